@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(wheelgate VERSION 0.1.0 LANGUAGES CXX)
+
+option(WHEELGATE_TESTS "Build the unit tests and the tests' probes" ON)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# Designated initialisers leave fields at their defaults all over.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+
+include(cmake/Dependencies.cmake)
+include(cmake/EmbedRules.cmake)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/cli/[^/]*$")
+embed_rules(${PROJECT_SOURCE_DIR}/rules embedded_rules)
+# An object library, because facts register themselves and nothing else refers to their files.
+add_library(core OBJECT ${sources} ${embedded_rules})
+target_include_directories(core PUBLIC src)
+target_link_libraries(core PUBLIC dependencies)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(wheelgate ${cli_sources})
+target_link_libraries(wheelgate PRIVATE core)
+target_compile_definitions(wheelgate PRIVATE WHEELGATE_VERSION="${PROJECT_VERSION}")
+
+if(WHEELGATE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

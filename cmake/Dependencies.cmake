@@ -1,0 +1,31 @@
+# The `dependencies` target: every library in ../environment.yml that the program links.
+add_library(dependencies INTERFACE)
+
+find_package(Threads REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(re2 REQUIRED)
+find_package(ZLIB REQUIRED)
+target_link_libraries(dependencies INTERFACE
+  Threads::Threads CLI11::CLI11 fmt::fmt LibArchive::LibArchive nlohmann_json::nlohmann_json
+  OpenSSL::Crypto re2::re2 ZLIB::ZLIB)
+
+# For libraries whose CMake package is missing, or asks for far more than is used here.
+function(require_library name header)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  target_include_directories(dependencies SYSTEM INTERFACE ${${name}_INCLUDE_DIR})
+  if(NOT "HEADER_ONLY" IN_LIST ARGN)
+    find_library(${name}_LIBRARY ${name} REQUIRED)
+    target_link_libraries(dependencies INTERFACE ${${name}_LIBRARY})
+  endif()
+endfunction()
+
+require_library(isal isa-l/igzip_lib.h)
+require_library(LIEF LIEF/LIEF.hpp)
+require_library(LLVMDemangle llvm/Demangle/Demangle.h)
+require_library(tomlplusplus toml++/toml.h HEADER_ONLY)
+require_library(zstd zstd.h)
+target_link_options(dependencies INTERFACE LINKER:--as-needed)

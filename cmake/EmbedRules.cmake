@@ -1,0 +1,13 @@
+# Generates the source file behind src/policy/embedded.h, with each TOML file under `folder` as a string.
+function(embed_rules folder result)
+  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.toml)
+  set(entries "")
+  foreach(name IN LISTS names)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
+    file(READ ${folder}/${name} text)
+    string(APPEND entries "{\"${name}\", R\"wheelgate(${text})wheelgate\"sv},\n")
+  endforeach()
+  set(source ${PROJECT_BINARY_DIR}/embedded_rules.cpp)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded_rules.cpp.in ${source} @ONLY)
+  set(${result} ${source} PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,204 @@
+#include "base/pattern.h"
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include <re2/re2.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+// Collects runs of literal characters and keeps the longest.
+struct LongestRun {
+  std::string best;
+  std::string run;
+
+  void end() {
+    if (run.size() > best.size()) best = run;
+    run.clear();
+  }
+};
+
+struct Translation {
+  std::string regex;
+  std::string needle;
+  bool is_literal = true;
+};
+
+Translation translate_glob(std::string_view glob, GlobMode mode) {
+  const bool is_path = mode == GlobMode::path;
+  Translation result{.regex = "^(?:"};
+  LongestRun literal;
+  int depth = 0;
+  const auto add_syntax = [&](std::string_view regex) {
+    result.regex += regex;
+    result.is_literal = false;
+    literal.end();
+  };
+  for (size_t i = 0; i < glob.size(); ++i) {
+    const std::string_view rest = glob.substr(i);
+    if (is_path && rest.starts_with("**/")) {
+      add_syntax("(?:.*/)?");
+      i += 2;
+    } else if (rest.starts_with("**")) {
+      add_syntax(".*");
+      i += 1;
+    } else if (rest[0] == '*') {
+      add_syntax(is_path ? "[^/]*" : ".*");
+    } else if (rest[0] == '?') {
+      add_syntax(is_path ? R"([^/\x80-\xBF][\x80-\xBF]*)" : R"([^\x80-\xBF][\x80-\xBF]*)");
+    } else if (rest[0] == '{') {
+      add_syntax("(?:");
+      ++depth;
+    } else if (rest[0] == ',' && depth > 0) {
+      add_syntax("|");
+    } else if (rest[0] == '}' && depth > 0) {
+      add_syntax(")");
+      --depth;
+    } else {
+      // Before any other character a backslash is itself, as in a Windows path.
+      if (rest.size() > 1 && rest[0] == '\\' && std::string_view("*?{},!\\").contains(rest[1])) ++i;
+      result.regex += RE2::QuoteMeta(glob.substr(i, 1));
+      if (depth == 0) literal.run += glob[i];
+    }
+  }
+  if (depth > 0)
+    fail(ErrorKind::usage, "the pattern '{}' has a '{{' with no '}}'; write '\\{{' for the character", glob);
+  literal.end();
+  result.needle = literal.best;
+  result.regex += ")$";
+  return result;
+}
+
+// Where the bracket expression that opens at `start` closes.
+size_t end_of_class(std::string_view regex, size_t start) {
+  size_t i = start + 1;
+  if (i < regex.size() && regex[i] == '^') ++i;
+  for (const size_t first = i; i < regex.size() && (regex[i] != ']' || i == first); ++i) {
+    if (regex[i] == '\\') {
+      ++i;
+    } else if (regex.substr(i).starts_with("[:")) {
+      i = std::min(regex.find(":]", i), regex.size()) + 1;
+    }
+  }
+  return i;
+}
+
+// The longest literal outside all groups of a valid expression. It gives up on whatever could make that optional.
+std::string required_literal(std::string_view regex) {
+  LongestRun literal;
+  int depth = 0;
+  for (size_t i = 0; i < regex.size(); ++i) {
+    const char c = regex[i];
+    if (c == '|' && depth == 0) return "";
+    if (regex.substr(i).starts_with("(?") && !std::string_view(":P<").contains(regex[i + 2])) return "";
+    if (c == '\\') {
+      const char escaped = regex[++i];
+      if (is_alnum(escaped) && !std::string_view("dDsSwWbBAz").contains(escaped)) return "";
+      if (is_alnum(escaped)) {
+        literal.end();
+      } else if (depth == 0) {
+        literal.run += escaped;
+      }
+    } else if (std::string_view("*?{").contains(c)) {
+      if (!literal.run.empty()) literal.run.pop_back();
+      literal.end();
+      if (c == '{') i = std::min(regex.find_first_not_of("0123456789,", i + 1), regex.size()) - 1;
+    } else if (std::string_view("()[.+^$}").contains(c)) {
+      literal.end();
+      depth += static_cast<int>(c == '(') - static_cast<int>(c == ')');
+      if (c == '[') i = end_of_class(regex, i);
+    } else if (depth == 0) {
+      literal.run += c;
+    }
+  }
+  literal.end();
+  return literal.best;
+}
+
+}  // namespace
+
+struct Pattern::Compiled {
+  std::string source;
+  Translation translation;
+  bool matches_all = false;
+  mutable std::once_flag once;
+  mutable std::unique_ptr<RE2> compiled;
+
+  // Most globs never get past their needle, so they are compiled on first use.
+  const RE2& regex() const {
+    std::call_once(once, [this] {
+      RE2::Options options(RE2::Latin1);
+      options.set_log_errors(false);
+      options.set_dot_nl(true);
+      compiled = std::make_unique<RE2>(translation.regex, options);
+    });
+    if (!compiled->ok()) fail(ErrorKind::usage, "the pattern '{}' is not valid: {}", source, compiled->error());
+    return *compiled;
+  }
+};
+
+Pattern::Pattern(std::string_view source, GlobMode mode) {
+  auto compiled = std::make_shared<Compiled>();
+  compiled->source = source;
+  if (source.starts_with("re:")) {
+    compiled->translation = {.regex = std::string(source.substr(3)), .is_literal = false};
+    compiled->translation.needle = required_literal(compiled->regex().pattern());
+  } else {
+    compiled->translation = translate_glob(source, mode);
+    compiled->matches_all = source == "**" || (source == "*" && mode == GlobMode::text);
+  }
+  compiled_ = std::move(compiled);
+}
+
+const std::string& Pattern::source() const { return compiled_->source; }
+const std::string& Pattern::needle() const { return compiled_->translation.needle; }
+int Pattern::group_count() const { return compiled_->regex().NumberOfCapturingGroups(); }
+
+bool Pattern::matches(std::string_view value) const {
+  if (compiled_->matches_all) return true;
+  if (compiled_->translation.is_literal) return value == needle();
+  if (!needle().empty() && memmem(value.data(), value.size(), needle().data(), needle().size()) == nullptr)
+    return false;
+  return RE2::PartialMatch(value, compiled_->regex());
+}
+
+std::vector<std::vector<std::string>> Pattern::captures(std::string_view value) const {
+  std::vector<std::vector<std::string>> matches;
+  if (!this->matches(value)) return matches;
+  std::vector<absl::string_view> groups(group_count() + 1);
+  size_t start = 0;
+  while (start <= value.size() && compiled_->regex().Match(value, start, value.size(), RE2::UNANCHORED, groups.data(),
+                                                           static_cast<int>(groups.size()))) {
+    matches.emplace_back(groups.begin() + 1, groups.end());
+    start = groups[0].data() - value.data() + std::max<size_t>(groups[0].size(), 1);
+  }
+  return matches;
+}
+
+const Pattern* find_match(std::span<const Pattern> patterns, std::string_view value) {
+  const auto found = std::ranges::find_if(patterns, [&](const Pattern& pattern) { return pattern.matches(value); });
+  return found == patterns.end() ? nullptr : &*found;
+}
+
+Filter::Filter(std::initializer_list<std::string_view> sources, GlobMode mode) {
+  for (const std::string_view source : sources) add(source, mode);
+}
+
+void Filter::add(std::string_view source, GlobMode mode) {
+  if (source.starts_with('!')) {
+    excluded_.emplace_back(source.substr(1), mode);
+  } else {
+    included_.emplace_back(source, mode);
+  }
+}
+
+bool Filter::matches(std::string_view value) const {
+  return (included_.empty() || find_match(included_, value) != nullptr) && !excludes(value);
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,59 @@
+#pragma once
+
+// Helpers for ASCII text. None depends on the locale.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <fmt/base.h>
+
+namespace wheelgate {
+
+std::string format_arguments(fmt::string_view format, fmt::format_args args);
+
+// fmt::format, without the cost of compiling its header into every file.
+template <typename... Args>
+std::string text(fmt::format_string<Args...> format, Args&&... args) {
+  return format_arguments(format, fmt::make_format_args(args...));
+}
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_alpha(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+constexpr bool is_alnum(char c) { return is_digit(c) || is_alpha(c); }
+constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+// Keeps empty parts.
+std::vector<std::string_view> split(std::string_view text, char separator);
+// Lines without their LF or CRLF, and without a leading UTF-8 byte order mark.
+std::vector<std::string_view> split_lines(std::string_view text);
+std::string join(std::span<const std::string> parts, std::string_view separator);
+
+// The parts of a path with `/` separators, after and before the last one.
+std::string_view base_name(std::string_view path);
+std::string_view folder_name(std::string_view path);
+
+// Decimal digits and nothing else.
+std::optional<uint64_t> parse_number(std::string_view text);
+// "850 MiB", "1.5GB", "4096". KB, MB and GB are decimal; KiB, MiB and GiB binary.
+std::optional<uint64_t> parse_size(std::string_view text);
+std::string format_size(uint64_t bytes);
+
+// Orders runs of digits by value, so that "2.9" < "2.10". Negative, zero or positive.
+int compare_naturally(std::string_view a, std::string_view b);
+
+// "1 file", "2 files".
+std::string count_of(uint64_t count, std::string_view noun);
+// "a, b and 11 more".
+std::string samples_of(std::span<const std::string> items, size_t shown = 2);
+// "; did you mean 'x'?" if a candidate is close to `word`, else nothing.
+std::string suggestion(std::string_view word, std::span<const std::string> candidates);
+
+}  // namespace wheelgate

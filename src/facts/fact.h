@@ -1,0 +1,98 @@
+#pragma once
+
+// A fact is a named function from a package to values. Rules, in TOML, say which values are wrong.
+// To add one, put a `const RegisterFacts` in any file of this folder.
+
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/pattern.h"
+#include "base/tree.h"
+#include "model/package.h"
+#include "model/scan_plan.h"
+#include "model/value.h"
+
+namespace wheelgate {
+
+// The data table rules/data/NAME.toml, with a rule file's [data.NAME] laid over it. Parsed on first use.
+using Tables = std::function<const Tree&(std::string_view name)>;
+
+// All that a fact may depend on. One context serves all facts of one package, on one thread.
+struct Context {
+  const Package& package;
+  Tables table;
+  std::span<const Package> alongside;    // --with
+  std::span<const std::string> targets;  // --target, or `targets` in the rule file
+
+  // The result of `compute(*this)`, computed once for all the facts that share it.
+  template <auto compute>
+  const auto& shared() const {
+    using Result = decltype(compute(*this));
+    static constexpr char key = 0;
+    std::shared_ptr<const void>& slot = results[&key];
+    if (!slot) slot = std::make_shared<const Result>(compute(*this));
+    return *static_cast<const Result*>(slot.get());
+  }
+
+  mutable std::map<const void*, std::shared_ptr<const void>> results;
+};
+
+// Why a fact has no answer for a package, as a phrase: "not a wheel", "needs --with".
+struct Excuse {
+  enum class Kind { not_applicable, skipped };
+  Kind kind = Kind::not_applicable;
+  std::string reason;
+};
+
+inline Excuse not_applicable(std::string reason) { return {Excuse::Kind::not_applicable, std::move(reason)}; }
+inline Excuse skipped(std::string reason) { return {Excuse::Kind::skipped, std::move(reason)}; }
+
+// Where a fact puts its values. Value::file defaults to the member in hand.
+struct Sink {
+  std::function<void(Value)> add;
+  // If not empty, a value that matches none of these may be left out.
+  std::span<const Pattern> wanted;
+};
+
+// Decides how `max`, `min` and `equals` compare, and how globs treat `/`. A size is a decimal count of bytes.
+enum class ValueType { text, path, size, number, version };
+
+// What a fact looks into. A member of that sort which could not be read keeps the fact's rules from passing.
+enum class Reads { names, contents, binaries };
+
+struct Fact {
+  std::string_view name;
+  std::string_view summary;  // a sentence or two, for `explain` and the reference
+  ValueType type = ValueType::text;
+  std::vector<std::string> attributes;
+  Reads reads = Reads::names;  // implied by `of_text` and `of_binary`
+
+  // Optional. Adds to the plan what the fact needs, given the rule's `files` and the values that it asks about.
+  void (*plan)(const Probe& asked, const Tables& table, ScanPlan& plan) = nullptr;
+  // Optional.
+  std::optional<Excuse> (*excuse)(const Context&) = nullptr;
+  // Optional. Narrows the members that the last three functions below are called for.
+  bool (*concerns)(const Context&, const Member&) = nullptr;
+
+  // Exactly one of these.
+  void (*of_package)(const Context&, Sink&) = nullptr;
+  void (*of_file)(const Context&, const Member&, Sink&) = nullptr;
+  void (*of_text)(const Context&, const Member&, std::string_view text, Sink&) = nullptr;  // those that the plan kept
+  void (*of_binary)(const Context&, const Member&, const Binary&, Sink&) = nullptr;        // once for each slice
+};
+
+struct RegisterFacts {
+  RegisterFacts(std::initializer_list<Fact> facts);
+};
+
+// Every built-in fact, by name.
+const std::map<std::string_view, Fact>& fact_catalogue();
+
+}  // namespace wheelgate

@@ -1,0 +1,76 @@
+// The plain facts about a package's members: names, sizes and lines.
+
+#include "base/text.h"
+#include "facts/fact.h"
+
+namespace wheelgate {
+namespace {
+
+std::vector<Attribute> member_attributes(const Member& member) {
+  return {{"type", std::string(to_string(member.type))}, {"mode", member.mode ? text("{:03o}", *member.mode) : ""}};
+}
+
+void paths(const Context& context, Sink& sink) {
+  for (const Member& member : context.package.members) {
+    sink.add({.text = member.path, .file = member.path, .attributes = member_attributes(member)});
+  }
+}
+
+void file_size(const Context& /*context*/, const Member& member, Sink& sink) {
+  sink.add({.text = std::to_string(member.size), .attributes = member_attributes(member)});
+}
+
+std::optional<Excuse> unless_packed(const Context& context) {
+  if (context.package.is_unpacked) return not_applicable("a folder has no packed size");
+  return std::nullopt;
+}
+
+void package_size(const Context& context, Sink& sink) { sink.add({.text = std::to_string(context.package.size)}); }
+
+void unpacked_size(const Context& context, Sink& sink) {
+  uint64_t total = 0;
+  for (const Member& member : context.package.members) total += member.type == MemberType::file ? member.size : 0;
+  sink.add({.text = std::to_string(total)});
+}
+
+void lines(const Context& /*context*/, const Member& /*member*/, std::string_view content, Sink& sink) {
+  size_t number = 0;
+  for (const std::string_view line : split_lines(content)) {
+    ++number;
+    if (!sink.wanted.empty() && find_match(sink.wanted, line) == nullptr) continue;
+    sink.add({.text = std::string(line),
+              .attributes = {{"number", std::to_string(number)}},
+              .detail = text("line {}", number)});
+  }
+}
+
+const RegisterFacts registration{
+    {.name = "path",
+     .summary = "The path of each member, as the archive has it. `type` is file, directory, symlink, hardlink or "
+                "special; `mode` is octal, such as 755, and empty where the archive records none.",
+     .type = ValueType::path,
+     .attributes = {"type", "mode"},
+     .of_package = paths},
+    {.name = "file-size",
+     .summary = "The unpacked size of each file.",
+     .type = ValueType::size,
+     .attributes = {"type", "mode"},
+     .of_file = file_size},
+    {.name = "package-size",
+     .summary = "The size of the package's own file.",
+     .type = ValueType::size,
+     .excuse = unless_packed,
+     .of_package = package_size},
+    {.name = "unpacked-size",
+     .summary = "The sum of the sizes of the package's files.",
+     .type = ValueType::size,
+     .of_package = unpacked_size},
+    {.name = "line",
+     .summary = "Each line of each text file, without its line ending.",
+     .attributes = {"number"},
+     .plan = [](const Probe& asked, const Tables&, ScanPlan& plan) { plan.texts.push_back(asked); },
+     .of_text = lines},
+};
+
+}  // namespace
+}  // namespace wheelgate

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wheelgate {
+
+enum class BinaryFormat { elf, macho, pe };
+
+// `library` is what a process can load: a shared object, dylib, bundle or DLL. `debug` is a split debug file.
+enum class BinaryKind { executable, library, object, debug, other };
+
+enum class Binding : uint8_t { strong, weak, local };
+enum class SymbolType : uint8_t { function, data, other };
+
+// The views point into Binary::names.
+struct Symbol {
+  std::string_view name;     // mangled, less Mach-O's underscore; "#12" for a PE ordinal with no name
+  std::string_view version;  // ELF
+  // An import's provider, where the file names one. For an export that lives elsewhere, the PE forwarder
+  // ("DLL.name") or the Mach-O library that it is re-exported from.
+  std::string_view library;
+  uint16_t ordinal = 0;  // PE
+  Binding binding = Binding::strong;
+  SymbolType type = SymbolType::other;
+  bool is_hidden_version = false;  // ELF: name@version, not name@@version
+};
+
+enum class LibraryKind { needed, weak, reexport, delay };
+
+struct Library {
+  std::string name;  // as written: a soname, install name or DLL name
+  LibraryKind kind = LibraryKind::needed;
+};
+
+struct SearchPath {
+  std::string path;         // one folder, as written; may be empty
+  bool is_runpath = false;  // DT_RUNPATH, not DT_RPATH or LC_RPATH
+};
+
+struct VersionNeed {
+  std::string library;
+  std::string version;
+  bool is_weak = false;
+};
+
+// Offsets are from the start of the slice.
+struct Section {
+  enum class Role { code, data, gpu, debug, other };
+  std::string name;
+  uint64_t offset = 0;
+  uint64_t size = 0;  // in the file
+  Role role = Role::other;
+};
+
+struct LoadSegment {
+  uint64_t offset = 0;
+  uint64_t address = 0;
+  uint64_t alignment = 0;
+};
+
+struct ElfDetails {
+  enum class Stack { unmarked, executable, not_executable };
+  uint8_t os_abi = 0;
+  uint32_t flags = 0;  // e_flags
+  std::string interpreter;
+  bool is_dynamic = false;
+  Stack stack = Stack::unmarked;
+  int x86_64_level = 1;  // from GNU_PROPERTY_X86_ISA_1_NEEDED
+  std::vector<LoadSegment> segments;
+  std::vector<VersionNeed> version_needs;
+  std::vector<std::string> version_definitions;  // without the base entry
+};
+
+struct MachODetails {
+  enum class Signature { absent, valid, invalid, unchecked };
+  std::string platform;    // "macos", "ios", "iossimulator" and so on; empty if not stated
+  std::string minimum_os;  // "11.0"
+  std::string sdk;
+  bool is_flat_namespace = false;
+  Signature signature = Signature::absent;
+  std::string signature_fault;
+};
+
+struct PeDetails {
+  std::string linker_version;  // "14.41"
+  bool is_any_cpu = false;     // .NET code with no native part, whose machine field means nothing
+  bool is_hybrid = false;      // ARM64EC or ARM64X
+};
+
+struct EmbeddedString {
+  uint64_t offset = 0;
+  std::string text;
+};
+
+// An ELF or PE file, or one slice of a Mach-O file.
+struct Binary {
+  BinaryFormat format = BinaryFormat::elf;
+  BinaryKind kind = BinaryKind::other;
+  // The same name in every format: x86_64, i686, aarch64, arm, ppc, ppc64, ppc64le, s390x, riscv64, loongarch64...
+  std::string machine;
+  int bits = 64;
+  std::string soname;  // DT_SONAME, LC_ID_DYLIB or the name in the PE export directory
+  std::vector<Library> libraries;
+  std::vector<SearchPath> search_paths;
+  std::vector<Symbol> exports;
+  std::vector<Symbol> imports;
+  std::vector<Symbol> symbols;          // every definition, locals included; only if the scan plan asks
+  std::vector<EmbeddedString> strings;  // only those that the scan plan asks for
+  std::vector<Section> sections;
+  ElfDetails elf;
+  MachODetails macho;
+  PeDetails pe;
+  std::shared_ptr<const void> names;  // keeps alive what the symbols point into
+};
+
+}  // namespace wheelgate

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "base/pattern.h"
+
+namespace wheelgate {
+
+// Asks for something that costs time or memory, in the members that `files` selects.
+struct Probe {
+  Filter files;
+  std::vector<Pattern> patterns;  // none: everything
+};
+
+// What the selected rules need beyond what every scan gives: members, hashes, metadata, and each binary's
+// headers, libraries, exports and imports. A scan may keep more than is asked for, never less.
+struct ScanPlan {
+  // Keeps Member::text, whole, for each text file in which some line may match. Patterns with a needle are cheap.
+  std::vector<Probe> texts;
+  // Fills Binary::strings with those that match.
+  std::vector<Probe> strings;
+  // Fills Binary::symbols with those whose demangled name may match.
+  std::vector<Probe> symbols;
+  bool verify_signatures = false;
+};
+
+}  // namespace wheelgate

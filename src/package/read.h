@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "model/package.h"
+#include "model/scan_plan.h"
+
+namespace wheelgate {
+
+// The inputs that a path on the command line stands for: the packages in a folder of packages, sorted; else the
+// path itself. Throws an Error for a path that is missing, or a folder with nothing in it.
+std::vector<std::string> list_inputs(const std::string& path);
+
+struct ScanOptions {
+  unsigned jobs = 1;
+  // Called from any thread with the number of the input's bytes that were consumed since the last call.
+  std::function<void(uint64_t)> on_progress;
+};
+
+// Reads one input in one pass. The result is the same for any number of jobs. A member that cannot be read gets a
+// Problem; an input that cannot be read at all throws an Error, whose text gives the cause but not the input's name.
+Package read_package(const std::string& path, const ScanPlan& plan, const ScanOptions& options);
+
+}  // namespace wheelgate

@@ -1,0 +1,19 @@
+# What the tests and linters take on top of ../environment.yml. scripts/test installs it.
+channels:
+  - conda-forge
+dependencies:
+  - clang=22.1
+  - clangxx=22.1
+  - clang-format=22.1
+  - clang-tools=22.1
+  - lld=22.1
+  - llvm-tools=22.1
+  - python=3.12
+  - conda=26.7
+  - mypy=1.20
+  - packaging=26.3
+  - pip=26.2
+  - pytest=9.1
+  - ruff=0.16
+  - shellcheck=0.11
+  - zstandard=0.25

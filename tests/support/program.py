@@ -1,0 +1,61 @@
+"""Runs the built program and reads its JSON."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("WHEELGATE_BUILD", ROOT / "build"))
+FIXTURES = ROOT / "fixtures"
+
+
+def run(*words, **options):
+    command = [BUILD / "wheelgate", *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+@dataclass
+class Report:
+    exit: int
+    json: dict
+    stderr: str
+
+    def outcome(self, rule):
+        (outcome,) = (outcome for outcome in self.json["outcomes"] if outcome["rule"] == rule)
+        return outcome
+
+    def status(self, rule):
+        return self.outcome(rule)["status"]
+
+    def findings(self, rule):
+        """The values that `rule` found in all packages, each with its file."""
+        outcomes = [outcome for outcome in self.json["outcomes"] if outcome["rule"] == rule]
+        assert outcomes, f"{rule} did not run"
+        found = [finding for outcome in outcomes for finding in outcome["findings"]]
+        return [{"file": finding["file"], **value} for finding in found for value in finding["values"]]
+
+    def values(self, rule):
+        return [finding["value"] for finding in self.findings(rule)]
+
+    @property
+    def failed(self):
+        return {outcome["rule"] for outcome in self.json["outcomes"] if outcome["status"] == "failed"}
+
+
+def report(command, *words, **options):
+    done = run(command, *words, "--format", "json", **options)
+    assert done.stdout, done.stderr
+    return Report(done.returncode, json.loads(done.stdout), done.stderr)
+
+
+def check(*words, **options):
+    return report("check", *words, **options)
+
+
+def inspect(path, fact, *words):
+    """The values of one fact, each a dict of `value`, `file` and the fact's attributes."""
+    shown = report("inspect", path, "--fact", fact, *words)
+    assert shown.exit == 0, shown.stderr
+    return [{**value, **value.get("attributes", {})} for value in shown.json["facts"][fact]["values"]]
