@@ -1,0 +1,78 @@
+#include "base/hash.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <openssl/evp.h>
+
+#include "base/error.h"
+
+namespace wheelgate {
+namespace {
+
+const EVP_MD* find_algorithm(std::string_view name) {
+  // Fetched once: OpenSSL would otherwise look it up, under a lock, for every member.
+  static const EVP_MD* const usual = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  if (name == "sha256") return usual;
+  static constexpr std::pair<std::string_view, const EVP_MD* (*)()> others[] = {
+      {"md5", EVP_md5},           {"sha1", EVP_sha1},          {"sha224", EVP_sha224},     {"sha384", EVP_sha384},
+      {"sha512", EVP_sha512},     {"sha3_224", EVP_sha3_224},  {"sha3_256", EVP_sha3_256}, {"sha3_384", EVP_sha3_384},
+      {"sha3_512", EVP_sha3_512}, {"blake2b", EVP_blake2b512}, {"blake2s", EVP_blake2s256}};
+  for (const auto& [known, algorithm] : others) {
+    if (known == name) return algorithm();
+  }
+  return nullptr;
+}
+
+template <size_t Size>
+std::array<uint8_t, Size> digest_of(std::string_view algorithm, std::string_view bytes) {
+  Hasher hasher(algorithm);
+  hasher.update(bytes);
+  std::array<uint8_t, Size> digest{};
+  std::ranges::copy(hasher.finish(), digest.begin());
+  return digest;
+}
+
+}  // namespace
+
+Hasher::Hasher(std::string_view algorithm)
+    : context_(EVP_MD_CTX_new(), [](void* context) { EVP_MD_CTX_free(static_cast<EVP_MD_CTX*>(context)); }) {
+  if (EVP_DigestInit_ex(static_cast<EVP_MD_CTX*>(context_.get()), find_algorithm(algorithm), nullptr) != 1) {
+    fail(ErrorKind::unsupported, "the hash algorithm '{}' is not available", algorithm);
+  }
+}
+
+void Hasher::update(std::string_view bytes) {
+  EVP_DigestUpdate(static_cast<EVP_MD_CTX*>(context_.get()), bytes.data(), bytes.size());
+}
+
+std::vector<uint8_t> Hasher::finish() {
+  std::vector<uint8_t> digest(EVP_MAX_MD_SIZE);
+  unsigned size = 0;
+  EVP_DigestFinal_ex(static_cast<EVP_MD_CTX*>(context_.get()), digest.data(), &size);
+  digest.resize(size);
+  return digest;
+}
+
+bool is_known_hash(std::string_view algorithm) { return find_algorithm(algorithm) != nullptr; }
+
+std::array<uint8_t, 32> sha256(std::string_view bytes) { return digest_of<32>("sha256", bytes); }
+std::array<uint8_t, 20> sha1(std::string_view bytes) { return digest_of<20>("sha1", bytes); }
+
+std::string to_hex(std::span<const uint8_t> digest) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string hex;
+  for (const uint8_t byte : digest) hex.append({digits[byte >> 4], digits[byte & 15]});
+  return hex;
+}
+
+std::string to_base64(std::span<const uint8_t> digest) {
+  std::string encoded((digest.size() + 2) / 3 * 4, '\0');
+  EVP_EncodeBlock(reinterpret_cast<uint8_t*>(encoded.data()), digest.data(), static_cast<int>(digest.size()));
+  std::erase(encoded, '=');
+  std::ranges::replace(encoded, '+', '-');
+  std::ranges::replace(encoded, '/', '_');
+  return encoded;
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wheelgate {
+
+// A digest of bytes that arrive in pieces.
+class Hasher {
+ public:
+  // `algorithm` is spelled as in Python's hashlib. Throws an `unsupported` Error for one that is not known.
+  explicit Hasher(std::string_view algorithm = "sha256");
+
+  void update(std::string_view bytes);
+  std::vector<uint8_t> finish();
+
+ private:
+  std::unique_ptr<void, void (*)(void*)> context_;
+};
+
+bool is_known_hash(std::string_view algorithm);
+
+std::array<uint8_t, 32> sha256(std::string_view bytes);
+std::array<uint8_t, 20> sha1(std::string_view bytes);
+
+// Lower case.
+std::string to_hex(std::span<const uint8_t> digest);
+// URL-safe and unpadded, as in a wheel's RECORD.
+std::string to_base64(std::span<const uint8_t> digest);
+
+}  // namespace wheelgate
