@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -19,8 +20,12 @@ struct Code {
   std::vector<Binary> binaries;
 };
 
+// Told of each long stretch of the file once it has been searched or hashed, so that the owner of a mapping can drop
+// its pages. The stretch must stay readable.
+using Release = std::function<void(std::string_view)>;
+
 // Reads a whole file, touching only the pages that it needs. `path` is what the plan's probes select by.
 // Nothing in the result points into `file`. Throws an Error for a host binary that is damaged.
-Code read_code(std::string_view file, std::string_view path, const ScanPlan& plan);
+Code read_code(std::string_view file, std::string_view path, const ScanPlan& plan, const Release& release = {});
 
 }  // namespace wheelgate

@@ -1,0 +1,60 @@
+#pragma once
+
+// An ELF file has a header and two tables that describe the same bytes: segments, which the loader goes by, and
+// sections, which linkers and debuggers go by and which may be absent. Addresses and sizes are words of 4 or 8 bytes.
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace wheelgate {
+
+struct ElfSegment {
+  enum Type : uint32_t { load = 1, dynamic = 2, interpreter = 3, note = 4, stack = 0x6474e551, property = 0x6474e553 };
+  uint32_t type = 0;
+  bool is_executable = false;
+  uint64_t offset = 0;
+  uint64_t address = 0;
+  uint64_t size = 0;  // in the file
+  uint64_t alignment = 0;
+};
+
+struct ElfSection {
+  enum Type : uint32_t { null = 0, bits = 1, symbols = 2, note = 7, no_bits = 8, dynamic_symbols = 11 };
+  std::string_view name;
+  uint32_t type = 0;
+  bool is_loaded = false;
+  bool is_executable = false;
+  uint64_t address = 0;
+  uint64_t offset = 0;
+  uint64_t size = 0;  // in the file
+  uint32_t link = 0;
+};
+
+struct ElfFile {
+  enum Type : uint16_t { relocatable = 1, executable = 2, shared = 3 };
+  Bytes bytes;
+  uint64_t word_size = 8;
+  uint16_t type = 0;
+  uint16_t machine = 0;
+  std::vector<ElfSegment> segments;
+  std::vector<ElfSection> sections;
+
+  bool is_64() const { return word_size == 8; }
+  uint64_t word(Bytes from, uint64_t offset) const { return is_64() ? from.u64(offset) : from.u32(offset); }
+  uint32_t flags() const { return bytes.u32(24 + 3 * word_size); }
+  // The last of a type, as for the loader; null if there is none.
+  const ElfSegment* segment(uint32_t of_type) const;
+  const ElfSection* section(uint32_t of_type) const;
+  // The bytes that are loaded at `address`, up to the end of their segment.
+  Bytes at_address(uint64_t address, std::string_view what) const;
+};
+
+// Reads no more than it takes to tell the machine.
+ElfFile read_elf_header(std::string_view file);
+// Fills in the segments and sections. Each section lies within the file.
+void read_elf_tables(ElfFile& elf);
+
+}  // namespace wheelgate

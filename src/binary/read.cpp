@@ -1,0 +1,74 @@
+// Tells formats apart by their first bytes.
+
+#include "binary/read.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_set>
+
+#include "binary/formats.h"
+#include "binary/strings.h"
+
+namespace wheelgate {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Format {
+  std::string_view magic;
+  Code (*read)(std::string_view file, const Request& request);
+};
+
+template <Content content>
+Code unread(std::string_view /*file*/, const Request& /*request*/) {
+  return {.content = content};
+}
+
+constexpr std::array formats{
+    Format{"\177ELF", read_elf},
+    Format{"!<arch>\n", unread<Content::static_archive>},
+    Format{"!<thin>\n", unread<Content::static_archive>},
+    Format{"\0asm"sv, unread<Content::foreign_code>},
+};
+
+const Format* format_of(std::string_view head) {
+  const auto* found = std::ranges::find_if(formats, [&](const Format& f) { return head.starts_with(f.magic); });
+  return found == formats.end() ? nullptr : found;
+}
+
+// Stripping removes the linker's table, or all but a part of it, and leaves the exports.
+void add_exports_to_symbols(Binary& binary, const Request& request) {
+  if (!request.wants_symbols()) return;
+  std::unordered_set<std::string_view> listed;
+  for (const Symbol& symbol : binary.symbols) {
+    if (symbol.binding != Binding::local) listed.insert(symbol.name);
+  }
+  for (const Symbol& symbol : binary.exports) {
+    if (request.wants_symbol(symbol.name) && !listed.contains(symbol.name)) binary.symbols.push_back(symbol);
+  }
+}
+
+}  // namespace
+
+bool is_gpu_section(std::string_view name) {
+  // PE cuts names to eight characters.
+  constexpr std::array prefixes{".nv_fatb"sv,         "__nv_fatbin"sv,     "__nv_relfatbin"sv,        ".hip_fat"sv,
+                                ".llvm.offloading"sv, ".omp_offloading"sv, "__CLANG_OFFLOAD_BUNDLE"sv};
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+void complete(Binary& binary, std::string_view slice, const Request& request) {
+  add_exports_to_symbols(binary, request);
+  binary.strings = find_strings(slice, binary.sections, request);
+  binary.exports.shrink_to_fit();
+  binary.imports.shrink_to_fit();
+}
+
+bool may_be_code(std::string_view head) { return format_of(head) != nullptr; }
+
+Code read_code(std::string_view file, std::string_view path, const ScanPlan& plan, const Release& release) {
+  const Format* format = format_of(file);
+  return format != nullptr ? format->read(file, Request(plan, path, release)) : Code{};
+}
+
+}  // namespace wheelgate

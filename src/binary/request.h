@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/pattern.h"
+#include "binary/read.h"
+#include "model/scan_plan.h"
+
+namespace wheelgate {
+
+// What a scan plan asks of one file.
+class Request {
+ public:
+  Request(const ScanPlan& plan, std::string_view path, Release release);
+
+  const std::vector<Pattern>& strings() const { return strings_; }
+  bool wants_symbols() const { return !symbol_needles_.empty(); }
+  bool wants_symbol(std::string_view raw) const;
+  bool wants_signature() const { return wants_signature_; }
+  void release(std::string_view stretch) const;
+
+ private:
+  std::vector<Pattern> strings_;
+  std::vector<std::string> symbol_needles_;
+  bool wants_signature_;
+  Release release_;
+};
+
+}  // namespace wheelgate

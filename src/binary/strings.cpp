@@ -1,0 +1,90 @@
+#include "binary/strings.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+constexpr size_t shortest_string = 4;
+// Small enough to stay in the cache while each pattern searches it.
+constexpr size_t window_size = 512 << 10;
+constexpr uint64_t most_string_bytes = 512 << 20;
+
+bool is_printable(char c) { return (c >= ' ' && c <= '~') || c == '\t'; }
+
+size_t end_of_run(std::string_view data, size_t position) {
+  while (position < data.size() && is_printable(data[position])) ++position;
+  return position;
+}
+
+void add_matches(std::string_view window, const Pattern& pattern, std::vector<std::string_view>& found) {
+  const std::string& needle = pattern.needle();
+  for (size_t position = 0; position < window.size();) {
+    size_t start = position;
+    if (!needle.empty()) {
+      const void* hit = memmem(window.data() + position, window.size() - position, needle.data(), needle.size());
+      if (hit == nullptr) return;
+      start = static_cast<const char*>(hit) - window.data();
+      while (start > position && is_printable(window[start - 1])) --start;
+    }
+    const std::string_view run = window.substr(start, end_of_run(window, start) - start);
+    if (run.size() >= shortest_string && pattern.matches(run)) found.push_back(run);
+    position = start + run.size() + 1;
+  }
+}
+
+std::vector<std::string_view> matches_in(std::string_view window, const std::vector<Pattern>& patterns) {
+  std::vector<std::string_view> found;
+  for (const Pattern& pattern : patterns) add_matches(window, pattern, found);
+  const auto start = [](std::string_view run) { return run.begin(); };
+  std::ranges::sort(found, {}, start);
+  found.erase(std::ranges::unique(found, {}, start).begin(), found.end());
+  return found;
+}
+
+// No byte is in two of them, however the sections overlap.
+std::vector<std::string_view> data_ranges(std::string_view slice, const std::vector<Section>& sections) {
+  std::vector<std::pair<uint64_t, uint64_t>> bounds;
+  for (const Section& section : sections) {
+    if (section.role == Section::Role::data) bounds.emplace_back(section.offset, section.offset + section.size);
+  }
+  std::ranges::sort(bounds);
+  std::vector<std::string_view> ranges;
+  uint64_t covered = 0;
+  for (const auto& [offset, end] : bounds) {
+    const uint64_t start = std::max(offset, covered);
+    if (start >= end) continue;
+    ranges.push_back(slice.substr(start, end - start));
+    covered = end;
+  }
+  return ranges;
+}
+
+}  // namespace
+
+std::vector<EmbeddedString> find_strings(std::string_view slice, const std::vector<Section>& sections,
+                                         const Request& request) {
+  std::vector<EmbeddedString> strings;
+  if (request.strings().empty()) return strings;
+  uint64_t total = 0;
+  for (std::string_view rest : data_ranges(slice, sections)) {
+    while (!rest.empty()) {
+      const std::string_view window = rest.substr(0, end_of_run(rest, window_size));
+      for (const std::string_view run : matches_in(window, request.strings())) {
+        total += sizeof(EmbeddedString) + run.size();
+        if (total > most_string_bytes) {
+          fail(ErrorKind::limit, "the strings asked for take over {}", format_size(most_string_bytes));
+        }
+        strings.push_back({.offset = static_cast<uint64_t>(run.data() - slice.data()), .text = std::string(run)});
+      }
+      request.release(window);
+      rest.remove_prefix(window.size());
+    }
+  }
+  return strings;
+}
+
+}  // namespace wheelgate
