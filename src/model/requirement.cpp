@@ -13,8 +13,7 @@ std::string take_name(Cursor& cursor, std::string_view what) {
   cursor.skip_blanks();
   const Cursor start = cursor;
   const std::string_view name = cursor.take_while([](char c) { return is_word(c) || c == '-' || c == '.'; });
-  // Installers let a name end in an underscore.
-  if (!is_alnum(start.peek()) || !is_word(name.back())) start.expected(what);
+  if (!is_valid_name(name)) start.expected(what);
   cursor.skip_blanks();
   return normalize_name(name);
 }
