@@ -32,6 +32,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 
 // Keeps empty parts.
 std::vector<std::string_view> split(std::string_view text, char separator);
+// The runs of characters between white space.
+std::vector<std::string_view> split_words(std::string_view text);
 // Lines without their LF or CRLF, and without a leading UTF-8 byte order mark.
 std::vector<std::string_view> split_lines(std::string_view text);
 std::string join(std::span<const std::string> parts, std::string_view separator);

@@ -1,0 +1,33 @@
+#pragma once
+
+// The Linux distributions of rules/data/systems.toml, which explains the fields.
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/tree.h"
+
+namespace wheelgate {
+
+struct TargetSystem {
+  std::string name;   // "ubuntu-20.04"
+  std::string title;  // "Ubuntu 20.04"
+  std::string libc;   // "glibc" or "musl"
+  std::string libc_version;
+  std::map<std::string, std::string, std::less<>> newest_versions;  // by family: GLIBCXX is "3.4.28"
+  std::vector<std::string> library_folders;
+  std::string platlib;  // "lib" or "lib64"
+  std::string python;
+  std::string pip;
+  std::vector<std::string> pip_tags;
+};
+
+// In the table's order.
+std::vector<TargetSystem> known_systems(const Tree& table);
+// Those that `targets` names. Other names, such as a GPU's, are left out.
+std::vector<TargetSystem> target_systems(const Tree& table, std::span<const std::string> targets);
+
+}  // namespace wheelgate
