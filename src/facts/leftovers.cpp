@@ -1,0 +1,122 @@
+// Files that were packed by accident: what tools leave in a working copy, and second copies.
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "facts/contents.h"
+
+namespace wheelgate {
+namespace {
+
+struct LeftoverKind {
+  std::string name;
+  std::string what;
+  std::vector<Pattern> paths;
+};
+
+struct Leftover {
+  std::string_view path;
+  const LeftoverKind* kind = nullptr;
+  size_t files = 0;
+};
+
+std::vector<LeftoverKind> kinds_for_format(const Context& context) {
+  std::vector<LeftoverKind> kinds;
+  for (const auto& [name, row] : context.table("contents")["leftover"].entries()) {
+    const std::vector<std::string> formats = row["formats"].strings();
+    if (!formats.empty() && !std::ranges::contains(formats, to_string(context.package.format))) continue;
+    kinds.push_back({name, row["what"].string(), patterns_of(row["paths"], GlobMode::path)});
+  }
+  return kinds;
+}
+
+// The outermost of `path` and its folders that is a leftover. Folders within the first `cleared` bytes are not.
+Leftover find_leftover(std::span<const LeftoverKind> kinds, std::string_view path, size_t cleared) {
+  // Deeper folders than any file system has would only cost time.
+  constexpr size_t longest_folder = 4096;
+  for (size_t end = path.find('/', cleared);; end = path.find('/', end + 1)) {
+    const std::string_view part = end < longest_folder ? path.substr(0, end) : path;
+    for (const LeftoverKind& kind : kinds) {
+      if (find_match(kind.paths, part) != nullptr) return {part, &kind};
+    }
+    if (part.size() == path.size()) return {};
+  }
+}
+
+bool is_inside(std::string_view path, std::string_view folder) {
+  return path.starts_with(folder) && path.substr(folder.size()).starts_with('/');
+}
+
+void leftovers(const Context& context, Sink& sink) {
+  const std::vector<LeftoverKind> kinds = kinds_for_format(context);
+  const std::vector<Pattern> spared = patterns_of(context.table("contents")["kept-on-purpose"], GlobMode::path);
+  std::vector<Leftover> found;
+  std::string_view last_clean;
+  for (const Member& member : context.package.members) {
+    if (member.type == MemberType::directory) continue;
+    if (context.package.format == PackageFormat::conda && member.path.starts_with("info/")) continue;
+    if (found.empty() || !is_inside(member.path, found.back().path)) {
+      const size_t cleared = std::ranges::mismatch(member.path, last_clean).in1 - member.path.begin();
+      const Leftover leftover = find_leftover(kinds, member.path, cleared);
+      if (leftover.kind == nullptr) last_clean = member.path;
+      if (leftover.kind == nullptr || find_match(spared, leftover.path) != nullptr) continue;
+      found.push_back(leftover);
+    }
+    ++found.back().files;
+  }
+  for (const auto& [path, kind, files] : found) {
+    sink.add({.text = std::string(path),
+              .file = std::string(path),
+              .attributes = {{"kind", kind->name}},
+              .detail = files == 1 ? kind->what : text("{}, {}", kind->what, count_of(files, "file"))});
+  }
+}
+
+uint64_t size_setting(const Tree& node) {
+  const std::optional<uint64_t> size = parse_size(node.scalar());
+  if (!size) fail(ErrorKind::usage, "{}: '{}' is not a size", node.origin, node.scalar());
+  return *size;
+}
+
+void duplicates(const Context& context, Sink& sink) {
+  const Tree& limits = context.table("contents")["duplicate"];
+  const uint64_t least = size_setting(limits["least-waste"]);
+  const uint64_t always = size_setting(limits["any-share-waste"]);
+  std::map<std::array<uint8_t, 32>, std::vector<const Member*>> by_hash;
+  uint64_t total = 0;
+  for (const Member& member : context.package.members) {
+    if (member.type != MemberType::file || member.problem || is_package_metadata(context.package, member)) continue;
+    total += member.size;
+    if (member.sha256 != decltype(member.sha256){}) by_hash[member.sha256].push_back(&member);
+  }
+  const uint64_t share = total / 100 * limits["least-percent"].integer();
+  for (const auto& [hash, copies] : by_hash) {
+    const uint64_t waste = copies.front()->size * (copies.size() - 1);
+    if (waste == 0 || waste < least || waste < std::min(share, always)) continue;
+    for (const Member* copy : std::span(copies).subspan(1)) {
+      sink.add({.text = copy->path,
+                .file = copies.front()->path,
+                .detail = text("the same {} again", format_size(copy->size))});
+    }
+  }
+}
+
+const RegisterFacts registration{
+    {.name = "leftover",
+     .summary = "Each file or folder that a tool left in the working copy, by the table `contents`. A folder stands "
+                "for all that is in it. `kind` names the table's row.",
+     .type = ValueType::path,
+     .attributes = {"kind"},
+     .excuse = unless_one_project,
+     .of_package = leftovers},
+    {.name = "duplicate",
+     .summary = "Each further copy of a file whose copies waste more than the table `contents` allows. Links are "
+                "not copies.",
+     .type = ValueType::path,
+     .reads = Reads::contents,
+     .excuse = unless_one_project,
+     .of_package = duplicates},
+};
+
+}  // namespace
+}  // namespace wheelgate
