@@ -3,6 +3,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${WHEELGATE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/wheelgate}
+[[ $cache == /* ]] || cache=$PWD/$cache
+export WHEELGATE_CACHE=$cache
 
 # create_prefix PREFIX SPEC...
 create_prefix() {
@@ -14,15 +16,22 @@ create_prefix() {
       return
     fi
   done
+  if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then
+    echo "Installing the dependencies takes micromamba, mamba, conda, or Python 3.10 or later with pip." >&2
+    return 1
+  fi
   echo "No micromamba, mamba or conda on PATH: using py-rattler, through pip." >&2
-  python3 -m pip install --quiet --upgrade --only-binary :all: --target "$cache/rattler" 'py-rattler==0.26.*' &&
-    PYTHONPATH="$cache/rattler" python3 "$root/scripts/lib/create_prefix.py" "$prefix" "$@"
+  python3 -B "$root/scripts/lib/create_prefix.py" "$prefix" "$@"
 }
 
 # environment NAME FILE: prints the prefix that holds FILE's dependencies, installing them first if need be.
 # The folder is named after the pins, so checkouts share it and a changed pin starts afresh.
 environment() {
   local specs prefix
+  if [ "$(uname -sm)" != "Linux x86_64" ]; then
+    echo "The pinned toolchain is for Linux on x86-64. Elsewhere, use plain CMake: see docs/development.md." >&2
+    return 1
+  fi
   mapfile -t specs < <(sed -n '/^dependencies:/,$s/^  - \([^ ]*\).*/\1/p' "$2")
   prefix="$cache/$1-$(echo "${specs[*]}" | sha256sum | cut -c1-12)"
   mkdir -p "$cache"
