@@ -52,7 +52,7 @@ void plan_secrets(const Probe& asked, const Tables& table, ScanPlan& plan) {
   Probe named;
   for (const Signature& signature : knowledge.signatures) {
     for (const Pattern& file : signature.files) named.files.add(file.source(), GlobMode::path);
-    if (signature.files.empty()) anywhere.patterns.append_range(signature.patterns);
+    if (signature.files.empty()) std::ranges::copy(signature.patterns, std::back_inserter(anywhere.patterns));
   }
   plan.texts.push_back(std::move(anywhere));
   if (!named.files.included().empty()) plan.texts.push_back(std::move(named));
