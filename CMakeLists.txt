@@ -14,6 +14,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 # Designated initialisers leave fields at their defaults all over.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# GCC 15 reports this falsely for vectors of strings made from braced lists.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-free-nonheap-object>)
 
 include(cmake/Dependencies.cmake)
 include(cmake/EmbedRules.cmake)
