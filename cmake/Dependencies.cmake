@@ -29,3 +29,5 @@ require_library(LLVMDemangle llvm/Demangle/Demangle.h)
 require_library(tomlplusplus toml++/toml.h HEADER_ONLY)
 require_library(zstd zstd.h)
 target_link_options(dependencies INTERFACE LINKER:--as-needed)
+# src/base/demangle_msvc.cpp bounds LLVM's demangler, a static library, by watching what it allocates.
+target_link_options(dependencies INTERFACE LINKER:--wrap=realloc)

@@ -1,11 +1,61 @@
 #include "base/demangle.h"
 
-#include <llvm/Demangle/Demangle.h>
+#include "base/demanglers.h"
+#include "base/text.h"
 
 namespace wheelgate {
+namespace {
 
-std::string demangle(std::string_view raw) { return llvm::demangle(raw); }
+// Every word that a demangler writes of its own accord, less any number at its end. All other words in a spelling
+// are copied from the raw name.
+constexpr std::string_view supplied_words =
+    " _Accum _BitInt _Float _Fract _Sat __attribute__ __float128 __int128 __int64 __ptrauth __restrict __swiftcall__"
+    " __swiftasynccall__ __unaligned __uuidof abi adjustor alignof allocator anonymous Array at atexit auto Base"
+    " basic_iostream basic_istream basic_ostream basic_string bfloat16_t block bool C char char16_t char32_t char8_t"
+    " char_traits class Class closure co_await Complete complex const const_cast construction constructor copy"
+    " covariant ctor decimal128 decimal32 decimal64 decltype default delete deleting Descriptor destructor"
+    " displacement double dtor dynamic dynamic_cast eh EH enable_if enum extern false flat float for fp friend function"
+    " guard half Hierarchy id imaginary in inf initialization initializer int invocation iterator lambda literal local"
+    " Locator long managed map module N Name name namespace nan new noexcept non nullptr nullptr_t Object object offset"
+    " operator parameter pixel placement private protected public reference reinterpret_cast requires restrict return"
+    " returning routine RTTI scalar short signed sizeof start static static_cast std string struct T template"
+    " temporary this thread throw thunk to true TT Type typeid typeinfo typename typeof udt union unnamed unsigned"
+    " variable vbase vbtable vcall vector vftable virtual void volatile vtable vtordisp vtordispex VTT wchar_t "
+    "wrapper ";
+// Numbers are decoded too, with their suffixes, in decimal or as hexadecimal floats.
+constexpr std::string_view digits = "0123456789";
+constexpr std::string_view number_characters = "0123456789abcdefxpulL";
 
-std::string mangled_needle(const Pattern& /*pattern*/) { return ""; }
+// A word that is not `whole` may go on beyond either end.
+bool may_be_supplied(std::string_view word, bool is_whole) {
+  if (is_digit(word.front())) return true;
+  const std::string_view stem = word.substr(0, word.find_last_not_of(digits) + 1);
+  if (is_whole) return supplied_words.contains(text(" {} ", word)) || supplied_words.contains(text(" {} ", stem));
+  return supplied_words.contains(stem) || word.find_first_not_of(number_characters) == std::string_view::npos;
+}
+
+}  // namespace
+
+std::string demangle(std::string_view raw) {
+  std::optional<std::string> spelling;
+  if (raw.starts_with("_Z")) spelling = demangle_itanium(raw);
+  if (raw.starts_with('?')) spelling = demangle_msvc(raw);
+  return spelling ? std::move(*spelling) : std::string(raw);
+}
+
+std::string mangled_needle(const Pattern& pattern) {
+  const std::string& literal = pattern.needle();
+  const bool opens_value = pattern.source().starts_with(literal) && !pattern.source().starts_with("re:") &&
+                           literal.find_first_of("*?{\\") == std::string::npos;
+  const bool closes_value = opens_value && pattern.source() == literal;
+  std::string_view best;
+  for (size_t start = 0, end = 0; start < literal.size(); start = end + 1) {
+    for (end = start; end < literal.size() && is_word_character(literal[end]);) ++end;
+    const std::string_view word = std::string_view(literal).substr(start, end - start);
+    const bool is_whole = (start > 0 || opens_value) && (end < literal.size() || closes_value);
+    if (word.size() > best.size() && !may_be_supplied(word, is_whole)) best = word;
+  }
+  return std::string(best);
+}
 
 }  // namespace wheelgate

@@ -135,15 +135,12 @@ Code read_elf(std::string_view file, const Request& request) {
   }
 
   Names& names = Names::of(binary);
-  if (binary.kind == BinaryKind::executable || binary.kind == BinaryKind::library) {
+  if (is_loadable(binary)) {
     read_segments(elf, binary);
     read_elf_dynamic(elf, binary, names);
   }
   read_elf_symbols(elf, request, binary, names);
-  complete(binary, file, request);
-  Code code{.content = Content::binary};
-  code.binaries.push_back(std::move(binary));
-  return code;
+  return finish(std::move(binary), file, request);
 }
 
 }  // namespace wheelgate

@@ -26,6 +26,13 @@ Code unread(std::string_view /*file*/, const Request& /*request*/) {
 
 constexpr std::array formats{
     Format{"\177ELF", read_elf},
+    Format{thin_macho_magics[0], read_macho},
+    Format{thin_macho_magics[1], read_macho},
+    Format{thin_macho_magics[2], read_macho},
+    Format{thin_macho_magics[3], read_macho},
+    Format{"\xca\xfe\xba\xbe", read_fat},
+    Format{"\xca\xfe\xba\xbf", read_fat},
+    Format{"MZ", read_pe},
     Format{"!<arch>\n", unread<Content::static_archive>},
     Format{"!<thin>\n", unread<Content::static_archive>},
     Format{"\0asm"sv, unread<Content::foreign_code>},
@@ -50,6 +57,10 @@ void add_exports_to_symbols(Binary& binary, const Request& request) {
 
 }  // namespace
 
+bool is_bitcode(std::string_view file) {
+  return file.starts_with("BC\xc0\xde") || file.starts_with("\xde\xc0\x17\x0b");
+}
+
 bool is_gpu_section(std::string_view name) {
   // PE cuts names to eight characters.
   constexpr std::array prefixes{".nv_fatb"sv,         "__nv_fatbin"sv,     "__nv_relfatbin"sv,        ".hip_fat"sv,
@@ -57,11 +68,14 @@ bool is_gpu_section(std::string_view name) {
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
-void complete(Binary& binary, std::string_view slice, const Request& request) {
+Code finish(Binary binary, std::string_view slice, const Request& request) {
   add_exports_to_symbols(binary, request);
   binary.strings = find_strings(slice, binary.sections, request);
   binary.exports.shrink_to_fit();
   binary.imports.shrink_to_fit();
+  Code code{.content = Content::binary};
+  code.binaries.push_back(std::move(binary));
+  return code;
 }
 
 bool may_be_code(std::string_view head) { return format_of(head) != nullptr; }

@@ -84,6 +84,7 @@ struct MachODetails {
   bool is_flat_namespace = false;
   Signature signature = Signature::absent;
   std::string signature_fault;
+  uint64_t debug_map_size = 0;  // of the symbol table's entries that lead a debugger to the build's object files
 };
 
 struct PeDetails {
@@ -117,5 +118,9 @@ struct Binary {
   PeDetails pe;
   std::shared_ptr<const void> names;  // keeps alive what the symbols point into
 };
+
+inline bool is_loadable(const Binary& binary) {
+  return binary.kind == BinaryKind::executable || binary.kind == BinaryKind::library;
+}
 
 }  // namespace wheelgate

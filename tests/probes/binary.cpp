@@ -80,6 +80,7 @@ Tree show_binary(const Binary& b) {
       {"is_flat_namespace", b.macho.is_flat_namespace},
       {"signature", word(b.macho.signature, {"absent", "valid", "invalid", "unchecked"})},
       {"signature_fault", b.macho.signature_fault},
+      {"debug_map_size", b.macho.debug_map_size},
       {"linker_version", b.pe.linker_version},
       {"is_any_cpu", b.pe.is_any_cpu},
       {"is_hybrid", b.pe.is_hybrid},

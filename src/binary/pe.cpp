@@ -1,0 +1,227 @@
+// What a PE file's headers and tables say about it.
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "binary/formats.h"
+#include "binary/lief.h"
+#include "binary/names.h"
+#include "binary/pe_file.h"
+
+namespace wheelgate {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr uint64_t dos_header_size = 64;
+constexpr uint64_t longest_dos_stub = 1 << 20;
+constexpr uint64_t most_imports = 500'000;
+constexpr uint64_t most_exports = 1 << 16;
+
+// Empty for what Windows does not load, such as .NET code compiled ahead of time for Linux.
+std::string_view machine_name(uint16_t machine) {
+  // clang-format off
+  switch (machine) {
+    case 0x14c: return "i686";
+    case 0x1c0: case 0x1c2: case 0x1c4: return "arm";
+    case 0x200: return "ia64";
+    case 0x8664: return "x86_64";
+    case 0xaa64: return "aarch64";
+    default: return "";
+  }
+  // clang-format on
+}
+
+// For a file that starts with "MZ" and has no PE header where it says.
+Code without_pe_header(Bytes bytes) {
+  const std::string_view head = bytes.view().substr(0, dos_header_size);
+  // The DOS headers that Microsoft's and GNU's linkers write, and LLVM's.
+  if (head.starts_with("MZ\x90\0\3\0"sv) || head.starts_with("MZx\0\1\0"sv)) {
+    const Bytes found = bytes.slice(bytes.slice(0, dos_header_size, "the DOS header").u32(60), 4, "the PE header");
+    const bool is_older = std::ranges::contains(std::array{"NE"sv, "LE"sv, "LX"sv}, found.view().substr(0, 2));
+    if (!is_older) malformed("its PE header is missing");
+  }
+  const bool is_dos_program = head.size() >= 28 && bytes.u16(2) < 512;
+  return {.content = is_dos_program ? Content::foreign_code : Content::none};
+}
+
+std::string_view ordinal_name(uint16_t ordinal, Names& names) { return names.keep(text("#{}", ordinal)); }
+
+// Read here because LIEF finds delay imports only in a copy of their whole section, and drops names that are not ASCII.
+class ImportReader {
+ public:
+  ImportReader(const PeFile& pe, Binary& binary, Names& names)
+      : pe_(pe), binary_(binary), names_(names), strings_(pe.bytes) {}
+
+  // One entry for each DLL, up to one with no name.
+  void read_table(LibraryKind kind) {
+    const bool is_delayed = kind == LibraryKind::delay;
+    const uint32_t address = pe_.address_of(is_delayed ? PeDirectory::delay_imports : PeDirectory::imports);
+    if (address == 0) return;
+    for (Bytes rest = pe_.at_address(address, "the import table");;) {
+      const Bytes entry = rest.slice(0, is_delayed ? 32 : 20, "the import table");
+      // Visual C++ 6 wrote absolute addresses in delay imports, and left the first flag clear.
+      const uint32_t base = is_delayed && !pe_.is_64 && (entry.u32(0) & 1) == 0 ? pe_.optional.u32(28) : 0;
+      const uint32_t name = entry.u32(is_delayed ? 4 : 12);
+      if (name == 0) return;
+      const std::string_view library = keep(name - base, 0);
+      binary_.libraries.push_back({std::string(library), kind});
+      const uint32_t list = entry.u32(!is_delayed && entry.u32(0) != 0 ? 0 : 16);
+      if (list != 0) read_list(pe_.at_address(list - base, "a list of imports"), library, base);
+      rest = rest.from(entry.size());
+    }
+  }
+
+ private:
+  // Words up to a 0: each an ordinal, marked by its top bit, or the address of a two-byte hint and a name.
+  void read_list(Bytes list, std::string_view library, uint32_t base) {
+    const uint64_t size = pe_.is_64 ? 8 : 4;
+    for (uint64_t at = 0;; at += size) {
+      const uint64_t entry = pe_.is_64 ? list.u64(at) : list.u32(at);
+      if (entry == 0) return;
+      const bool is_ordinal = entry >> (8 * size - 1) != 0;
+      const uint16_t ordinal = is_ordinal ? entry : 0;
+      const std::string_view name =
+          is_ordinal ? ordinal_name(ordinal, names_) : keep(static_cast<uint32_t>(entry) - base, 2);
+      binary_.imports.push_back({.name = name, .library = library, .ordinal = ordinal});
+      check_count();
+    }
+  }
+
+  std::string_view keep(uint32_t address, uint64_t skipped) {
+    check_count();
+    return names_.keep(strings_.at(pe_.offset_of(address, "an import's name") + skipped));
+  }
+
+  void check_count() const {
+    if (binary_.libraries.size() + binary_.imports.size() > most_imports) {
+      fail(ErrorKind::limit, "it has over {} imports", most_imports);
+    }
+  }
+
+  const PeFile& pe_;
+  Binary& binary_;
+  Names& names_;
+  StringTable strings_;
+};
+
+// The export table has three lists: addresses by ordinal, names, and for each name its ordinal.
+uint64_t count_export_names(const PeFile& pe) {
+  const Bytes header = pe.at_address(pe.address_of(PeDirectory::exports), "the export table");
+  const auto list = [&](uint64_t count, uint64_t at, uint64_t entry_size) {
+    constexpr std::string_view what = "a list of exports";
+    if (count > most_exports) malformed("it claims {} exports, more than can have an ordinal", count);
+    return count == 0 ? Bytes() : pe.at_address(header.u32(at), what).table(0, count, entry_size, what);
+  };
+  const uint64_t count = header.u32(24);
+  const Bytes addresses = list(header.u32(20), 28, 4);
+  const Bytes names = list(count, 32, 4);
+  const Bytes ordinals = list(count, 36, 2);
+  for (uint64_t i = 0; i < count; ++i) {
+    pe.offset_of(names.u32(4 * i), "an export's name");
+    if (!addresses.holds(4 * uint64_t{ordinals.u16(2 * i)}, 4)) malformed("an export's name belongs to no address");
+  }
+  return count;
+}
+
+SymbolType type_in(const PeSection* section) {
+  if (section == nullptr) return SymbolType::other;
+  return section->is_executable ? SymbolType::function : SymbolType::data;
+}
+
+void read_exports(const PeFile& pe, Binary& binary, Names& names) {
+  if (pe.address_of(PeDirectory::exports) == 0) return;
+  // LIEF passes over an entry that it cannot read.
+  const uint64_t listed = count_export_names(pe);
+  uint64_t read = 0;
+  binary.soname = decode_pe_exports(pe.bytes.view(), headers_for_exports(pe), [&](const PeExport& found) {
+    read += found.name.empty() ? 0 : 1;
+    binary.exports.push_back({.name = found.name.empty() ? ordinal_name(found.ordinal, names) : names.keep(found.name),
+                              .library = names.keep(found.forwarder),
+                              .ordinal = found.ordinal,
+                              .type = type_in(found.forwarder.empty() ? pe.section_at(found.address) : nullptr)});
+  });
+  if (read < listed) fail(ErrorKind::unsupported, "only {} of its {} exports can be read", read, listed);
+}
+
+// An entry holds a name of up to eight characters or the offset of a longer one, and may be followed by extra ones.
+void read_symbols(const PeFile& pe, const Request& request, Binary& binary, Names& names) {
+  enum : uint8_t { external = 2, local = 3 };
+  StringTable strings(pe.strings);
+  check_symbol_count(pe.symbols.size() / PeFile::symbol_size);
+  for (uint64_t at = 0; at < pe.symbols.size(); at += PeFile::symbol_size * (1 + pe.symbols.u8(at + 17))) {
+    const Bytes entry = pe.symbols.slice(at, PeFile::symbol_size);
+    const size_t section = entry.u16(12);
+    const uint8_t storage = entry.u8(16);
+    if (section == 0 || section > pe.sections.size() || (storage != external && storage != local)) continue;
+    std::string_view name = entry.u32(0) == 0 ? strings.at(entry.u32(4)) : entry.view().substr(0, 8);
+    name = name.substr(0, name.find('\0'));
+    // 32-bit x86 puts an underscore before each name, except in the export table.
+    if (binary.machine == "i686" && name.starts_with('_')) name.remove_prefix(1);
+    if (name.empty() || name.starts_with('.') || !request.wants_symbol(name)) continue;
+    binary.symbols.push_back({.name = names.keep(name),
+                              .binding = storage == external ? Binding::strong : Binding::local,
+                              .type = type_in(&pe.sections[section - 1])});
+  }
+}
+
+Section::Role role_of(const PeSection& section) {
+  if (is_gpu_section(section.name)) return Section::Role::gpu;
+  if (section.name.starts_with(".debug") || section.name.starts_with(".zdebug")) return Section::Role::debug;
+  if (section.is_executable) return Section::Role::code;
+  constexpr std::array tables{".pdata"sv, ".xdata"sv, ".reloc"sv, ".idata"sv, ".edata"sv, ".eh_frame"sv};
+  return std::ranges::contains(tables, section.name) ? Section::Role::other : Section::Role::data;
+}
+
+bool is_any_cpu(const PeFile& pe, const Binary& binary) {
+  enum : uint32_t { only_il = 1, needs_32_bits = 2, prefers_32_bits = 0x20000 };
+  if (binary.machine != "i686" || pe.address_of(PeDirectory::clr) == 0) return false;
+  const uint32_t flags = pe.at_address(pe.address_of(PeDirectory::clr), "the .NET header").u32(16);
+  return (flags & only_il) != 0 && (flags & (needs_32_bits | prefers_32_bits)) != needs_32_bits;
+}
+
+// The load configuration starts with its own size, and in ARM64EC and ARM64X files points at CHPE metadata.
+bool is_hybrid(const PeFile& pe) {
+  constexpr uint64_t metadata_pointer = 0xc8;
+  if (!pe.is_64 || pe.address_of(PeDirectory::load_config) == 0) return false;
+  const Bytes config = pe.at_address(pe.address_of(PeDirectory::load_config), "the load configuration");
+  return config.u32(0) >= metadata_pointer + 8 && config.u64(metadata_pointer) != 0;
+}
+
+BinaryKind kind_of(const PeFile& pe, const Binary& binary) {
+  const bool is_driver = pe.optional.u16(68) == 1;
+  const bool is_only_resources = binary.exports.empty() && std::ranges::none_of(pe.sections, &PeSection::is_executable);
+  if (is_driver || is_only_resources) return BinaryKind::other;
+  return (pe.coff.u16(18) & 0x2000) != 0 ? BinaryKind::library : BinaryKind::executable;
+}
+
+}  // namespace
+
+Code read_pe(std::string_view file, const Request& request) {
+  const Bytes bytes(file);
+  const uint64_t start = bytes.holds(0, dos_header_size) ? bytes.u32(60) : bytes.size();
+  if (start > longest_dos_stub || !bytes.holds(start, 4) || bytes.u32(start) != 0x4550) return without_pe_header(bytes);
+  const std::string_view machine = machine_name(bytes.slice(start + 4, 2, "the COFF header").u16(0));
+  if (machine.empty()) return {.content = Content::foreign_code};
+  const PeFile pe = read_pe_headers(bytes, start);
+  const bool is_firmware = pe.optional.u16(68) >= 10 && pe.optional.u16(68) <= 13;
+  if (is_firmware) return {.content = Content::foreign_code};
+
+  Binary binary{.format = BinaryFormat::pe, .machine = std::string(machine), .bits = pe.is_64 ? 64 : 32};
+  binary.pe = {.linker_version = text("{}.{}", pe.optional.u8(2), pe.optional.u8(3)),
+               .is_any_cpu = is_any_cpu(pe, binary),
+               .is_hybrid = is_hybrid(pe)};
+  for (const PeSection& section : pe.sections) {
+    binary.sections.push_back({section.name, section.offset, section.size, role_of(section)});
+  }
+  Names& names = Names::of(binary);
+  ImportReader imports(pe, binary, names);
+  imports.read_table(LibraryKind::needed);
+  imports.read_table(LibraryKind::delay);
+  read_exports(pe, binary, names);
+  if (request.wants_symbols()) read_symbols(pe, request, binary, names);
+  binary.kind = kind_of(pe, binary);
+  return finish(std::move(binary), file, request);
+}
+
+}  // namespace wheelgate

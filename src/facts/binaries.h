@@ -1,0 +1,10 @@
+#pragma once
+
+#include "facts/fact.h"
+
+namespace wheelgate {
+
+// Adds a value about one slice, with a `machine` attribute if the file has others.
+void add_for_slice(const Member& member, const Binary& binary, Value value, Sink& sink);
+
+}  // namespace wheelgate
