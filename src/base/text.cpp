@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <numeric>
 #include <utility>
@@ -34,6 +35,23 @@ std::string_view take_number(std::string_view& text) {
 }  // namespace
 
 std::string format_arguments(fmt::string_view format, fmt::format_args args) { return fmt::vformat(format, args); }
+
+bool is_utf8(std::string_view text) {
+  for (size_t at = 0; at < text.size();) {
+    const auto first = static_cast<uint8_t>(text[at++]);
+    const int length = std::countl_one(first);
+    if (length == 0) continue;
+    if (length == 1 || length > 4) return false;
+    uint32_t point = first & (0x7F >> length);
+    for (int i = 1; i < length; ++i, ++at) {
+      if (at == text.size() || (text[at] & 0xC0) != 0x80) return false;
+      point = point << 6 | (text[at] & 0x3F);
+    }
+    constexpr std::array<uint32_t, 3> least = {0x80, 0x800, 0x10000};
+    if (point < least[length - 2] || point > 0x10FFFF || (point >= 0xD800 && point <= 0xDFFF)) return false;
+  }
+  return true;
+}
 
 std::string_view trim(std::string_view text) {
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);

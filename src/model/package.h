@@ -35,7 +35,7 @@ struct Member {
   MemberType type = MemberType::file;
   std::optional<uint32_t> mode;  // permission bits, if the archive records any
   uint64_t size = 0;
-  std::string link_target;
+  std::string link_target;  // a hard link also has its target's size and content
   Content content = Content::none;
   std::array<uint8_t, 32> sha256{};
   std::string head;                 // the first line of a file that starts with "#!"

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "archive/limits.h"
+#include "archive/source.h"
 #include "model/package.h"
 #include "model/scan_plan.h"
 
@@ -18,10 +20,16 @@ struct ScanOptions {
   unsigned jobs = 1;
   // Called from any thread with the number of the input's bytes that were consumed since the last call.
   std::function<void(uint64_t)> on_progress;
+  Limits limits;
+  // Of a zip, reads only the directory and the metadata files; of a .conda, only info/. Other members have names and
+  // sizes at most, and no hash is verified. For a source that is costly to read.
+  bool metadata_only = false;
 };
 
 // Reads one input in one pass. The result is the same for any number of jobs. A member that cannot be read gets a
 // Problem; an input that cannot be read at all throws an Error, whose text gives the cause but not the input's name.
 Package read_package(const std::string& path, const ScanPlan& plan, const ScanOptions& options);
+// The same for a file that is named `file`, wherever its bytes are.
+Package read_package(const Source& source, const std::string& file, const ScanPlan& plan, const ScanOptions& options);
 
 }  // namespace wheelgate

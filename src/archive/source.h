@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace wheelgate {
+
+// Bytes that can be read in any order, from several threads at once: a local file, or one behind a server.
+class Source {
+ public:
+  virtual ~Source() = default;
+  virtual uint64_t size() const = 0;
+  // Fills `buffer`, or throws an `io` Error. Callers keep within `size`.
+  virtual void read(uint64_t offset, std::span<char> buffer) const = 0;
+};
+
+// Up to `length` bytes: fewer only where the source ends.
+std::string read_range(const Source& source, uint64_t offset, uint64_t length);
+
+class FileSource final : public Source {
+ public:
+  // Throws an `io` Error unless `path` is a regular file that can be read.
+  explicit FileSource(const std::string& path);
+  // Reads a file that is open already, through a descriptor of its own.
+  explicit FileSource(int descriptor);
+  FileSource(const FileSource&) = delete;
+  FileSource& operator=(const FileSource&) = delete;
+  ~FileSource() override;
+
+  uint64_t size() const override { return size_; }
+  void read(uint64_t offset, std::span<char> buffer) const override;
+
+ private:
+  void measure();
+
+  int descriptor_;
+  uint64_t size_ = 0;
+};
+
+}  // namespace wheelgate

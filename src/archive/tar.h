@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+#include "archive/stream.h"
+#include "model/package.h"
+
+namespace wheelgate {
+
+constexpr size_t tar_block_size = 512;
+
+bool starts_like_tar(std::string_view first_block);
+
+// `entry` has its path, type, mode, size and link target. `offset` is where `data` starts in the tar.
+using TarVisitor = std::function<void(Member entry, uint64_t offset, Chunks& data)>;
+
+// Visits each entry of an uncompressed tar. Any damage is a `malformed` Error, since nothing after it can be found.
+void read_tar(Chunks tar, const TarVisitor& visit);
+
+}  // namespace wheelgate

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "archive/limits.h"
+#include "archive/source.h"
+#include "archive/stream.h"
+#include "model/package.h"
+
+namespace wheelgate {
+
+struct ZipEntry {
+  static constexpr uint16_t encrypted = 1 << 0;
+  static constexpr uint16_t has_descriptor = 1 << 3;
+  static constexpr uint16_t utf8_name = 1 << 11;
+
+  std::string name;
+  uint16_t flags = 0;
+  uint16_t method = 0;
+  uint32_t crc = 0;
+  uint64_t packed_size = 0;
+  uint64_t size = 0;
+  std::optional<uint32_t> unix_mode;  // with the bits of the file's type
+  uint64_t header_offset = 0;
+  std::optional<uint64_t> data_offset;  // known once the local header was read
+  std::string damage;                   // why its data cannot be read, if that is known
+};
+
+struct Zip {
+  std::vector<ZipEntry> entries;  // in the directory's order
+  uint64_t directory_offset = 0;
+  std::vector<Flaw> flaws;
+
+  // Notes something that readers disagree on. src/facts/zip_ambiguity.cpp says who objects to each code.
+  void note(std::string file, std::string code, std::string detail) {
+    flaws.push_back({Flaw::Kind::ambiguous, std::move(file), std::move(code), std::move(detail)});
+  }
+};
+
+// Whether the source ends as a zip does, whatever it starts with.
+bool ends_like_zip(const Source& source);
+
+// Reads the end of the source and its central directory, and nothing else. Throws an Error if there is none to read.
+Zip read_zip_directory(const Source& source, const Limits& limits);
+
+// Reads every local header, compares it with the directory, and accounts for every byte between them.
+void check_zip_layout(const Source& source, Zip& zip);
+
+// An entry's bytes, verified against its size and CRC. `source` and `entry` must outlive the reader.
+Reader open_zip_entry(const Source& source, const ZipEntry& entry);
+
+}  // namespace wheelgate

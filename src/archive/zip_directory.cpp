@@ -1,0 +1,173 @@
+// A zip is read from its end. The end record, perhaps with a ZIP64 record and its locator before it, gives the size
+// and offset of the central directory, which has one header for each entry. Bytes in front of the archive, such as a
+// launcher script, may or may not be counted in the offsets. Like Python's zipfile, we take the directory to be what
+// lies right before the end records.
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "archive/codec.h"
+#include "archive/zip.h"
+#include "archive/zip_extras.h"
+#include "base/bytes.h"
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+constexpr uint64_t end_record_size = 22;
+constexpr uint64_t locator_size = 20;
+constexpr uint64_t zip64_record_size = 56;
+constexpr uint64_t header_size = 46;
+
+struct Tail {
+  std::string bytes;
+  uint64_t offset = 0;
+  size_t record = std::string::npos;  // where in `bytes` the end record is
+};
+
+Tail read_tail(const Source& source) {
+  const uint64_t length = std::min(source.size(), zip64_record_size + locator_size + end_record_size + UINT16_MAX);
+  Tail tail{read_range(source, source.size() - length, length), source.size() - length};
+  if (length >= end_record_size) tail.record = tail.bytes.rfind("PK\5\6", length - end_record_size);
+  return tail;
+}
+
+struct DirectoryPlace {
+  uint64_t count = 0;
+  uint64_t size = 0;
+  uint64_t stated_offset = 0;
+  uint64_t end = 0;
+  bool is_zip64 = false;
+};
+
+void check_after_end_record(Bytes record, Zip& zip) {
+  const std::string_view rest = record.from(end_record_size).view();
+  if (rest.size() < record.u16(20)) malformed("the zip archive is cut short, in its comment");
+  const std::string_view comment = rest.substr(0, record.u16(20));
+  const std::string_view trailing = rest.substr(comment.size());
+  if (std::ranges::any_of(comment, [](char c) { return c >= 1 && c <= 8; })) {
+    zip.note("", "binary-comment", "the archive's comment holds control bytes, as another zip would");
+  }
+  if (trailing.empty()) return;
+  const bool is_padding = trailing.find_first_not_of('\0') == std::string_view::npos;
+  zip.note("", is_padding ? "trailing-zeros" : "trailing-bytes",
+           text("{} after the end of the archive", count_of(trailing.size(), "byte")));
+}
+
+DirectoryPlace locate_directory(const Source& source, Zip& zip) {
+  const Tail tail = read_tail(source);
+  if (tail.record == std::string::npos) malformed("the zip archive has no directory at its end: it is cut short");
+  const Bytes record = Bytes(tail.bytes).from(tail.record);
+  check_after_end_record(record, zip);
+  const std::string_view before = std::string_view(tail.bytes).substr(0, tail.record);
+  if (before.size() < locator_size || !before.substr(before.size() - locator_size).starts_with("PK\6\7")) {
+    if (record.u16(4) != 0) fail(ErrorKind::unsupported, "is one part of a zip archive that spans several files");
+    return {record.u16(10), record.u32(12), record.u32(16), tail.offset + tail.record};
+  }
+  const size_t locator = before.size() - locator_size;
+  const size_t start =
+      locator < zip64_record_size ? std::string::npos : before.rfind("PK\6\6", locator - zip64_record_size);
+  if (start == std::string::npos) malformed("the zip archive's ZIP64 end record is missing");
+  if (locator - start > zip64_record_size) zip.note("", "zip64-extensible-data", "the ZIP64 end record has extra data");
+  const Bytes wide = Bytes(before).from(start);
+  const DirectoryPlace place{wide.u64(32), wide.u64(40), wide.u64(48), tail.offset + start, true};
+  if (Bytes(before).u64(locator + 8) != place.stated_offset + place.size) {
+    malformed("the zip archive's ZIP64 locator and end record disagree");
+  }
+  return place;
+}
+
+void check_name(const ZipEntry& entry, const ZipExtras& extras, Zip& zip) {
+  const std::string_view name = entry.name;
+  if (!is_utf8(name)) {
+    zip.note(entry.name, "name-not-utf8", "the name is not UTF-8");
+  } else if ((entry.flags & ZipEntry::utf8_name) == 0 && std::ranges::any_of(name, [](uint8_t c) { return c > 127; })) {
+    zip.note(entry.name, "unmarked-utf8-name", "the name is UTF-8, but its header says code page 437");
+  }
+  if (std::ranges::any_of(name, [](uint8_t c) { return c < ' ' || c == 127; })) {
+    zip.note(entry.name, "control-character", "the name holds a control character");
+  }
+  const std::optional<Bytes>& other = extras.unicode_path;
+  if (other && other->holds(0, 5) && other->u32(1) == update_crc32(0, name) && other->from(5).view() != name) {
+    zip.note(entry.name, "second-name", text("an extra field names it {}", other->from(5).view()));
+  }
+}
+
+// Returns the size of the header.
+uint64_t read_header(Bytes header, Zip& zip) {
+  if (!header.view().starts_with("PK\1\2") || header.size() < header_size) {
+    malformed("the zip directory is damaged at entry {}", zip.entries.size() + 1);
+  }
+  const Bytes name = header.slice(header_size, header.u16(28), "a name in the zip directory");
+  const Bytes fields = header.slice(header_size + name.size(), header.u16(30), "an extra field in the zip directory");
+  const Bytes comment = header.slice(header_size + name.size() + fields.size(), header.u16(32), "an entry's comment");
+  ZipEntry entry{.name = std::string(name.view()),
+                 .flags = header.u16(8),
+                 .method = header.u16(10),
+                 .crc = header.u32(16),
+                 .packed_size = header.u32(20),
+                 .size = header.u32(24),
+                 .header_offset = header.u32(42)};
+  if (header.u16(40) != 0) entry.unix_mode = header.u16(40);
+  const ZipExtras extras = read_zip_extras(fields, entry, zip);
+  if (!extras.widen({&entry.size, &entry.packed_size, &entry.header_offset})) {
+    malformed("the zip directory lacks the ZIP64 sizes of {}", entry.name);
+  }
+  check_name(entry, extras, zip);
+  if (comment.size() > 0) zip.note(entry.name, "entry-comment", "the entry has a comment");
+  if ((entry.flags & ZipEntry::encrypted) != 0) zip.note(entry.name, "encrypted", "the entry needs a password");
+  if (entry.method != 0 && entry.method != 8) {
+    const bool python_reads = entry.method == 12 || entry.method == 14;
+    zip.note(entry.name, python_reads ? "rare-compression" : "unknown-compression",
+             text("compression method {} is neither store nor deflate", entry.method));
+  }
+  zip.entries.push_back(std::move(entry));
+  return header_size + name.size() + fields.size() + comment.size();
+}
+
+void check_duplicates(Zip& zip) {
+  std::unordered_map<std::string_view, const ZipEntry*> seen;
+  for (const ZipEntry& entry : zip.entries) {
+    const auto [found, is_new] = seen.emplace(entry.name, &entry);
+    if (is_new) continue;
+    if (found->second->crc == entry.crc && found->second->size == entry.size) {
+      zip.note(entry.name, "repeated-entry", "the entry is there twice, with the same content");
+    } else {
+      zip.note(entry.name, "duplicate-name", "two entries with different contents have this name");
+    }
+  }
+}
+
+}  // namespace
+
+bool ends_like_zip(const Source& source) {
+  const Tail tail = read_tail(source);
+  if (tail.record == std::string::npos) return false;
+  return tail.record + end_record_size + Bytes(tail.bytes).u16(tail.record + 20) == tail.bytes.size();
+}
+
+Zip read_zip_directory(const Source& source, const Limits& limits) {
+  Zip zip;
+  const DirectoryPlace place = locate_directory(source, zip);
+  if (place.size > place.end || place.stated_offset > place.end - place.size) {
+    malformed("the zip directory is not where the end record says: a part of the archive is missing");
+  }
+  enforce(limits, &Limits::metadata_size, place.size, "the size of the zip directory");
+  zip.directory_offset = place.end - place.size;
+  const std::string directory = read_range(source, zip.directory_offset, place.size);
+  for (uint64_t at = 0; at < directory.size();) {
+    at += read_header(Bytes(directory).from(at), zip);
+    enforce(limits, &Limits::members, zip.entries.size(), "the number of members");
+    uint64_t& offset = zip.entries.back().header_offset;
+    offset = std::min(offset, source.size()) + zip.directory_offset - place.stated_offset;
+  }
+  if (place.count != zip.entries.size() && (place.is_zip64 || place.count != UINT16_MAX)) {
+    zip.note("", "wrong-entry-count",
+             text("the end record counts {} entries, but the directory has {}", place.count, zip.entries.size()));
+  }
+  check_duplicates(zip);
+  return zip;
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,149 @@
+// Each zip entry is a local header, its data and, if flag bit 3 is set, a data descriptor with the CRC and sizes that
+// a streaming writer did not know in time. Python's zipfile trusts the central directory; uv and PyPI walk the local
+// headers. So the two must agree, and the entries must fill the file without gap or overlap.
+
+#include <algorithm>
+
+#include "archive/codec.h"
+#include "archive/zip.h"
+#include "archive/zip_extras.h"
+#include "base/bytes.h"
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+constexpr uint64_t header_size = 30;
+
+// With its name and extra fields.
+std::string read_local_header(const Source& source, const ZipEntry& entry) {
+  std::string header = read_range(source, entry.header_offset, header_size + entry.name.size() + 64);
+  if (header.size() < header_size || !header.starts_with("PK\3\4")) {
+    malformed("there is no local header at offset {}", entry.header_offset);
+  }
+  const uint64_t size = header_size + Bytes(header).u16(26) + Bytes(header).u16(28);
+  if (size > header.size()) header = read_range(source, entry.header_offset, size);
+  if (size > header.size() || entry.packed_size > source.size() - entry.header_offset - size) {
+    malformed("the entry runs past the end of the archive");
+  }
+  header.resize(size);
+  return header;
+}
+
+// Returns its size. The signature is optional, and sizes take 4 or 8 bytes by rules that writers differ on.
+uint64_t check_descriptor(const Source& source, const ZipEntry& entry, uint64_t room, Zip& zip) {
+  const std::string bytes = read_range(source, *entry.data_offset + entry.packed_size, std::min<uint64_t>(room, 24));
+  const uint64_t start = bytes.starts_with("PK\7\10") ? 4 : 0;
+  const Bytes fields = Bytes(bytes).from(start);
+  if (fields.holds(0, 12) && fields.u32(0) == entry.crc) {
+    if (fields.holds(0, 20) && fields.u64(4) == entry.packed_size && fields.u64(12) == entry.size) return start + 20;
+    if (fields.u32(4) == entry.packed_size && fields.u32(8) == entry.size) return start + 12;
+  }
+  zip.note(entry.name, "headers-disagree", "the data descriptor is missing, or differs from the directory");
+  return bytes.size();
+}
+
+void compare_with_directory(Bytes header, const ZipEntry& entry, Zip& zip) {
+  const std::string_view name = header.slice(header_size, header.u16(26)).view();
+  if (name != entry.name) zip.note(entry.name, "names-disagree", text("its local header calls it {}", name));
+  const ZipExtras extras = read_zip_extras(header.from(header_size + name.size()), entry, zip);
+  uint64_t packed_size = header.u32(18);
+  uint64_t size = header.u32(22);
+  extras.widen({&size, &packed_size});
+  const auto differs = [&](std::string_view field) {
+    zip.note(entry.name, "headers-disagree", text("the local header and the directory differ on the {}", field));
+  };
+  if (header.u16(8) != entry.method) return differs("compression method");
+  if (((header.u16(6) ^ entry.flags) & ZipEntry::has_descriptor) != 0) return differs("data descriptor");
+  if ((entry.flags & ZipEntry::has_descriptor) != 0) return;
+  if (size != entry.size || packed_size != entry.packed_size) return differs("size");
+  if (header.u32(14) != entry.crc) differs("CRC");
+}
+
+// Returns where the entry ends. `next` is where the following one starts.
+uint64_t check_entry(const Source& source, ZipEntry& entry, uint64_t next, Zip& zip) {
+  const std::string header = read_local_header(source, entry);
+  compare_with_directory(Bytes(header), entry, zip);
+  entry.data_offset = entry.header_offset + header.size();
+  const uint64_t end = *entry.data_offset + entry.packed_size;
+  if (end > next) malformed("the entry overlaps the next one");
+  if ((Bytes(header).u16(6) & ZipEntry::has_descriptor) == 0) return end;
+  zip.note(entry.name, "data-descriptor", "the sizes follow the data, as a writer to a pipe leaves them");
+  return end + check_descriptor(source, entry, next - end, zip);
+}
+
+void check_gap(const Source& source, uint64_t start, uint64_t end, Zip& zip) {
+  if (start >= end) return;
+  const std::string head = read_range(source, start, header_size + 256);
+  if (head.size() > header_size && head.starts_with("PK\3\4")) {
+    zip.note(head.substr(header_size, Bytes(head).u16(26)), "unlisted-entry", "the directory does not list this entry");
+  } else if (start == 0) {
+    zip.note("", "leading-bytes", text("{} before the first entry", count_of(end, "byte")));
+  } else {
+    zip.note("", "unlisted-bytes", text("{} at offset {} that no entry has", count_of(end - start, "byte"), start));
+  }
+}
+
+Codec codec_of(const ZipEntry& entry) {
+  if ((entry.flags & ZipEntry::encrypted) != 0) fail(ErrorKind::unsupported, "the entry is encrypted");
+  switch (entry.method) {
+    case 0:
+      return Codec::none;
+    case 8:
+      return Codec::deflate;
+    case 12:
+      return Codec::bzip2;
+    case 93:
+      return Codec::zstd;
+    case 95:
+      return Codec::xz;
+    default:
+      fail(ErrorKind::unsupported, "compression method {} is not supported; use deflate", entry.method);
+  }
+}
+
+}  // namespace
+
+void check_zip_layout(const Source& source, Zip& zip) {
+  std::vector<ZipEntry*> order;
+  order.reserve(zip.entries.size());
+  for (ZipEntry& entry : zip.entries) order.push_back(&entry);
+  std::ranges::stable_sort(order, {}, &ZipEntry::header_offset);
+  uint64_t position = 0;
+  for (size_t i = 0; i < order.size(); ++i) {
+    ZipEntry& entry = *order[i];
+    const uint64_t next =
+        std::min(i + 1 < order.size() ? order[i + 1]->header_offset : UINT64_MAX, zip.directory_offset);
+    check_gap(source, position, std::min(entry.header_offset, next), zip);
+    try {
+      position = check_entry(source, entry, next, zip);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::malformed) throw;
+      entry.damage = error.what();
+      position = next;
+    }
+  }
+  check_gap(source, position, zip.directory_offset, zip);
+}
+
+Reader open_zip_entry(const Source& source, const ZipEntry& entry) {
+  if (!entry.damage.empty()) malformed("{}", entry.damage);
+  const Codec codec = codec_of(entry);
+  const uint64_t offset =
+      entry.data_offset ? *entry.data_offset : entry.header_offset + read_local_header(source, entry).size();
+  // Some writers mark an empty file as deflated and give it no data at all.
+  Reader data =
+      decompress(entry.packed_size == 0 ? Codec::none : codec, range_reader(source, offset, entry.packed_size));
+  return [&entry, data = std::move(data), size = uint64_t{0}, crc = uint32_t{0}](std::span<char> buffer) mutable {
+    const size_t count = data(buffer);
+    size += count;
+    crc = update_crc32(crc, {buffer.data(), count});
+    if (size > entry.size) malformed("it unpacks to more than the {} bytes that the directory states", entry.size);
+    if (count > 0) return count;
+    if (size < entry.size) malformed("it unpacks to {} bytes, but the directory states {}", size, entry.size);
+    if (crc != entry.crc) malformed("its CRC is {:08x}, but the directory states {:08x}", crc, entry.crc);
+    return count;
+  };
+}
+
+}  // namespace wheelgate

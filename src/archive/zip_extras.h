@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+#include "archive/zip.h"
+#include "base/bytes.h"
+
+namespace wheelgate {
+
+// The extra fields of a zip header that change what it means. Each is an id, a length and that many bytes.
+struct ZipExtras {
+  std::optional<Bytes> zip64;
+  std::optional<Bytes> unicode_path;
+
+  // Replaces each value that is all ones, in order, from the ZIP64 field. False if that is too short.
+  bool widen(std::initializer_list<uint64_t*> values) const;
+};
+
+ZipExtras read_zip_extras(Bytes fields, const ZipEntry& entry, Zip& zip);
+
+}  // namespace wheelgate

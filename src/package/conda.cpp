@@ -1,0 +1,158 @@
+// A conda package is a tree that is linked into a prefix, with its metadata under info/. index.json names it, and
+// paths.json lists what is installed, with hashes. Before paths.json there were `files`, a path on each line, and
+// `has_prefix`, whose lines are a path, or a placeholder, a mode and a path.
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "package/formats.h"
+
+namespace wheelgate {
+namespace {
+
+const std::string* text_at(const Package& package, std::string_view path) {
+  const Member* member = package.find(path);
+  return member != nullptr && member->text ? &*member->text : nullptr;
+}
+
+// Null if the file is missing, or is not a JSON object, which is then a defect.
+Tree json_at(Package& package, std::string_view path) {
+  const std::string* content = text_at(package, path);
+  if (content == nullptr) return {};
+  try {
+    Tree tree = parse_json(*content);
+    if (!tree.is(Tree::Kind::table)) malformed("not a JSON object");
+    return tree;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::malformed) throw;
+    package.conda->defects.push_back(text("{}: {}", path, error.what()));
+    return {};
+  }
+}
+
+std::string string_at(const Tree& table, std::string_view key) {
+  return table[key].is(Tree::Kind::string) ? table[key].string() : "";
+}
+
+std::string_view take_word(std::string_view& line) {
+  const bool is_quoted = line.starts_with('"');
+  const size_t end = std::min(line.find(is_quoted ? '"' : ' ', 1), line.size());
+  const std::string_view word = is_quoted ? line.substr(1, end - 1) : line.substr(0, end);
+  line = trim(line.substr(std::min(end + 1, line.size())));
+  return word;
+}
+
+Tree paths_from_file_list(std::string_view files, std::string_view has_prefix) {
+  std::map<std::string_view, std::pair<std::string_view, std::string_view>> placeholders;
+  for (std::string_view line : split_lines(has_prefix)) {
+    const std::string_view first = take_word(line);
+    if (line.empty()) {
+      placeholders[first] = {"/opt/anaconda1anaconda2anaconda3", "text"};
+    } else {
+      const std::string_view mode = take_word(line);
+      placeholders[take_word(line)] = {first, mode};
+    }
+  }
+  Tree paths = Tree::list();
+  for (const std::string_view line : split_lines(files)) {
+    if (trim(line).empty()) continue;
+    Tree entry = Tree::table({{"_path", trim(line)}});
+    if (const auto found = placeholders.find(trim(line)); found != placeholders.end()) {
+      entry.add("prefix_placeholder", found->second.first);
+      entry.add("file_mode", found->second.second);
+    }
+    paths.push(std::move(entry));
+  }
+  return paths;
+}
+
+Tree read_paths(Package& package) {
+  if (package.find("info/paths.json") == nullptr) {
+    const std::string* files = text_at(package, "info/files");
+    const std::string* has_prefix = text_at(package, "info/has_prefix");
+    return files == nullptr ? Tree()
+                            : paths_from_file_list(*files, has_prefix == nullptr ? std::string_view() : *has_prefix);
+  }
+  const Tree document = json_at(package, "info/paths.json");
+  if (!document) return {};
+  const Tree& paths = document["paths"];
+  const auto is_entry = [](const Tree& entry) {
+    return entry.is(Tree::Kind::table) && entry["_path"].is(Tree::Kind::string);
+  };
+  if (paths.is(Tree::Kind::list) && std::ranges::all_of(paths.items(), is_entry)) return paths;
+  package.conda->defects.emplace_back("info/paths.json: `paths` is not a list of objects with a `_path`");
+  return {};
+}
+
+std::optional<Flaw> verify(const Tree& entry, const Member& member) {
+  const auto flaw = [&](std::string code, std::string detail) {
+    return Flaw{Flaw::Kind::record, member.path, std::move(code), std::move(detail)};
+  };
+  // A link's hash and size are those of its target, which may be in another package.
+  if (member.content == Content::none) return std::nullopt;
+  const std::string stated = lower(string_at(entry, "sha256"));
+  if (!stated.empty() && stated != to_hex(member.sha256)) {
+    return flaw("wrong-hash", text("paths.json has {}, but the file has {}", stated, to_hex(member.sha256)));
+  }
+  const Tree& size = entry["size_in_bytes"];
+  if (size.is(Tree::Kind::integer) && std::cmp_not_equal(size.integer(), member.size)) {
+    return flaw("wrong-size", text("paths.json has {} bytes, but the file has {}", size.integer(), member.size));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool has_conda_metadata(const Package& package) {
+  return package.find("info/index.json") != nullptr || package.find("info/paths.json") != nullptr;
+}
+
+void describe_conda(Package& package) {
+  package.format = PackageFormat::conda;
+  CondaDetails& conda = package.conda.emplace();
+  conda.index = json_at(package, "info/index.json");
+  conda.link = json_at(package, "info/link.json");
+  conda.paths = read_paths(package);
+  package.name = string_at(conda.index, "name");
+  package.version = string_at(conda.index, "version");
+  if (std::string subdir = string_at(conda.index, "subdir"); !subdir.empty()) package.platforms = {std::move(subdir)};
+  find_site_packages(package);
+}
+
+void verify_conda_paths(Package& package) {
+  const auto note = [&](std::string file, std::string code, std::string detail) {
+    package.flaws.push_back({Flaw::Kind::record, std::move(file), std::move(code), std::move(detail)});
+  };
+  if (!package.conda->paths)
+    return note("info/paths.json", "missing-record", "the list of files is missing or unreadable");
+  std::unordered_set<const Member*> listed;
+  for (const Tree& entry : package.conda->paths.items()) {
+    const std::string& path = entry["_path"].string();
+    const Member* member = package.find(path);
+    if (member == nullptr) member = package.find(member_path(replace_all(path, "\\", "/")));
+    if (member != nullptr) {
+      listed.insert(member);
+      if (std::optional<Flaw> flaw = verify(entry, *member)) package.flaws.push_back(std::move(*flaw));
+    } else if (string_at(entry, "path_type") != "directory") {
+      note(path, "missing-file", "the package lists it, but does not have it");
+    }
+  }
+  for (const Member& member : package.members) {
+    if (member.type == MemberType::directory || member.path.starts_with("info/") || listed.contains(&member)) continue;
+    note(member.path, "never-installed", "the package does not list it, so conda leaves it out");
+  }
+}
+
+void find_site_packages(Package& package) {
+  static const Pattern site(
+      R"(re:^(?:(?:.*?/)?(?:[Ll]ib|lib(?:64)?/(?:python|pypy)[0-9.]*t?)/)?(?:site|dist)-packages/(.+)$)");
+  for (Member& member : package.members) {
+    if (package.conda && member.path.starts_with("info/")) continue;
+    for (std::vector<std::string>& groups : site.captures(member.path)) member.site_path = std::move(groups[0]);
+  }
+}
+
+}  // namespace wheelgate

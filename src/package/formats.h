@@ -1,0 +1,34 @@
+#pragma once
+
+// What a package's members add up to. Each function takes a package whose members are read and sorted.
+
+#include <string>
+
+#include "archive/source.h"
+#include "model/package.h"
+#include "package/containers.h"
+
+namespace wheelgate {
+
+// Fills in the name, version, tags, metadata and site paths.
+void describe_wheel(Package& package);
+// Adds a Flaw wherever RECORD and the members disagree.
+void verify_record(Package& package, const Reopen& reopen, const ScanOptions& options);
+
+bool has_conda_metadata(const Package& package);
+void describe_conda(Package& package);
+// Adds a Flaw wherever info/paths.json and the members disagree.
+void verify_conda_paths(Package& package);
+
+// Makes the package an sdist if it has the layout of one.
+void describe_if_sdist(Package& package);
+
+// Sets the site path of each member that lies in the site-packages folder of a Python.
+void find_site_packages(Package& package);
+
+bool has_image_layout(const Package& package);
+// Replaces the members of a saved image by those of its file system. The image is a tar, or a folder.
+void read_image(const Source& tar, Codec codec, Scanner& scanner, Package& package);
+void read_image(const std::string& folder, Scanner& scanner, Package& package);
+
+}  // namespace wheelgate

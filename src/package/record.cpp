@@ -1,0 +1,132 @@
+// RECORD is CSV: path, "algorithm=digest" in unpadded URL-safe base64, and size. It lists every file of the wheel but
+// its own signatures, and has no hash for itself.
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "package/formats.h"
+
+namespace wheelgate {
+namespace {
+
+// One row, as Python's csv module reads it. Empty for a blank line.
+std::vector<std::string> take_row(std::string_view& rest) {
+  std::vector<std::string> fields(1);
+  bool is_quoted = false;
+  bool is_at_start = true;
+  size_t at = 0;
+  for (; at < rest.size() && (is_quoted || (rest[at] != '\n' && rest[at] != '\r')); ++at) {
+    const char c = rest[at];
+    if (c == '"' && is_quoted && rest.substr(at + 1).starts_with('"')) {
+      fields.back() += rest[at++];
+    } else if (c == '"' && (is_quoted || is_at_start)) {
+      is_quoted = !is_quoted;
+    } else if (c != ',' || is_quoted) {
+      fields.back() += c;
+    } else if (fields.size() <= 3) {
+      fields.emplace_back();
+    }
+    is_at_start = c == ',' && !is_quoted;
+  }
+  rest.remove_prefix(std::min(at + 1, rest.size()));
+  if (at == 0) fields.clear();
+  return fields;
+}
+
+struct Claim {
+  const Member* member = nullptr;
+  std::string hash;
+  std::string size;
+};
+
+std::vector<uint8_t> digest_of(const Member& member, std::string_view algorithm, const Reopen& reopen) {
+  if (algorithm == "sha256") return {member.sha256.begin(), member.sha256.end()};
+  Hasher hasher(algorithm);
+  Chunks data = chunks_of(reopen(member.path), member.size);
+  for (std::string_view chunk = data(); !chunk.empty(); chunk = data()) hasher.update(chunk);
+  return hasher.finish();
+}
+
+std::optional<Flaw> verify(const Claim& claim, const Reopen& reopen) {
+  const Member& member = *claim.member;
+  const auto flaw = [&](std::string code, std::string detail) {
+    return Flaw{Flaw::Kind::record, member.path, std::move(code), std::move(detail)};
+  };
+  if (claim.hash.empty()) return flaw("no-hash", "RECORD has no hash for it");
+  const size_t equals = claim.hash.find('=');
+  const std::string algorithm = claim.hash.substr(0, equals);
+  if (equals == std::string::npos || !is_known_hash(algorithm)) {
+    return flaw("unknown-hash", text("'{}' does not start with a known algorithm and '='", claim.hash));
+  }
+  const std::vector<uint8_t> digest = digest_of(member, algorithm, reopen);
+  const std::string actual = to_base64(digest);
+  const std::string stated = claim.hash.substr(equals + 1);
+  if (stated != actual) {
+    const bool is_misspelt = lower(stated) == to_hex(digest) ||
+                             replace_all(replace_all(replace_all(stated, "=", ""), "+", "-"), "/", "_") == actual;
+    if (is_misspelt) return flaw("hash-encoding", "the hash is right, but not in unpadded URL-safe base64");
+    return flaw("wrong-hash", text("RECORD has {}, but the file has {}={}", claim.hash, algorithm, actual));
+  }
+  if (digest.size() < 32) return flaw("weak-hash", text("{} is weaker than sha256", algorithm));
+  if (!claim.size.empty() && parse_number(trim(claim.size)) != member.size) {
+    return flaw("wrong-size", text("RECORD has {} bytes, but the file has {}", claim.size, member.size));
+  }
+  return std::nullopt;
+}
+
+// Reads the rows, and reports those without a member and the members without a row.
+std::vector<Claim> match_rows(Package& package, const Member& record, const Limits& limits) {
+  const auto note = [&](std::string file, std::string code, std::string detail) {
+    enforce(limits, &Limits::members, package.flaws.size(), "the number of faults in RECORD");
+    package.flaws.push_back({Flaw::Kind::record, std::move(file), std::move(code), std::move(detail)});
+  };
+  const std::array signatures = {record.path + ".jws", record.path + ".p7s"};
+  const auto is_signature = [&](const Member& member) { return std::ranges::contains(signatures, member.path); };
+  std::vector<Claim> claims;
+  std::unordered_map<const Member*, std::string> hashes;
+  for (std::string_view rest = *record.text; !rest.empty();) {
+    std::vector<std::string> row = take_row(rest);
+    if (row.empty()) continue;
+    if (row.size() != 3) note(record.path, "malformed-row", text("the row of {} does not have three fields", row[0]));
+    row.resize(3);
+    const Member* member = package.find(member_path(row[0]));
+    if (member == nullptr) member = package.find(member_path(replace_all(row[0], "\\", "/")));
+    if (member == nullptr) {
+      if (row[0].ends_with('/')) continue;
+      note(row[0], row[1].empty() ? "stale-row" : "missing-file", "RECORD lists it, but the wheel does not have it");
+      continue;
+    }
+    const auto [first, is_new] = hashes.emplace(member, row[1]);
+    if (first->second != row[1]) note(member->path, "conflicting-rows", "RECORD lists it twice, with different hashes");
+    const bool is_hashed = member->content != Content::none && member != &record && !is_signature(*member);
+    if (is_new && is_hashed) claims.push_back({member, row[1], row[2]});
+  }
+  for (const Member& member : package.members) {
+    if (hashes.contains(&member) || member.type == MemberType::directory || is_signature(member)) continue;
+    note(member.path, &member == &record ? "record-unlisted" : "unlisted-file", "RECORD does not list it");
+  }
+  return claims;
+}
+
+}  // namespace
+
+void verify_record(Package& package, const Reopen& reopen, const ScanOptions& options) {
+  const std::string& folder = package.wheel->dist_info;
+  const Member* record = package.find(folder + "/RECORD");
+  if (record != nullptr && record->problem) return;
+  if (record == nullptr || !record->text) {
+    package.flaws.push_back({Flaw::Kind::record, folder, "missing-record", "the wheel has no .dist-info/RECORD"});
+    return;
+  }
+  const std::vector<Claim> claims = match_rows(package, *record, options.limits);
+  std::vector<std::optional<Flaw>> found(claims.size());
+  parallel_for(claims.size(), options.jobs, [&](size_t index) { found[index] = verify(claims[index], reopen); });
+  for (std::optional<Flaw>& flaw : found) {
+    if (flaw) package.flaws.push_back(std::move(*flaw));
+  }
+}
+
+}  // namespace wheelgate

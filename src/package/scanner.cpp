@@ -1,0 +1,176 @@
+#include "package/scanner.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/hash.h"
+#include "base/scratch.h"
+#include "base/text.h"
+#include "binary/read.h"
+
+namespace wheelgate {
+namespace {
+
+// A file is text if there is no NUL in this much of its start, as for git.
+constexpr size_t sniff_size = 8000;
+// A larger member goes to a scratch file, and is worth a second thread.
+constexpr size_t memory_size = 8 << 20;
+
+std::string first_line_of_script(std::string_view start) {
+  return std::string(start.starts_with("#!") ? start.substr(0, start.find_first_of("\r\n")) : "");
+}
+
+bool selects_only(std::span<const Probe> probes, std::string_view path, std::string_view other) {
+  return std::ranges::any_of(
+      probes, [&](const Probe& probe) { return probe.files.matches(path) && !probe.files.matches(other); });
+}
+
+}  // namespace
+
+bool is_metadata(std::string_view path) {
+  const std::string_view name = base_name(path);
+  const std::string_view folder = folder_name(path);
+  const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::contains(names, name);
+  };
+  if (folder.ends_with(".dist-info")) return is_one_of({"METADATA", "WHEEL", "RECORD", "entry_points.txt"});
+  if (folder == "info") return is_one_of({"index.json", "paths.json", "link.json", "files", "has_prefix"});
+  return name == "PKG-INFO" && !folder.contains('/');
+}
+
+// The whole of one member, in memory or in a scratch file.
+class Scanner::Holder {
+ public:
+  explicit Holder(uint64_t size) {
+    if (size > memory_size) {
+      file_.emplace();
+    } else {
+      memory_.reserve(size);
+    }
+  }
+
+  void append(std::string_view bytes) {
+    if (file_) return file_->append(bytes);
+    memory_ += bytes;
+  }
+
+  std::string_view view() { return file_ ? file_->map() : memory_; }
+
+  void release_pages() const {
+    if (file_) file_->release_pages();
+  }
+
+ private:
+  std::string memory_;
+  std::optional<ScratchFile> file_;
+};
+
+Scanner::Scanner(const ScanPlan& plan, const ScanOptions& options, uint64_t packed_size)
+    : plan_(plan), options_(options), packed_size_(packed_size), texts_(plan.texts) {}
+
+void Scanner::admit(const Member& member) {
+  const Limits& limits = options_.limits;
+  enforce(limits, &Limits::members, ++members_, "the number of members");
+  enforce(limits, &Limits::path_length, std::max(member.path.size(), member.link_target.size()),
+          "the length of a path");
+  admit_size(member.size);
+  if (is_metadata(member.path)) enforce(limits, &Limits::metadata_size, member.size, "the size of " + member.path);
+}
+
+void Scanner::admit_size(uint64_t size) {
+  // Checked alone first, so that the sum cannot wrap.
+  enforce_unpacked_size(options_.limits, size, packed_size_);
+  enforce_unpacked_size(options_.limits, unpacked_size_ += size, packed_size_);
+}
+
+void Scanner::admit_text(uint64_t size) {
+  enforce(options_.limits, &Limits::kept_text, kept_text_ += size, "the text that the rules need");
+}
+
+void Scanner::scan(Member& member, Reader data) {
+  const bool is_large = member.size > memory_size && options_.jobs > 1;
+  Chunks chunks = is_large ? chunks_read_ahead(std::move(data)) : chunks_of(std::move(data), member.size);
+  scan(member, chunks);
+}
+
+void Scanner::scan(Member& member, Chunks& data) {
+  std::string start;
+  std::string_view chunk = data();
+  for (; !chunk.empty() && start.size() + chunk.size() < sniff_size; chunk = data()) start += chunk;
+  const size_t taken = std::min(chunk.size(), sniff_size - start.size());
+  start += chunk.substr(0, taken);
+
+  const bool is_text = !start.contains('\0');
+  const bool is_code = may_be_code(std::string_view(start).substr(0, magic_size));
+  TextSelector::Interest interest{.in_everything = is_metadata(member.path)};
+  if (is_text && !interest.in_everything) interest = texts_.interest_in(member.path);
+  std::optional<Holder> held;
+  if (is_code || !interest.is_none()) held.emplace(member.size);
+
+  Hasher hasher;
+  const auto consume = [&](std::string_view bytes) {
+    hasher.update(bytes);
+    if (held) held->append(bytes);
+  };
+  consume(start);
+  if (!chunk.empty()) {
+    consume(chunk.substr(taken));
+    for (chunk = data(); !chunk.empty(); chunk = data()) consume(chunk);
+  }
+  std::ranges::copy(hasher.finish(), member.sha256.begin());
+  member.head = first_line_of_script(start);
+
+  if (is_code) read_code_of(member, *held);
+  if (member.content != Content::none) return;
+  member.content = is_text ? Content::text : Content::data;
+  if (!interest.is_none()) keep_if_needed(member, interest, *held);
+}
+
+void Scanner::read_code_of(Member& member, Holder& held) const {
+  const std::string_view file = held.view();
+  const auto give_up = [&](ErrorKind kind, const char* message) {
+    member.content = Content::binary;
+    member.problem = {Problem::Stage::binary, kind, message};
+  };
+  try {
+    Code code = read_code(file, member.path, plan_);
+    member.content = code.content;
+    member.binaries = std::move(code.binaries);
+  } catch (const Error& error) {
+    give_up(error.kind(), error.what());
+  } catch (const std::bad_alloc&) {
+    give_up(ErrorKind::limit, "reading it takes more memory than there is");
+  } catch (const std::exception& error) {
+    give_up(ErrorKind::unsupported, error.what());
+  }
+}
+
+void Scanner::keep_if_needed(Member& member, const TextSelector::Interest& interest, Holder& held) {
+  const std::string_view whole = held.view();
+  bool is_needed = interest.in_everything;
+  for (std::string_view rest = whole; !is_needed && !rest.empty(); held.release_pages()) {
+    const std::string_view lines = rest.substr(0, std::min(rest.find('\n', memory_size), rest.size() - 1) + 1);
+    is_needed = texts_.is_needed(interest, lines);
+    rest.remove_prefix(lines.size());
+  }
+  if (!is_needed) return;
+  try {
+    if (!is_metadata(member.path))
+      enforce(options_.limits, &Limits::text_size, whole.size(), "a text that a rule needs");
+  } catch (const Error& error) {
+    member.problem = {Problem::Stage::archive, error.kind(), error.what()};
+    return;
+  }
+  admit_text(whole.size());
+  member.text = whole;
+}
+
+bool Scanner::would_keep_more(const Member& member, std::string_view path) const {
+  if (member.content == Content::binary) {
+    return selects_only(plan_.strings, path, member.path) || selects_only(plan_.symbols, path, member.path);
+  }
+  return member.content == Content::text && !member.text &&
+         (is_metadata(path) || selects_only(plan_.texts, path, member.path));
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+#include "archive/stream.h"
+#include "model/package.h"
+#include "package/read.h"
+#include "package/text_selector.h"
+
+namespace wheelgate {
+
+// Whether a package's format gives the member a meaning. Such a member's text is always kept.
+bool is_metadata(std::string_view path);
+
+// Turns the bytes of one input's members into what the plan asks for, within the limits. Threads may share it.
+class Scanner {
+ public:
+  // A folder has no `packed_size`.
+  Scanner(const ScanPlan& plan, const ScanOptions& options, uint64_t packed_size = UINT64_MAX);
+
+  const ScanPlan& plan() const { return plan_; }
+  const ScanOptions& options() const { return options_; }
+  uint64_t packed_size() const { return packed_size_; }
+
+  // Counts a member against the limits, before anything of it is read.
+  void admit(const Member& member);
+  // Count more unpacked bytes, and a text that is kept.
+  void admit_size(uint64_t size);
+  void admit_text(uint64_t size);
+
+  // Reads `data` to its end. A fault in the content becomes the member's Problem; one in the stream is thrown.
+  void scan(Member& member, Chunks& data);
+  // The same, and a large member is hashed and spooled beside the work of `data`.
+  void scan(Member& member, Reader data);
+
+  // Whether scanning `member` under the name `path` could have kept more.
+  bool would_keep_more(const Member& member, std::string_view path) const;
+
+ private:
+  class Holder;
+
+  void read_code_of(Member& member, Holder& held) const;
+  void keep_if_needed(Member& member, const TextSelector::Interest& interest, Holder& held);
+
+  const ScanPlan& plan_;
+  const ScanOptions& options_;
+  uint64_t packed_size_;
+  TextSelector texts_;
+  std::atomic<uint64_t> members_ = 0;
+  std::atomic<uint64_t> unpacked_size_ = 0;
+  std::atomic<uint64_t> kept_text_ = 0;
+};
+
+}  // namespace wheelgate

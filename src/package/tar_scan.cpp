@@ -1,0 +1,102 @@
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "archive/tar.h"
+#include "base/text.h"
+#include "package/containers.h"
+
+namespace wheelgate {
+namespace {
+
+// The index of each hard link, and that of the file that has its data.
+using Links = std::map<size_t, size_t>;
+
+Links find_links(const std::vector<Member>& members) {
+  Links links;
+  std::unordered_map<std::string_view, size_t> files;
+  for (size_t index = 0; index < members.size(); ++index) {
+    const Member& member = members[index];
+    if (member.type != MemberType::hardlink) {
+      files[member.path] = index;
+    } else if (const auto target = files.find(member_path(member.link_target)); target != files.end()) {
+      files[member.path] = links[index] = target->second;
+    }
+  }
+  return links;
+}
+
+ScanPlan for_any_path(ScanPlan plan) {
+  for (Probe& probe : plan.strings) probe.files = {};
+  for (Probe& probe : plan.symbols) probe.files = {};
+  plan.texts = {Probe{}};
+  return plan;
+}
+
+// A file's data comes before the names of its hard links are known. In the rare case that the plan asks more of such
+// a name than of the first, the file is read again.
+void rescan_for_links(std::vector<Member>& members, const Links& links, const std::function<Chunks()>& open,
+                      Scanner& scanner) {
+  std::set<size_t> wanted;
+  for (const auto& [link, target] : links) {
+    if (scanner.would_keep_more(members[target], members[link].path)) wanted.insert(target);
+  }
+  if (wanted.empty()) return;
+  const ScanPlan plan = for_any_path(scanner.plan());
+  Scanner wider(plan, scanner.options(), scanner.packed_size());
+  size_t index = 0;
+  read_tar(open(), [&](Member entry, uint64_t /*offset*/, Chunks& data) {
+    if (wanted.contains(index)) {
+      entry.path = member_path(entry.path);
+      wider.scan(entry, data);
+      members[index] = std::move(entry);
+    }
+    ++index;
+  });
+}
+
+}  // namespace
+
+Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner) {
+  // Headers and padding can be a bomb as well as files can.
+  Reader counted = [&scanner, tar = decompress(codec, std::move(packed)),
+                    size = uint64_t{0}](std::span<char> buffer) mutable {
+    const size_t count = tar(buffer);
+    enforce_unpacked_size(scanner.options().limits, size += count, scanner.packed_size());
+    return count;
+  };
+  return scanner.options().jobs > 1 ? chunks_read_ahead(std::move(counted)) : chunks_of(std::move(counted));
+}
+
+std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, Scanner& scanner) {
+  const auto open_tar = [&] { return unpack_tar(codec, open(), scanner); };
+  std::vector<Member> members;
+  read_tar(open_tar(), [&](Member entry, uint64_t /*offset*/, Chunks& data) {
+    entry.path = member_path(entry.path);
+    scanner.admit(entry);
+    if (entry.type == MemberType::file) scanner.scan(entry, data);
+    members.push_back(std::move(entry));
+  });
+
+  const Links links = find_links(members);
+  rescan_for_links(members, links, open_tar, scanner);
+  for (const auto& [link, target] : links) {
+    // Each copy takes memory, so each counts as a file of that size would.
+    scanner.admit_size(members[target].size);
+    if (members[target].text) scanner.admit_text(members[target].size);
+    std::string path = std::move(members[link].path);
+    members[link] = members[target];
+    members[link].path = std::move(path);
+    members[link].type = MemberType::hardlink;
+    members[link].link_target = members[target].path;
+  }
+  for (Member& member : members) {
+    if (member.type != MemberType::hardlink || member.content != Content::none) continue;
+    member.problem = {.message = text("it is a hard link to {}, which does not come before it", member.link_target)};
+  }
+  std::erase_if(members,
+                [](const Member& member) { return member.path.empty() && member.type == MemberType::directory; });
+  return members;
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,72 @@
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+#include "package/containers.h"
+
+namespace wheelgate {
+namespace {
+
+namespace fs = std::filesystem;
+
+Member describe(const fs::directory_entry& entry, std::string path) {
+  const fs::file_status status = entry.symlink_status();
+  Member member{.path = std::move(path), .mode = static_cast<uint32_t>(status.permissions()) & 07777};
+  if (fs::is_regular_file(status)) {
+    member.size = entry.file_size();
+  } else if (fs::is_symlink(status)) {
+    member.type = MemberType::symlink;
+    member.link_target = fs::read_symlink(entry);
+  } else {
+    member.type = fs::is_directory(status) ? MemberType::directory : MemberType::special;
+  }
+  return member;
+}
+
+void list_folder(const std::string& root, const std::string& prefix, Scanner& scanner, std::vector<Member>& members) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(root + prefix)) {
+    scanner.admit(members.emplace_back(describe(entry, prefix + entry.path().filename().string())));
+  }
+}
+
+std::vector<Member> list_tree(const std::string& root, const std::vector<std::string>& left_out, Scanner& scanner) {
+  std::vector<Member> members;
+  try {
+    list_folder(root, "", scanner, members);
+    std::erase_if(members, [&](const Member& member) { return std::ranges::contains(left_out, member.path); });
+    for (size_t i = 0; i < members.size(); ++i) {
+      if (members[i].type == MemberType::directory) list_folder(root, members[i].path + '/', scanner, members);
+    }
+  } catch (const fs::filesystem_error& error) {
+    fail(ErrorKind::io, "{} cannot be read: {}", error.path1().string(), error.code().message());
+  }
+  std::ranges::sort(members, {}, &Member::path);
+  return members;
+}
+
+Reader open_file(const std::string& path) {
+  auto file = std::make_unique<const FileSource>(path);
+  Reader data = range_reader(*file, 0, file->size());
+  return [file = std::move(file), data = std::move(data)](std::span<char> buffer) mutable { return data(buffer); };
+}
+
+}  // namespace
+
+Reopen scan_tree(const std::string& root, const std::vector<std::string>& left_out, Scanner& scanner,
+                 Package& package) {
+  const std::string prefix = root + '/';
+  package.members = list_tree(prefix, left_out, scanner);
+  scan_files(package.members, scanner, [&](size_t index) -> Reader {
+    Member& member = package.members[index];
+    if (member.type != MemberType::file) return nullptr;
+    try {
+      return open_file(prefix + member.path);
+    } catch (const Error& error) {
+      member.problem = {Problem::Stage::archive, error.kind(), error.what()};
+      return nullptr;
+    }
+  });
+  return [prefix](const std::string& path) { return open_file(prefix + path); };
+}
+
+}  // namespace wheelgate
