@@ -1,1 +1,14 @@
-int main() { return 2; }
+#include <exception>
+
+#include "cli/console.h"
+#include "cli/options.h"
+
+int main(int argc, char** argv) {
+  try {
+    const std::optional<wheelgate::Options> options = wheelgate::parse_arguments(argc, argv);
+    return options ? options->command(*options) : wheelgate::exit_pass;
+  } catch (const std::exception& error) {
+    wheelgate::print_error(error.what());
+    return wheelgate::exit_incomplete;
+  }
+}

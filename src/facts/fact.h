@@ -30,6 +30,8 @@ struct Context {
   Tables table;
   std::span<const Package> alongside;    // --with
   std::span<const std::string> targets;  // --target, or `targets` in the rule file
+  // The values of a fact named in Fact::uses, for `package` or one alongside it. That may be a derived fact.
+  std::function<std::vector<Value>(const Package&, std::string_view fact)> read;
 
   // The result of `compute(*this)`, computed once for all the facts that share it.
   template <auto compute>
@@ -72,7 +74,9 @@ struct Fact {
   std::string_view summary;  // a sentence or two, for `explain` and the reference
   ValueType type = ValueType::text;
   std::vector<std::string> attributes;
-  Reads reads = Reads::names;  // implied by `of_text` and `of_binary`
+  Reads reads = Reads::names;     // implied by `of_text` and `of_binary`
+  std::vector<std::string> uses;  // the facts that it takes from Context::read
+  std::string_view asked_by;      // the attribute whose `where` patterns `plan` gets in place of the value's
 
   // Optional. Adds to the plan what the fact needs, given the rule's `files` and the values that it asks about.
   void (*plan)(const Probe& asked, const Tables& table, ScanPlan& plan) = nullptr;

@@ -1,0 +1,135 @@
+#include <sched.h>
+
+#include <CLI/CLI.hpp>
+
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/options.h"
+
+namespace wheelgate {
+namespace {
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+class Parser {
+ public:
+  Parser() {
+    options_.jobs = usable_cores();
+    app_.set_version_flag("--version", "wheelgate " WHEELGATE_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer("Exit status: 0 passed, 1 findings, 2 bad usage, bad rules or an incomplete audit.");
+    add_check();
+    add_inspect();
+    add_explain();
+    add_rules();
+  }
+
+  std::optional<Options> parse(int argc, char** argv) {
+    if (argc > 1 && argv[1][0] != '-') expect_command(argv[1]);
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+      return std::nullopt;
+    } catch (const CLI::ParseError& error) {
+      fail(ErrorKind::usage, "{}; see --help", error.what());
+    }
+    if (options_.command == nullptr) {
+      print_diagnostic(app_.help());
+      fail(ErrorKind::usage, "a command is needed, such as: wheelgate check dist/");
+    }
+    return options_;
+  }
+
+ private:
+  void expect_command(const std::string& word) {
+    std::vector<std::string> names;
+    for (const CLI::App* known : app_.get_subcommands({})) names.push_back(known->get_name());
+    if (std::ranges::contains(names, word)) return;
+    fail(ErrorKind::usage, "unknown command '{}': expected one of {}{}", word, join(names, ", "),
+         suggestion(word, names));
+  }
+
+  CLI::App& command(CLI::App& parent, const char* name, const char* description, ExitStatus (*run)(const Options&)) {
+    CLI::App& app = *parent.add_subcommand(name, description);
+    app.callback([this, run] { options_.command = run; });
+    app.add_option("--config", options_.policy.config, "The rule file, in place of the nearest one")->type_name("FILE");
+    list(app, "--extend", options_.policy.extend, "FILE", "Also load a rule file, or a pack as builtin:NAME");
+    choice(app, "--color", options_.color, {"auto", "always", "never"}, "When to use colour; auto honours NO_COLOR");
+    return app;
+  }
+
+  // A repeatable flag that takes one word each time, so that it never swallows a PATH.
+  static CLI::Option* list(CLI::App& app, const char* flag, std::vector<std::string>& words, const char* type,
+                           const char* help) {
+    return app.add_option(flag, words, help)->type_name(type)->allow_extra_args(false);
+  }
+
+  static void choice(CLI::App& app, const char* flag, std::string& word, const std::vector<std::string>& choices,
+                     const char* help) {
+    app.add_option(flag, word, help)->check(CLI::IsMember(choices).description(""))->type_name(join(choices, "|"));
+  }
+
+  void add_selection(CLI::App& app) {
+    list(app, "--select", options_.policy.select, "ID,...", "Run only these rules; takes globs");
+    list(app, "--ignore", options_.policy.ignore, "ID,...", "Do not run these rules; takes globs");
+  }
+
+  void add_scanning(CLI::App& app) {
+    list(app, "--with", options_.alongside, "PATH", "Packages that will be installed alongside; read, not audited");
+    list(app, "--target", options_.policy.targets, "NAME", "A system such as ubuntu-20.04, or a GPU such as sm_90");
+    app.add_option("-j,--jobs", options_.jobs, "Threads to use; all cores by default")
+        ->check(CLI::Range(1, 1024).description(""))
+        ->type_name("N");
+  }
+
+  void add_check() {
+    CLI::App& app = command(app_, "check", "Audit packages", run_check);
+    app.add_option("PATH", options_.operands, "Packages, archives, binaries, or folders of them")
+        ->required()
+        ->type_name("");
+    add_selection(app);
+    add_scanning(app);
+    choice(app, "--fail-on", options_.fail_on, {"error", "warning"}, "The least severity that fails; error by default");
+    choice(app, "--format", options_.format, {"text", "json"}, "The report on standard output");
+    app.add_flag("--all", options_.shows_all, "Show every value, not samples");
+  }
+
+  void add_inspect() {
+    CLI::App& app = command(app_, "inspect", "Show a package's facts exactly as rules see them", run_inspect);
+    app.add_option("PATH", options_.operands, "One package")->required()->expected(1)->type_name("");
+    list(app, "--fact", options_.facts, "NAME", "Show every value of this fact, not the summary")->delimiter(',');
+    list(app, "--files", options_.files, "GLOB", "Only in these members");
+    add_selection(app);
+    add_scanning(app);
+    choice(app, "--format", options_.format, {"text", "json"}, "How to print");
+    app.add_flag("--all", options_.shows_all, "Leave nothing out of the summary");
+  }
+
+  void add_explain() {
+    CLI::App& app =
+        command(app_, "explain", "Say why a rule matters and how to fix it, or what a fact is", run_explain);
+    app.add_option("NAME", options_.operands, "A rule or a fact")->required()->expected(1)->type_name("");
+  }
+
+  void add_rules() {
+    CLI::App& rules = *app_.add_subcommand("rules", "List or test the rules")->require_subcommand(1);
+    CLI::App& listing = command(rules, "list", "List the rules, and say which are on", run_rules_list);
+    add_selection(listing);
+    choice(listing, "--format", options_.format, {"text", "json"}, "How to print");
+    CLI::App& test = command(rules, "test", "Run the [[test]] examples of your rule files", run_rules_test);
+    test.add_flag("--builtin", options_.tests_builtin, "Also run those of the built-in packs");
+  }
+
+  CLI::App app_{"Audits wheels, conda packages and archives, without running anything in them.", "wheelgate"};
+  Options options_;
+};
+
+}  // namespace
+
+std::optional<Options> parse_arguments(int argc, char** argv) { return Parser().parse(argc, argv); }
+
+}  // namespace wheelgate

@@ -1,0 +1,62 @@
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/inputs.h"
+#include "cli/options.h"
+#include "engine/plan.h"
+#include "policy/query.h"
+#include "report/inspection.h"
+
+namespace wheelgate {
+namespace {
+
+std::vector<Query> queries_for(const Options& options, const Policy& policy) {
+  Tree selection = Tree::table();
+  if (!options.files.empty()) selection.add("files", options.files);
+  std::vector<Query> queries;
+  for (const std::string& name : options.facts.empty() ? std::vector<std::string>{"unpacked-size"} : options.facts) {
+    queries.push_back(parse_query(selection, find_fact(policy.facts, name)));
+  }
+  return queries;
+}
+
+// Says what the output lacks; true if it lacks nothing.
+bool report_gaps(const Inspection& inspection, const Package& package, const Filter& files) {
+  std::set<std::string> gaps;
+  for (const auto& [name, reading] : inspection.facts) {
+    for (const auto& [file, problem] : reading.unread)
+      gaps.insert(text("could not read {}: {}", file, problem.message));
+  }
+  const auto is_selected = [&](const Member& member) { return files.matches(member.path); };
+  if (!files.included().empty() && std::ranges::none_of(package.members, is_selected))
+    gaps.insert("--files selects nothing");
+  for (const std::string& gap : gaps) print_error(text("{}: {}", package.file, gap));
+  return gaps.empty();
+}
+
+}  // namespace
+
+ExitStatus run_inspect(const Options& options) {
+  const Inputs inputs = find_inputs(options.operands);
+  if (inputs.found.size() > 1) {
+    fail(ErrorKind::usage, "{} holds {} packages; inspect takes one", options.operands.front(), inputs.found.size());
+  }
+  const Policy policy = load_policy(options.policy, inputs.paths());
+  const std::vector<Query> queries = queries_for(options, policy);
+  ScanPlan plan;
+  for (const Query& query : queries) plan_query(query, {}, policy.tables, plan);
+
+  const std::vector<Package> packages = read_all(options.operands, plan, options.jobs);
+  const std::vector<Package> alongside = read_all(options.alongside, plan, options.jobs);
+  const FactReader reader(policy, packages.front(), alongside);
+  Inspection inspection{.identity = identity_of(packages.front())};
+  for (const Query& query : queries) inspection.facts[query.fact->name] = reader.read(query);
+
+  print_report(options.format == "json" ? render_facts_as_json(inspection)
+                                        : render_facts(inspection, painter_for(options.color)));
+  return report_gaps(inspection, packages.front(), queries.front().files) ? exit_pass : exit_incomplete;
+}
+
+}  // namespace wheelgate

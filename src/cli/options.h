@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/outcome.h"
+#include "policy/policy.h"
+
+namespace wheelgate {
+
+// 2 outranks 1.
+enum ExitStatus { exit_pass = 0, exit_findings = 1, exit_incomplete = 2 };
+
+struct Options {
+  ExitStatus (*command)(const Options&) = nullptr;
+  std::vector<std::string> operands;
+  PolicyOptions policy;
+  std::vector<std::string> alongside;
+  std::vector<std::string> facts;
+  std::vector<std::string> files;
+  std::string fail_on = "error";
+  std::string format = "text";
+  std::string color = "auto";
+  unsigned jobs = 1;
+  bool shows_all = false;
+  bool tests_builtin = false;
+};
+
+// Nothing if the command line asked for help or the version, which has then been printed. Throws a `usage` Error.
+std::optional<Options> parse_arguments(int argc, char** argv);
+
+ExitStatus run_check(const Options& options);
+ExitStatus run_inspect(const Options& options);
+ExitStatus run_explain(const Options& options);
+ExitStatus run_rules_list(const Options& options);
+ExitStatus run_rules_test(const Options& options);
+
+}  // namespace wheelgate

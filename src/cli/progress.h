@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <string>
+
+namespace wheelgate {
+
+// A bar on standard error, if that is a terminal and the scan takes long enough to wonder. It leaves no trace.
+class Progress {
+ public:
+  explicit Progress(std::span<const std::string> inputs);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  // Safe to call from several threads.
+  void advance(uint64_t bytes);
+
+ private:
+  std::mutex mutex_;
+  bool is_terminal_;
+  bool is_drawn_ = false;
+  uint64_t total_ = 0;
+  uint64_t done_ = 0;
+  std::chrono::steady_clock::time_point next_draw_;
+};
+
+// The size of a file; 0 for a folder or what is missing.
+uint64_t input_size(const std::string& path);
+
+}  // namespace wheelgate

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/reading.h"
+
+namespace wheelgate {
+
+struct MockPackage {
+  Package package;
+  GivenFacts given;
+};
+
+// Builds the package that the `package` and `given` keys of a rule's test describe.
+MockPackage mock_package(const Tree& test, const FactDefinitions& facts);
+
+}  // namespace wheelgate

@@ -1,0 +1,80 @@
+#include "engine/outcomes.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "policy/query.h"
+
+namespace wheelgate {
+namespace {
+
+bool comes_before(const Value& a, const Value& b) {
+  if (a.file != b.file) return a.file < b.file;
+  if (a.text == b.text) return compare_naturally(a.detail, b.detail) < 0;
+  const int order = compare_naturally(a.text, b.text);
+  return order != 0 ? order < 0 : a.text < b.text;
+}
+
+// The rule that reports this damage, if the problem is damage and that rule is on.
+std::optional<std::string> reporter_of(const Problem& problem, const Policy& policy) {
+  const std::string id = problem.stage == Problem::Stage::archive ? "corrupt-archive" : "malformed-binary";
+  const bool is_on = std::ranges::contains(policy.selected, id, &Rule::id);
+  return problem.kind == ErrorKind::malformed && is_on ? std::optional(id) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Excuse> unmet_condition(const Rule& rule, const Identity& identity) {
+  for (const auto& [key, filter] : rule.when) {
+    const std::vector<std::string> values = identity_values(identity, key);
+    const auto is_in = [&](const std::string& value) { return filter.matches(value); };
+    const auto is_out = [&](const std::string& value) { return filter.excludes(value); };
+    if (std::ranges::any_of(values, is_in) && std::ranges::none_of(values, is_out)) continue;
+    return not_applicable(values.front().empty() ? text("the package has no {}", key)
+                                                 : text("not for the {} {}", key, values.front()));
+  }
+  return std::nullopt;
+}
+
+void record_excuse(Outcome& outcome, const Excuse& excuse) {
+  outcome.status = excuse.kind == Excuse::Kind::skipped ? Status::skipped : Status::not_applicable;
+  outcome.reason = excuse.reason;
+}
+
+void record_breaches(Outcome& outcome, const Rule& rule, std::vector<Value> breaches) {
+  std::ranges::stable_sort(breaches, comes_before);
+  const auto key = [](const Value& value) { return std::tie(value.file, value.text, value.detail); };
+  for (Value& value : breaches) {
+    const bool is_mild = !rule.warn_where.empty() && satisfies(value, rule.warn_where);
+    const Severity severity = is_mild ? Severity::warning : rule.severity;
+    if (!outcome.findings.empty() && key(outcome.findings.back().value) == key(value)) {
+      outcome.findings.back().severity = std::max(outcome.findings.back().severity, severity);
+    } else {
+      outcome.findings.push_back({std::move(value), severity});
+    }
+  }
+  if (outcome.findings.empty()) return;
+  outcome.status = Status::failed;
+  outcome.severity = std::ranges::max_element(outcome.findings, {}, &Finding::severity)->severity;
+}
+
+void record_unread(Outcome& outcome, const Policy& policy, std::span<const UnreadMember> unread) {
+  if (unread.empty()) return;
+  const auto unreported =
+      std::ranges::find_if(unread, [&](const UnreadMember& member) { return !reporter_of(member.problem, policy); });
+  const std::string others = unread.size() > 1 ? text(" (and {} more)", unread.size() - 1) : "";
+  if (unreported != unread.end()) {
+    record_error(outcome, text("could not read {}{}: {}", unreported->file, others, unreported->problem.message));
+  } else if (outcome.status != Status::failed && outcome.status != Status::error) {
+    const auto& [file, problem] = unread.front();
+    record_excuse(outcome, skipped(text("could not read {}{}: see {}", file, others, *reporter_of(problem, policy))));
+  }
+}
+
+void record_error(Outcome& outcome, std::string reason) {
+  if (outcome.status != Status::failed) outcome.status = Status::error;
+  outcome.reason = std::move(reason);
+  outcome.is_incomplete = true;
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,24 @@
+#pragma once
+
+// What judging a package and judging a release share: from readings and breaches to an Outcome.
+
+#include "engine/reading.h"
+#include "model/outcome.h"
+
+namespace wheelgate {
+
+// Why the rule's `when` leaves the package out, if it does.
+std::optional<Excuse> unmet_condition(const Rule& rule, const Identity& identity);
+
+void record_excuse(Outcome& outcome, const Excuse& excuse);
+
+// Sorts the breaches into findings and sets the status and severity.
+void record_breaches(Outcome& outcome, const Rule& rule, std::vector<Value> breaches);
+
+// An outcome never passes over a member that was not read. Call it last.
+void record_unread(Outcome& outcome, const Policy& policy, std::span<const UnreadMember> unread);
+
+// Makes the audit incomplete. What the rule has found stays.
+void record_error(Outcome& outcome, std::string reason);
+
+}  // namespace wheelgate

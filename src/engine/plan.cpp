@@ -1,0 +1,29 @@
+#include "engine/plan.h"
+
+namespace wheelgate {
+
+void plan_query(const Query& query, std::span<const Pattern> wanted, const Tables& tables, ScanPlan& plan) {
+  const FactDefinition& fact = *query.fact;
+  if (wanted.empty()) wanted = query.narrowing("value");
+  if (fact.builtin != nullptr && fact.builtin->plan != nullptr) {
+    if (!fact.builtin->asked_by.empty()) wanted = query.narrowing(fact.builtin->asked_by);
+    fact.builtin->plan({query.files, {wanted.begin(), wanted.end()}}, tables, plan);
+  }
+  for (const FactDefinition* used : fact.uses) plan_query({.fact = used}, {}, tables, plan);
+  for (const Derivation& derivation : fact.derivations) {
+    Query source = derivation.source;
+    if (source.files.included().empty() && !query.files.included().empty()) source.files = query.files;
+    plan_query(source, derivation.wanted(), tables, plan);
+  }
+}
+
+ScanPlan plan_scan(const Policy& policy) {
+  ScanPlan plan;
+  for (const Rule* rule : policy.selected) {
+    plan_query(rule->query, rule->wanted(), policy.tables, plan);
+    if (rule->verb == Verb::equals) plan_query(rule->other, {}, policy.tables, plan);
+  }
+  return plan;
+}
+
+}  // namespace wheelgate

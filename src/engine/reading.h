@@ -1,0 +1,52 @@
+#pragma once
+
+// Evaluates facts, built in or derived, on a package that has been scanned.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policy/policy.h"
+
+namespace wheelgate {
+
+struct UnreadMember {
+  std::string file;
+  Problem problem;
+};
+
+// The answer to a Query.
+struct Reading {
+  std::optional<Excuse> excuse;
+  std::string subject;             // what the fact is about, if not the whole package: "file", "text file" or "binary"
+  std::vector<std::string> files;  // the members selected, sorted; for a fact about the package, only by `files`
+  std::vector<UnreadMember> unread;  // those that it needed and that could not be read
+  std::vector<Value> values;
+};
+
+// Values that stand in for a fact's own, in a rule's test.
+using GivenFacts = std::map<std::string, std::vector<Value>, std::less<>>;
+
+class FactReader {
+ public:
+  FactReader(const Policy& policy, const Package& package, std::span<const Package> alongside, GivenFacts given = {});
+  FactReader(const FactReader&) = delete;
+  FactReader& operator=(const FactReader&) = delete;
+
+  // If `wanted` is not empty, only values that match one of them are kept.
+  Reading read(const Query& query, std::span<const Pattern> wanted = {}) const;
+  Reading read(std::string_view fact) const;
+
+ private:
+  void read_builtin(const Query& query, Sink& sink, Reading& reading) const;
+  void read_derived(const Query& query, Sink& sink, Reading& reading) const;
+  void note_files(const Filter& files, Reading& reading) const;
+  void note_unread(const FactDefinition& definition, const Filter& files, Reading& reading) const;
+
+  const Policy& policy_;
+  Context context_;
+  GivenFacts given_;
+};
+
+}  // namespace wheelgate

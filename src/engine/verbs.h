@@ -1,0 +1,23 @@
+#pragma once
+
+// Each function returns the values that break a rule, with the reason in their detail.
+
+#include <span>
+#include <vector>
+
+#include "engine/reading.h"
+
+namespace wheelgate {
+
+// For a verb about one package. `other` is the reading of `equals`'s second fact.
+std::vector<Value> breaches(const Rule& rule, Reading reading, const Reading& other);
+
+struct PackageValues {
+  std::string package;
+  std::span<const Value> values;
+};
+
+// For `same-across`: each value that some of the packages have and others lack.
+std::vector<Value> differences(std::span<const PackageValues> packages);
+
+}  // namespace wheelgate

@@ -1,0 +1,20 @@
+#include "model/outcome.h"
+
+#include <array>
+#include <utility>
+
+namespace wheelgate {
+
+std::string_view to_string(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
+
+std::string_view to_string(Status status) {
+  return std::array{"passed", "failed", "not-applicable", "skipped", "error"}[std::to_underlying(status)];
+}
+
+std::string_view to_string(State state) { return std::array{"open", "waived", "known"}[std::to_underlying(state)]; }
+
+std::string_view to_string(Verdict verdict) {
+  return std::array{"pass", "fail", "incomplete"}[std::to_underlying(verdict)];
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/identity.h"
+#include "model/value.h"
+
+namespace wheelgate {
+
+enum class Severity { warning, error };
+enum class Status { passed, failed, not_applicable, skipped, error };
+enum class State { open, waived, known };
+enum class Verdict { pass, fail, incomplete };
+
+struct Finding {
+  Value value;
+  Severity severity = Severity::error;
+  State state = State::open;
+};
+
+// What one rule made of one package, or of one release.
+struct Outcome {
+  std::string rule;
+  std::optional<std::string> package;
+  std::string release;  // if there is no package
+  Severity severity = Severity::error;
+  Status status = Status::passed;
+  std::string reason;
+  std::vector<Finding> findings;  // sorted by file, then value
+  bool is_incomplete = false;     // it missed something that it needed, whatever else it found
+};
+
+// An input of which nothing could be read.
+struct InputError {
+  std::string input;
+  std::string message;
+};
+
+struct PackageEntry {
+  Identity identity;
+  std::vector<Attribute> remarks;  // facts worth a line though no rule failed
+};
+
+// The whole result of one run: all that a report may print.
+struct Audit {
+  std::vector<PackageEntry> packages;
+  std::vector<InputError> errors;
+  std::vector<Outcome> outcomes;
+  Verdict verdict = Verdict::incomplete;
+};
+
+std::string_view to_string(Severity severity);
+std::string_view to_string(Status status);
+std::string_view to_string(State state);
+std::string_view to_string(Verdict verdict);
+
+}  // namespace wheelgate

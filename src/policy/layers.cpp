@@ -1,0 +1,163 @@
+#include "policy/layers.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "policy/embedded.h"
+#include "policy/rule.h"
+#include "policy/toml.h"
+
+namespace wheelgate {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The part of a TOML file that is ours; null for a pyproject.toml without one.
+Tree read_rule_file(const fs::path& path) {
+  const Tree document = parse_toml(read_file(path), path);
+  const bool is_project = path.filename() == "pyproject.toml" || document["tool"];
+  return is_project ? document["tool"]["wheelgate"] : document;
+}
+
+// Besides replacing the keys given, drops inherited ones that would contradict them.
+Tree override_rule(const Tree& inherited, const Tree& changes) {
+  const auto gives = [&](const std::string& key) { return static_cast<bool>(changes[key]); };
+  const auto given_verb = std::ranges::find_if(verb_keys(), gives);
+  const bool changes_verb = given_verb != verb_keys().end() && !inherited[*given_verb];
+  Tree rule = changes;
+  for (const auto& [key, value] : inherited.entries()) {
+    const bool is_of_verb =
+        std::ranges::contains(verb_keys(), key) || key == "at-least" || key == "per" || key == "group-by";
+    if (gives(key) || (changes_verb && is_of_verb) || (key == "warn-where" && gives("severity"))) continue;
+    rule.add(key, value);
+  }
+  return rule;
+}
+
+class Reader {
+ public:
+  // `reference` is an entry of `extend`, written in a file in `folder`.
+  void extend(const Tree& reference, const fs::path& folder) {
+    const std::string& name = reference.string();
+    if (name.starts_with("builtin:")) {
+      read_pack(reference);
+    } else {
+      read_path(reference, (folder / name).lexically_normal());
+    }
+  }
+
+  void read_path(const Tree& reference, const fs::path& path) {
+    std::error_code error;
+    const std::string key = fs::weakly_canonical(path, error);
+    if (std::ranges::contains(open_, key)) reject(reference, text("'{}' extends itself", path.string()));
+    if (!done_.insert(key).second) return;
+    Tree document;
+    try {
+      document = read_rule_file(path);
+    } catch (const Error& cause) {
+      if (cause.kind() == ErrorKind::io) reject(reference, cause.what());
+      throw;
+    }
+    if (!document) reject(reference, text("{} has no [tool.wheelgate] table", path.string()));
+    open_.push_back(key);
+    add(document, path.parent_path(), "");
+    layers.files.push_back(path);
+    open_.pop_back();
+  }
+
+  Layers layers;
+
+ private:
+  // A pack is rules/NAME.toml and all in rules/NAME/.
+  void read_pack(const Tree& reference) {
+    expect_one_of(reference, "pack", reference.string(), builtin_packs());
+    if (!done_.insert(reference.string()).second) return;
+    const std::string name = reference.string().substr(std::string_view("builtin:").size());
+    for (const EmbeddedFile& file : embedded_files()) {
+      if (file.name == name + ".toml" || folder_name(file.name) == name) {
+        add(parse_toml(file.text, text("rules/{}", file.name)), {}, reference.string());
+      }
+    }
+  }
+
+  void add(const Tree& document, const fs::path& folder, const std::string& pack) {
+    static const std::vector<std::string> keys{"extend", "select", "ignore", "targets", "rule", "fact", "data", "test"};
+    expect_keys(document, keys);
+    for (const Tree& reference : one_or_more(document["extend"])) extend(reference, folder);
+    for (const char* key : {"select", "targets"}) {
+      if (document[key]) layers.settings.set(key, document[key]);
+    }
+    layers.ignores.append_range(one_or_more(document["ignore"]));
+    for (const auto& [id, table] : document["rule"].entries()) add_rule(id, table);
+    for (const auto& [name, table] : document["fact"].entries()) layers.facts[name] = table;
+    for (const auto& [name, table] : document["data"].entries()) layers.data[name].push_back(table);
+    for (const Tree& table : document["test"].items()) layers.tests.push_back({table, pack});
+  }
+
+  void add_rule(const std::string& id, const Tree& table) {
+    if (const auto inherited = layers.rules.find(id); inherited != layers.rules.end()) {
+      inherited->second = override_rule(inherited->second, table);
+      return;
+    }
+    if (!table["fact"]) {
+      expect_keys(table, rule_keys());
+      std::vector<std::string> ids;
+      for (const auto& [known, rule] : layers.rules) ids.push_back(known);
+      reject(table, text("rule '{}' has no 'fact', and is not an inherited rule{}", id, suggestion(id, ids)));
+    }
+    layers.rules[id] = table;
+  }
+
+  std::vector<std::string> open_;
+  std::set<std::string> done_;
+};
+
+bool is_inside(const fs::path& folder, std::span<const std::string> roots) {
+  return std::ranges::any_of(roots, [&](const std::string& root) {
+    std::error_code error;
+    const fs::path real = fs::canonical(root, error);
+    return !error && std::ranges::mismatch(real, folder).in1 == real.end();
+  });
+}
+
+}  // namespace
+
+std::optional<std::string> find_rule_file(std::span<const std::string> audited) {
+  const fs::path start = fs::current_path();
+  for (const char* name : {"wheelgate.toml", "pyproject.toml"}) {
+    for (fs::path folder = start;; folder = folder.parent_path()) {
+      // Relative, so that messages and reports do not depend on where the checkout is.
+      const fs::path path = (folder / name).lexically_relative(start);
+      std::error_code error;
+      if (!is_inside(folder, audited) && fs::exists(fs::symlink_status(path, error)) && read_rule_file(path))
+        return path;
+      if (folder == folder.root_path()) break;
+    }
+  }
+  return std::nullopt;
+}
+
+Layers read_layers(const std::optional<std::string>& config, std::span<const std::string> extends) {
+  Reader reader;
+  reader.extend("builtin:default", {});
+  // Packs go under the user's file, so that it can adjust their rules.
+  for (const std::string& name : extends) {
+    if (name.starts_with("builtin:")) reader.extend(name, {});
+  }
+  if (config) reader.read_path({}, *config);
+  for (const std::string& name : extends) reader.extend(name, {});
+  return std::move(reader.layers);
+}
+
+std::vector<std::string> builtin_packs() {
+  std::vector<std::string> packs;
+  for (const EmbeddedFile& file : embedded_files()) {
+    if (!file.name.contains('/')) packs.push_back(text("builtin:{}", file.name.substr(0, file.name.rfind('.'))));
+  }
+  return packs;
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,151 @@
+#include "policy/rule.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "model/identity.h"
+#include "policy/query.h"
+#include "policy/toml.h"
+
+namespace wheelgate {
+namespace {
+
+// Prose may be wrapped over several lines in the file.
+std::string prose(const Tree& node) {
+  if (!node) return "";
+  const std::string paragraphs = replace_all(replace_all(trim(node.string()), "\r", ""), "\n\n", "\r");
+  return replace_all(replace_all(paragraphs, "\n", " "), "\r", "\n\n");
+}
+
+// Whether `node`, if given, is the second of two words.
+bool is_second(const Tree& node, std::string_view what, const std::vector<std::string>& words) {
+  if (node) expect_one_of(node, what, node.string(), words);
+  return node && node.string() == words[1];
+}
+
+std::vector<Condition> parse_when(const Tree& node) {
+  expect_keys(node, identity_keys(), "key of 'when':");
+  std::vector<Condition> conditions;
+  for (const auto& [key, patterns] : node.entries())
+    conditions.push_back({key, parse_filter(patterns, GlobMode::text)});
+  for (const std::string& source : node["format"].strings()) {
+    const std::string_view word = std::string_view(source).substr(source.starts_with('!') ? 1 : 0);
+    if (std::ranges::all_of(word, is_alpha)) expect_one_of(node["format"], "format", word, package_formats());
+  }
+  return conditions;
+}
+
+std::string parse_limit(const Tree& node, const FactDefinition& fact) {
+  const std::string limit = node.scalar();
+  switch (fact.type) {
+    case ValueType::size:
+      if (const auto size = parse_size(limit)) return std::to_string(*size);
+      reject(node, text("'{}' is not a size; write it like \"850 MiB\", \"1.5 GB\" or a count of bytes", limit));
+    case ValueType::number:
+      if (!parse_number(limit)) reject(node, text("'{}' is not a whole number", limit));
+      return limit;
+    case ValueType::version:
+      if (node.is(Tree::Kind::real)) reject(node, "put this version in quotes: TOML reads 2.10 as 2.1");
+      if (std::ranges::none_of(limit, is_digit)) reject(node, text("'{}' is not a version", limit));
+      return limit;
+    default:
+      reject(node,
+             text("'{}' is text, which has no order; derive a fact with type = \"version\", \"number\" or \"size\"",
+                  fact.name));
+  }
+}
+
+Verb find_verb(const std::string& id, const Tree& table) {
+  std::optional<size_t> found;
+  for (size_t i = 0; i < verb_keys().size(); ++i) {
+    if (!table[verb_keys()[i]]) continue;
+    if (found) {
+      reject(table[verb_keys()[i]], text("rule '{}' has two verbs, '{}' and '{}'; write a rule for each", id,
+                                         verb_keys()[*found], verb_keys()[i]));
+    }
+    found = i;
+  }
+  if (!found) reject(table, text("rule '{}' needs a verb: one of {}", id, join(verb_keys(), ", ")));
+  return static_cast<Verb>(*found);
+}
+
+void parse_verb(Rule& rule, const Tree& table, const FactDefinitions& facts) {
+  rule.verb = find_verb(rule.id, table);
+  const Tree& operand = table[verb_keys()[static_cast<size_t>(rule.verb)]];
+  const auto option = [&](std::string_view key, Verb owner) -> const Tree& {
+    if (table[key] && rule.verb != owner) {
+      reject(table[key], text("'{}' only goes with '{}'", key, verb_keys()[static_cast<size_t>(owner)]));
+    }
+    return table[key];
+  };
+  if (const Tree& count = option("at-least", Verb::require)) {
+    if (count.integer() < 1) reject(count, "'at-least' must be 1 or more");
+    rule.at_least = count.integer();
+  }
+  rule.pools_files = is_second(option("per", Verb::require), "value of 'per':", {"file", "package"});
+  rule.group_by = option("group-by", Verb::same_across).strings();
+  for (const std::string& key : rule.group_by) expect_one_of(table["group-by"], "key", key, identity_keys());
+
+  if (rule.verb == Verb::max || rule.verb == Verb::min) {
+    rule.limit = parse_limit(operand, *rule.query.fact);
+  } else if (rule.verb == Verb::equals) {
+    rule.other = parse_query({}, find_fact(facts, operand));
+  } else if (rule.verb == Verb::same_across) {
+    if (!operand.boolean()) reject(operand, "'same-across' can only be true; use 'ignore' to turn a rule off");
+  } else if (rule.verb != Verb::allow || !operand.is(Tree::Kind::list) || !operand.items().empty()) {
+    rule.patterns = parse_patterns(operand, glob_mode(*rule.query.fact));
+  }
+}
+
+}  // namespace
+
+const std::vector<std::string>& verb_keys() {
+  static const std::vector<std::string> keys{"forbid", "allow", "require", "max", "min", "equals", "same-across"};
+  return keys;
+}
+
+const std::vector<std::string>& rule_keys() {
+  static const std::vector<std::string> keys = [] {
+    std::vector<std::string> all{"group",   "summary",    "why",        "fix",      "see",   "link",
+                                 "enabled", "severity",   "warn-where", "when",     "files", "fact",
+                                 "where",   "if-present", "at-least",   "group-by", "per"};
+    all.append_range(verb_keys());
+    return all;
+  }();
+  return keys;
+}
+
+std::span<const Pattern> Rule::wanted() const {
+  return verb == Verb::forbid || verb == Verb::require ? patterns : std::span<const Pattern>();
+}
+
+Rule parse_rule(const std::string& id, const Tree& table, const FactDefinitions& facts) {
+  expect_keys(table, rule_keys());
+  if (id.empty() || !std::ranges::all_of(id, [](char c) { return is_alnum(c) || c == '-' || c == '_' || c == '.'; })) {
+    reject(table, text("the rule id '{}' may hold only letters, digits, '-', '_' and '.'", id));
+  }
+  const FactDefinition& fact = find_fact(facts, table["fact"]);
+  const bool is_warning = is_second(table["severity"], "severity", {"error", "warning"});
+  Rule rule{.id = id,
+            .group = prose(table["group"]),
+            .summary = prose(table["summary"]),
+            .why = prose(table["why"]),
+            .fix = prose(table["fix"]),
+            .see = prose(table["see"]),
+            .link = prose(table["link"]),
+            .severity = is_warning ? Severity::warning : Severity::error,
+            .warn_where = parse_where(table["warn-where"], fact),
+            .is_enabled = !table["enabled"] || table["enabled"].boolean(),
+            .if_present = table["if-present"] && table["if-present"].boolean(),
+            .when = parse_when(table["when"]),
+            .query = parse_query(table, fact),
+            .source = table};
+  parse_verb(rule, table, facts);
+  if (rule.summary.empty()) {
+    const std::string& verb = verb_keys()[static_cast<size_t>(rule.verb)];
+    rule.summary = text("{} breaks {} = {}", fact.name, verb, to_toml(table[verb]));
+  }
+  return rule;
+}
+
+}  // namespace wheelgate

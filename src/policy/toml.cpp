@@ -1,0 +1,95 @@
+#include "policy/toml.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include <toml++/toml.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+template <typename T>
+std::string printed(const T& value) {
+  std::ostringstream stream;
+  stream << value;
+  return stream.str();
+}
+
+Tree convert(const toml::node& node, const std::string& name) {
+  Tree tree;
+  if (const auto* table = node.as_table()) {
+    tree = Tree::table();
+    for (const auto& [key, value] : *table) tree.add(std::string(key.str()), convert(value, name));
+  } else if (const auto* array = node.as_array()) {
+    tree = Tree::list();
+    for (const toml::node& item : *array) tree.push(convert(item, name));
+  } else if (node.is_string()) {
+    tree = node.as_string()->get();
+  } else if (node.is_integer()) {
+    tree = node.as_integer()->get();
+  } else if (node.is_boolean()) {
+    tree = node.as_boolean()->get();
+  } else if (node.is_floating_point()) {
+    tree = Tree(text("{}", node.as_floating_point()->get()), Tree::Kind::real);
+  } else {
+    tree = Tree(node.visit([](const auto& moment) { return printed(moment); }), Tree::Kind::date);
+  }
+  tree.origin = name + ":" + std::to_string(node.source().begin.line);
+  return tree;
+}
+
+std::string key_text(const std::string& key) {
+  const bool is_bare = std::ranges::all_of(key, [](char c) { return is_alnum(c) || c == '-' || c == '_'; });
+  return is_bare && !key.empty() ? key : to_toml(key);
+}
+
+}  // namespace
+
+Tree parse_toml(std::string_view toml, const std::string& name) {
+  if (toml.starts_with("\xFF\xFE") || toml.starts_with("\xFE\xFF")) {
+    fail(ErrorKind::usage, "{}:1: the file is UTF-16; save it as UTF-8, as TOML requires", name);
+  }
+  try {
+    return convert(toml::parse(toml), name);
+  } catch (const toml::parse_error& error) {
+    fail(ErrorKind::usage, "{}:{}: {}", name, error.source().begin.line, error.description());
+  }
+}
+
+std::string to_toml(const Tree& value) {
+  std::vector<std::string> parts;
+  if (value.is(Tree::Kind::list)) {
+    for (const Tree& item : value.items()) parts.push_back(to_toml(item));
+    return "[" + join(parts, ", ") + "]";
+  }
+  if (value.is(Tree::Kind::table)) {
+    for (const auto& [key, item] : value.entries()) parts.push_back(key_text(key) + " = " + to_toml(item));
+    return parts.empty() ? "{}" : "{ " + join(parts, ", ") + " }";
+  }
+  if (!value.is(Tree::Kind::string)) return value.scalar();
+  return printed(toml::toml_formatter(toml::value<std::string>(value.string()), toml::format_flags::none));
+}
+
+std::span<const Tree> one_or_more(const Tree& node) {
+  return !node || node.is(Tree::Kind::list) ? std::span(node.items()) : std::span(&node, 1);
+}
+
+void reject(const Tree& node, std::string_view message) {
+  fail(ErrorKind::usage, "{}{}{}", node.origin, node.origin.empty() ? "" : ": ", message);
+}
+
+void expect_one_of(const Tree& node, std::string_view what, std::string_view word, std::span<const std::string> known) {
+  if (std::ranges::contains(known, word)) return;
+  std::string hint = suggestion(word, known);
+  if (hint.empty() && known.size() <= 12) hint = "; expected one of " + join(known, ", ");
+  reject(node, text("unknown {} '{}'{}", what, word, hint));
+}
+
+void expect_keys(const Tree& table, std::span<const std::string> known, std::string_view what) {
+  for (const auto& [key, value] : table.entries()) expect_one_of(value, what, key, known);
+}
+
+}  // namespace wheelgate

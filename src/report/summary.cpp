@@ -1,0 +1,145 @@
+#include "report/summary.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+bool is_unreadable(const Audit& audit, const Outcome& outcome) {
+  return outcome.package && std::ranges::contains(audit.errors, *outcome.package, &InputError::input);
+}
+
+std::vector<Block> blocks_of(const Audit& audit) {
+  std::vector<Block> blocks;
+  for (const Severity severity : {Severity::error, Severity::warning}) {
+    for (const Outcome& outcome : audit.outcomes) {
+      if (is_unreadable(audit, outcome)) continue;
+      Block block{&outcome, severity};
+      for (const Finding& finding : outcome.findings) {
+        if (finding.state == State::open && finding.severity == severity) block.values.push_back(&finding.value);
+      }
+      if (!block.values.empty()) blocks.push_back(std::move(block));
+    }
+  }
+  return blocks;
+}
+
+// Equal for the same finding in two builds of a project.
+std::string fingerprint(const Block& block, const Identity& identity) {
+  std::string key = text("{} {}", block.outcome->rule, to_string(block.severity));
+  const std::string* file = nullptr;
+  for (const Value* value : block.values) {
+    if (file == nullptr || *file != value->file) key.append("\n").append(stable_path(value->file, identity));
+    file = &value->file;
+    key.append(1, '\0').append(value->text);
+  }
+  return key;
+}
+
+std::string skipped_part(const Audit& audit, const std::set<std::string>& rules) {
+  std::map<std::string, std::vector<std::string>> by_reason;
+  std::set<std::string> listed;
+  for (const Outcome& outcome : audit.outcomes) {
+    if (outcome.status == Status::skipped && rules.contains(outcome.rule) && listed.insert(outcome.rule).second) {
+      by_reason[outcome.reason].push_back(outcome.rule);
+    }
+  }
+  std::vector<std::string> parts;
+  for (const auto& [reason, ids] : by_reason) parts.push_back(text("{} {}", samples_of(ids), reason));
+  return text("{} skipped ({})", rules.size(), join(parts, "; "));
+}
+
+// Each rule is counted once, under the worst that became of it in any package.
+std::string rule_counts(const Audit& audit) {
+  static constexpr std::array worst_last = {Status::not_applicable, Status::passed, Status::skipped, Status::error,
+                                            Status::failed};
+  const auto rank = [](Status status) { return std::ranges::find(worst_last, status); };
+  std::map<std::string, Status> worst;
+  for (const Outcome& outcome : audit.outcomes) {
+    if (is_unreadable(audit, outcome)) continue;
+    Status& status = worst.try_emplace(outcome.rule, outcome.status).first->second;
+    if (rank(outcome.status) > rank(status)) status = outcome.status;
+  }
+  std::map<Status, std::set<std::string>> rules;
+  for (const auto& [id, status] : worst) rules[status].insert(id);
+  std::vector<std::string> parts{count_of(rules[Status::passed].size(), "rule") + " passed"};
+  if (const size_t count = rules[Status::not_applicable].size()) parts.push_back(text("{} did not apply", count));
+  if (const size_t count = rules[Status::error].size()) parts.push_back(text("{} could not finish", count));
+  if (!rules[Status::skipped].empty()) parts.push_back(skipped_part(audit, rules[Status::skipped]));
+  return join(parts, ", ");
+}
+
+}  // namespace
+
+std::vector<Chapter> fold_findings(const Audit& audit) {
+  std::map<std::string_view, const Identity*> identities;
+  for (const PackageEntry& entry : audit.packages) identities[entry.identity.file] = &entry.identity;
+  const Identity none;
+  std::vector<Chapter> single;  // one block each
+  std::map<std::string, size_t> seen;
+  for (Block& block : blocks_of(audit)) {
+    const auto identity = identities.find(block.outcome->package.value_or(""));
+    const auto [place, is_new] =
+        seen.try_emplace(fingerprint(block, identity == identities.end() ? none : *identity->second), single.size());
+    const std::string subject = subject_of(*block.outcome);
+    if (is_new) single.push_back({.blocks = {std::move(block)}});
+    single[place->second].subjects.push_back(subject);
+  }
+  std::map<std::pair<bool, std::vector<std::string>>, std::vector<Block>> by_subjects;
+  for (Chapter& chapter : single) {
+    by_subjects[{!chapter.blocks[0].outcome->package, chapter.subjects}].push_back(std::move(chapter.blocks[0]));
+  }
+  std::vector<Chapter> chapters;
+  chapters.reserve(by_subjects.size());
+  for (auto& [key, blocks] : by_subjects) chapters.push_back({key.second, std::move(blocks)});
+  return chapters;
+}
+
+std::string subject_of(const Outcome& outcome) {
+  if (outcome.package) return *outcome.package;
+  return outcome.release.empty() ? "packages with no name or version" : "release " + outcome.release;
+}
+
+std::vector<std::string> gaps_of(const Audit& audit) {
+  std::vector<std::string> gaps;
+  gaps.reserve(audit.errors.size());
+  for (const InputError& error : audit.errors) gaps.push_back(text("{}: {}", error.input, error.message));
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> rules;
+  for (const Outcome& outcome : audit.outcomes) {
+    if (!outcome.is_incomplete || is_unreadable(audit, outcome)) continue;
+    rules[{subject_of(outcome), outcome.reason}].push_back(outcome.rule);
+  }
+  for (const auto& [gap, ids] : rules) gaps.push_back(text("{}: {} ({})", gap.first, gap.second, samples_of(ids)));
+  return gaps;
+}
+
+std::string_view verdict_word(Verdict verdict) {
+  return std::array{"PASSED", "FAILED", "INCOMPLETE"}[std::to_underlying(verdict)];
+}
+
+std::string verdict_sentence(const Audit& audit) {
+  std::map<Severity, size_t> counts;
+  for (const Chapter& chapter : fold_findings(audit)) {
+    for (const Block& block : chapter.blocks) ++counts[block.severity];
+  }
+  std::vector<std::string> found;
+  for (const Severity severity : {Severity::error, Severity::warning}) {
+    if (counts[severity] > 0) found.push_back(count_of(counts[severity], to_string(severity)));
+  }
+  std::vector<std::string> sentences;
+  if (!audit.errors.empty()) sentences.push_back(count_of(audit.errors.size(), "input") + " could not be read.");
+  if (!audit.packages.empty()) {
+    sentences.push_back(text("{} in {}.", found.empty() ? "0 findings" : join(found, " and "),
+                             count_of(audit.packages.size(), "package")));
+    sentences.push_back(rule_counts(audit) + ".");
+  }
+  return join(sentences, " ");
+}
+
+}  // namespace wheelgate

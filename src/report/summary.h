@@ -1,0 +1,37 @@
+#pragma once
+
+// An audit boiled down for people: repeats folded, and the closing sentence.
+
+#include <string>
+#include <vector>
+
+#include "model/outcome.h"
+
+namespace wheelgate {
+
+// The open findings of one rule and severity in one package.
+struct Block {
+  const Outcome* outcome = nullptr;
+  Severity severity = Severity::error;
+  std::vector<const Value*> values;  // by file
+};
+
+// Blocks that are the same in all of `subjects`, as the first of them has them. Errors come first.
+struct Chapter {
+  std::vector<std::string> subjects;
+  std::vector<Block> blocks;
+};
+
+std::vector<Chapter> fold_findings(const Audit& audit);
+
+// The package's file, or "release NAME VERSION".
+std::string subject_of(const Outcome& outcome);
+
+// "NAME: CAUSE" for each thing that left the audit incomplete.
+std::vector<std::string> gaps_of(const Audit& audit);
+
+// "PASSED", "FAILED" or "INCOMPLETE", and what follows the colon.
+std::string_view verdict_word(Verdict verdict);
+std::string verdict_sentence(const Audit& audit);
+
+}  // namespace wheelgate

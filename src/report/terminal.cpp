@@ -1,0 +1,56 @@
+#include "report/terminal.h"
+
+#include <array>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+// fmt's debug format escapes all that is not printable Unicode. It also escapes quotes and backslashes, which are
+// harmless and common, so it is only given the runs between them.
+void append_escaped(std::string& out, std::string_view run) {
+  const std::string quoted = fmt::format("{:?}", run);
+  out.append(quoted, 1, quoted.size() - 2);
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string out;
+  for (size_t at = text.find_first_of("\"\\"); at != std::string_view::npos; at = text.find_first_of("\"\\")) {
+    append_escaped(out, text.substr(0, at));
+    out += text[at];
+    text.remove_prefix(at + 1);
+  }
+  append_escaped(out, text);
+  if (trim(out).starts_with("::")) out.replace(out.find(':'), 1, "\\x3a");
+  return replace_all(replace_all(out, "##[", "#\\x23["), "##vso[", "#\\x23vso[");
+}
+
+std::string wrapped(std::string_view prose, size_t indent, size_t width) {
+  std::string out;
+  for (const std::string_view paragraph : split(prose, '\n')) {
+    size_t column = indent;
+    if (!out.empty()) out.append("\n").append(paragraph.empty() ? 0 : indent, ' ');
+    for (const std::string_view word : split(paragraph, ' ')) {
+      if (column > indent && column + 1 + word.size() > width) {
+        out.append("\n").append(indent, ' ');
+        column = indent;
+      }
+      out.append(column > indent ? " " : "").append(printable(word));
+      column += word.size() + 1;
+    }
+  }
+  return out;
+}
+
+std::string Painter::operator()(Style style, std::string_view text) const {
+  static constexpr std::array codes = {"1", "2", "1;31", "1;33", "1;32"};
+  return has_color ? fmt::format("\x1b[{}m{}\x1b[0m", codes[std::to_underlying(style)], text) : std::string(text);
+}
+
+}  // namespace wheelgate
