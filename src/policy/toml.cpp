@@ -12,7 +12,7 @@ namespace wheelgate {
 namespace {
 
 template <typename T>
-std::string printed(const T& value) {
+std::string printed(T value) {
   std::ostringstream stream;
   stream << value;
   return stream.str();
@@ -70,7 +70,8 @@ std::string to_toml(const Tree& value) {
     return parts.empty() ? "{}" : "{ " + join(parts, ", ") + " }";
   }
   if (!value.is(Tree::Kind::string)) return value.scalar();
-  return printed(toml::toml_formatter(toml::value<std::string>(value.string()), toml::format_flags::none));
+  const toml::value<std::string> node(value.string());
+  return printed(toml::toml_formatter(node, toml::format_flags::none));
 }
 
 std::span<const Tree> one_or_more(const Tree& node) {
