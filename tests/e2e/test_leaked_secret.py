@@ -1,0 +1,101 @@
+"""Every credential here is drawn when the test runs, so that the repository holds none."""
+
+import json
+import random
+import string
+
+import pytest
+from support.packages import MODULE, make_sdist, make_wheel
+from support.program import check, run
+from support.toolchain import tool
+
+
+def drawn(length, alphabet=string.ascii_letters + string.digits):
+    return "".join(random.Random(length).choices(alphabet, k=length))
+
+
+# The kind, the file, its text around the secret, and the secret.
+LEAKS = [
+    ("pypi-token", "upload.sh", "twine upload -p pypi-AgE{}", drawn(150)),
+    ("github-token", "a.py", 'TOKEN = "ghp_{}"', drawn(36)),
+    ("github-token", "b.py", 'TOKEN = "github_pat_{}"', drawn(22) + "_" + drawn(59)),
+    ("gitlab-token", "c.yml", "token: glpat-{}", drawn(20)),
+    ("npm-token", "d.js", "'npm_{}'", drawn(36)),
+    ("hugging-face-token", "e.py", "login('hf_{}')", drawn(34, string.ascii_letters)),
+    ("aws-secret-key", "credentials", "aws_secret_access_key = {}", drawn(40)),
+    ("slack-token", "f.py", "'xoxb-" + "582910473625-4820193756102-{}'", drawn(24)),
+    ("stripe-key", "g.py", "'sk_live_{}'", drawn(24)),
+    ("openai-key", "h.py", "'sk-proj-{0}T3BlbkFJ{0}'", drawn(58)),
+    ("anthropic-key", "i.py", "'sk-ant-api03-{}'", drawn(95)),
+    ("pypirc-password", ".pypirc", "[pypi]\r\nusername = me\r\npassword = {}\r\n", drawn(12)),
+    ("netrc-password", ".netrc", "machine host.invalid login me password {}", drawn(12)),
+    ("env-secret", ".env", '\ufeffexport DB_PASSWORD="{}"', drawn(12)),
+    ("registry-login", ".npmrc", "//host.invalid/:_authToken={}", drawn(30)),
+    ("url-password", ".git/config", "\turl = https://me:{}@host.invalid/demo.git", drawn(12)),
+    ("git-authorization", "sub/.git/config", "\textraheader = AUTHORIZATION: basic {}", drawn(72)),
+]
+
+
+@pytest.fixture(scope="module")
+def key():
+    return tool("openssl", "genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256")
+
+
+def found_in(package):
+    return {finding["file"]: finding["value"] for finding in check(package).findings("leaked-secret")}
+
+
+def test_each_kind_is_found_and_none_is_printed(tmp_path, key):
+    files = {f"demo/{file}": text.format(secret) for _, file, text, secret in LEAKS}
+    wheel = make_wheel(tmp_path, MODULE | files | {"demo/deploy.pem": key})
+    assert found_in(wheel) == {f"demo/{file}": kind for kind, file, _, _ in LEAKS} | {"demo/deploy.pem": "private-key"}
+    for words in (["check", "--all"], ["check", "--format", "json"], ["inspect", "--fact", "secret"], ["inspect"]):
+        done = run(*words, wheel)
+        assert done.stdout
+        for secret in [*(leak[3] for leak in LEAKS), key.splitlines()[2]]:
+            assert secret[:8] not in done.stdout + done.stderr
+
+
+def test_keys_are_found_however_they_are_quoted(tmp_path, key):
+    files = {
+        "demo/crlf.key": key.replace("\n", "\r\n"),
+        "demo/account.json": json.dumps({"email": "bot@example.com", "private_key": key}).replace("/", "\\/"),
+        "demo/pieces.py": "KEY = (\n" + "".join(f"    {line!r}\n" for line in key.splitlines(keepends=True)) + ")",
+        "demo/latest.yml": "key: |\n" + "".join(f"  {line}\n" for line in key.splitlines()),
+        "demo/short.pem": tool("openssl", "genpkey", "-algorithm", "ed25519"),
+    }
+    assert found_in(make_wheel(tmp_path, files)) == dict.fromkeys(files, "private-key")
+
+
+def test_look_alikes_are_spared(tmp_path, key):
+    (tmp_path / "key.pem").write_text(key)
+    begin, first, *_, end = key.splitlines()
+    files = {
+        "demo/tests/server.key": key,
+        "demo/SelfTest/vectors.py": f'KEY = """{key}"""',
+        "demo/usage.py": f'"""For example:\n{key}"""',
+        "demo/cacert.pem": tool("openssl", "req", "-x509", "-key", "key.pem", "-subj", "/CN=demo"),
+        "demo/pem.py": f'BEGIN = "{begin}"\nWHAT = "the body"\nEND = "{end}"',
+        "demo/cut.txt": f"{begin}\n{first}\n...\n{end}",
+        "demo/blank.txt": f"{begin}\n{'X' * 64}\n{end}",
+        "demo/help.py": f"ghp_{'x' * 36}, ghp_{(string.ascii_lowercase + string.digits)}, AKIAIOSFODNN7EXAMPLE",
+        "demo/.pypirc": "password = <your token>\npassword = ${PYPI_TOKEN}",
+        "demo/.env": "DEBUG=1\nDB_PASSWORD=changeme\nAPI_KEY=\n",
+        "demo/.env.example": f"DB_PASSWORD={drawn(12)}",
+    }
+    assert found_in(make_wheel(tmp_path, files)) == {}
+
+
+def test_a_project_named_like_a_test_is_not_spared(tmp_path, key):
+    assert found_in(make_sdist(tmp_path, {"test_tools/id.pem": key}, name="test-tools")) == {
+        "test_tools-1.0/test_tools/id.pem": "private-key"
+    }
+
+
+def test_what_may_be_harmless_is_a_warning(tmp_path):
+    files = {
+        "demo/tests/test_login.py": f"'ghp_{drawn(36)}'",
+        "demo/signing.pem": tool("openssl", "genpkey", "-algorithm", "ed25519", "-aes256", "-pass", "pass:phrase"),
+    }
+    report = check(make_wheel(tmp_path, MODULE | files))
+    assert (report.exit, len(report.findings("leaked-secret"))) == (0, 2)
