@@ -34,7 +34,7 @@ struct Zip {
   uint64_t directory_offset = 0;
   std::vector<Flaw> flaws;
 
-  // Notes something that readers disagree on. src/facts/zip_ambiguity.cpp says who objects to each code.
+  // Notes something that readers disagree on. rules/data/zip-readers.toml says who objects to each code.
   void note(std::string file, std::string code, std::string detail) {
     flaws.push_back({Flaw::Kind::ambiguous, std::move(file), std::move(code), std::move(detail)});
   }

@@ -92,6 +92,7 @@ NAME = b"demo/__init__.py"
 ODDITIES = [
     ("duplicate-name", {"more": [Entry(NAME, b"VALUE = 1\n")], "first": {"data": b"VALUE = 2\n"}}),
     ("repeated-entry", {"more": [Entry(NAME, b"VALUE = 1\n")]}),
+    ("repeated-folder", {"more": [Entry(b"demo/", b"", method=0, mode=0o40755)] * 2}),
     ("names-disagree", {"first": {"local": {"name": b"demo/__main__.py"}}}),
     ("headers-disagree", {"first": {"local": {"crc": 1}}}),
     ("headers-disagree", {"first": {"local": {"size": 3}}}),
@@ -106,7 +107,6 @@ ODDITIES = [
     ("wrong-entry-count", {"miscount": -1}),
     ("zip64-extensible-data", {"zip64": bytes(8)}),
     ("data-descriptor", {"first": {"flags": 8}}),
-    ("data-descriptor", {"first": {"flags": 8, "method": 0}}),
     ("data-descriptor", {"first": {"flags": 8, "zip64": True, "descriptor": "<4sIQQ"}}),
     ("data-descriptor", {"first": {"flags": 8, "descriptor": "<0sIII"}}),
     ("entry-comment", {"first": {"comment": b"hello"}}),

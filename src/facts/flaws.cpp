@@ -1,0 +1,101 @@
+// The faults that reading a package's container brought to light.
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "facts/fact.h"
+
+namespace wheelgate {
+namespace {
+
+std::optional<Excuse> unless_archive(const Context& context) {
+  const Package& package = context.package;
+  const bool is_archive =
+      package.format == PackageFormat::image || (!package.is_unpacked && package.format != PackageFormat::binary);
+  if (is_archive) return std::nullopt;
+  return not_applicable("not an archive");
+}
+
+void add_flaws(const Package& package, Flaw::Kind kind, Sink& sink) {
+  for (const Flaw& flaw : package.flaws) {
+    if (flaw.kind == kind) sink.add({.text = flaw.code, .file = flaw.file, .detail = flaw.detail});
+  }
+}
+
+void archive_damage(const Context& context, Sink& sink) {
+  add_flaws(context.package, Flaw::Kind::corrupt, sink);
+  for (const Member& member : context.package.members) {
+    const std::optional<Problem>& problem = member.problem;
+    if (problem && problem->stage == Problem::Stage::archive && problem->kind == ErrorKind::malformed) {
+      sink.add({.text = "damaged-member", .file = member.path, .detail = problem->message});
+    }
+  }
+}
+
+// A value for the oddity `code`, with who objects to it and no file yet.
+Value judge(const std::string& code, const Tree& readers, bool is_wheel) {
+  if (!is_wheel) return {.text = code, .attributes = {{"objector", "none"}}};
+  std::vector<std::string> objections;
+  for (const char* reader : {"pip", "uv", "PyPI"}) {
+    if (const Tree& verb = readers[lower(reader)]) objections.push_back(text("{} {}", reader, verb.string()));
+  }
+  const bool hurts_installs = readers["pip"] || readers["uv"];
+  return {.text = code,
+          .attributes = {{"objector", hurts_installs ? "installer" : "index"}},
+          .notes = {join(objections, "; ")}};
+}
+
+void zip_ambiguity(const Context& context, Sink& sink) {
+  // A writer's habit marks every entry, and is one finding.
+  constexpr size_t most_listed = 3;
+  std::map<std::string, std::map<std::string, std::string>> by_code;
+  for (const Flaw& flaw : context.package.flaws) {
+    if (flaw.kind == Flaw::Kind::ambiguous) by_code[flaw.code].emplace(flaw.file, flaw.detail);
+  }
+  const bool is_wheel = context.package.format == PackageFormat::wheel;
+  for (const auto& [code, details] : by_code) {
+    const Tree& readers = context.table("zip-readers")[code];
+    if (!is_wheel && !(readers["any-zip"] && readers["any-zip"].boolean())) continue;
+    Value value = judge(code, readers, is_wheel);
+    if (details.size() > most_listed) {
+      const auto& [file, detail] = *details.begin();
+      value.detail = text("{} and {} more: {}", file, details.size() - 1, detail);
+      sink.add(std::move(value));
+      continue;
+    }
+    for (const auto& [file, detail] : details) {
+      value.file = file;
+      value.detail = detail;
+      sink.add(value);
+    }
+  }
+}
+
+std::optional<Excuse> unless_recorded(const Context& context) {
+  if (context.package.wheel || context.package.conda) return std::nullopt;
+  return not_applicable("not a wheel or conda package");
+}
+
+const RegisterFacts registration{
+    {.name = "archive-damage",
+     .summary = "Each member whose bytes cannot be unpacked, or do not have the size and CRC that the archive states.",
+     .excuse = unless_archive,
+     .of_package = archive_damage},
+    {.name = "zip-ambiguity",
+     .summary =
+         "Each oddity of an archive that its readers disagree on. `objector` is `installer` if pip or uv refuses "
+         "or misreads the wheel, `index` if only PyPI's upload does, and `none` for other archives.",
+     .attributes = {"objector"},
+     .excuse = unless_archive,
+     .of_package = zip_ambiguity},
+    {.name = "record-fault",
+     .summary = "Each disagreement between the members and a wheel's RECORD or a conda package's info/paths.json, "
+                "in names, hashes or sizes.",
+     .reads = Reads::contents,
+     .excuse = unless_recorded,
+     .of_package = [](const Context& context, Sink& sink) { add_flaws(context.package, Flaw::Kind::record, sink); }},
+};
+
+}  // namespace
+}  // namespace wheelgate
