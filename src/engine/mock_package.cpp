@@ -110,8 +110,9 @@ class Builder {
   void add_field(const Value& value) {
     const std::string field(value.attribute("field"));
     if (!package_.conda) {
-      if (!package_.metadata) package_.metadata = {.file = value.file};
-      package_.metadata->fields.push_back({field, value.text});
+      auto& headers = package_.wheel && value.file.ends_with("/WHEEL") ? package_.wheel->wheel : package_.metadata;
+      if (!headers) headers = {.file = value.file};
+      headers->fields.push_back({field, value.text});
     } else if (field == "depends" || field == "constrains") {
       std::vector<std::string> specs = package_.conda->index[field].strings();
       specs.push_back(value.text);

@@ -76,7 +76,7 @@ std::string judge_licence_expression(std::string_view value, const Tree& table) 
   const std::string spaced = replace_all(replace_all(value, "(", " ( "), ")", " ) ");
   const auto licences = split_words(table["licences"].string());
   const auto exceptions = split_words(table["exceptions"].string());
-  const std::string malformed_text = text("'{}' is not an SPDX expression", value);
+  std::string malformed_text = text("'{}' is not an SPDX expression", value);
   enum class Next { licence, exception, joint_or_with, joint } next = Next::licence;
   int depth = 0;
   for (const std::string_view written : split_words(spaced)) {
@@ -131,7 +131,7 @@ void check_identity(const Headers& metadata, const Faults& faults) {
 std::optional<std::string> known_version(const Headers& metadata, const Tree& table, const Faults& faults) {
   const auto stated = metadata.first("Metadata-Version");
   if (!stated) return std::nullopt;
-  const std::string version(trim(*stated));
+  std::string version(trim(*stated));
   if (std::ranges::contains(table["versions"].strings(), version)) return version;
   const bool is_readable = version.starts_with("1.") || version.starts_with("2.");
   faults.add(!is_readable, "Metadata-Version", text("'{}' is not a version of the specification", version));

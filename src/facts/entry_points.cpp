@@ -94,7 +94,7 @@ void check_line(const Context& context, std::string_view group, std::string_view
 void check_file(const Context& context, const Member& member, Sink& sink) {
   const Faults faults{sink, member.path};
   if (member.size == 0) return;
-  if (!member.text) return faults.serious("entry_points.txt", "cannot be read as UTF-8 text");
+  if (!member.text || !is_utf8(*member.text)) return faults.serious("entry_points.txt", "cannot be read as UTF-8 text");
   if (member.text->starts_with("\xEF\xBB\xBF["))
     faults.serious("entry_points.txt", "its byte order mark hides the first group from pip");
   std::optional<std::string_view> group;

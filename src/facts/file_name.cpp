@@ -33,7 +33,8 @@ std::string platform_fault(const Platform& platform) {
   for (const std::string_view family : {"manylinux", "musllinux", "macosx", "ios_", "android"}) {
     if (platform.os == Os::other && platform.tag.starts_with(family)) return "its version is missing or malformed";
   }
-  if (platform.tag == "noarch" || platform.tag == "win64") return "there is no such tag";
+  const bool is_well_formed = std::ranges::all_of(platform.tag, [](char c) { return is_alnum(c) || c == '_'; });
+  if (!is_well_formed || platform.tag == "noarch" || platform.tag == "win64") return "there is no such platform";
   const bool is_desktop = platform.os == Os::macos || platform.os == Os::windows;
   const std::string& architecture = platform.architecture;
   if (platform.os == Os::gnu_linux ? architecture == "amd64" || architecture == "arm64"
@@ -80,7 +81,8 @@ void check_wheel(const Package& package, const Faults& faults) {
 
 void check_sdist(const Package& package, const Faults& faults) {
   // A version such as 1.0-1 holds a hyphen, and so cannot be told from the name without the metadata.
-  if (package.file == text("{}-{}.tar.gz", package.name, package.version)) return;
+  const auto stated = [&](std::string_view field) { return join(metadata_values(package, field), ""); };
+  if (package.file == text("{}-{}.tar.gz", stated("Name"), stated("Version"))) return;
   const auto name = parse_sdist_name(package.file);
   if (!name) return faults.mild("form", "it is not of the form name-version.tar.gz, which indexes ask for");
   compare_identity(package, name->name, name->version, faults);

@@ -21,7 +21,11 @@ std::string why_absent(const Package& package, const std::string& path) {
 }
 
 void check_syntax(const Headers& headers, Sink& sink) {
-  for (const std::string& defect : headers.defects) Faults{sink, headers.file}.serious("syntax", defect);
+  // A stray line costs only the fields after it, and those that must be there are checked by name.
+  const bool loses_requirements = headers.body.contains("Requires-");
+  for (const std::string& defect : headers.defects) {
+    Faults{sink, headers.file}.add(loses_requirements || !defect.starts_with("line "), "syntax", defect);
+  }
 }
 
 void check_wheel_file(const Headers& wheel, Sink& sink) {

@@ -122,9 +122,9 @@ struct LineCounter {
   Cursor cursor;
   size_t line = 1;
 
-  // `place` is in the source, and not before the last one.
-  size_t line_of(const char* place) {
-    Cursor passed{cursor.take(static_cast<size_t>(place - cursor.rest.data()))};
+  // `token` is in the source, and not before the last one.
+  size_t line_of(std::string_view token) {
+    Cursor passed{cursor.take(static_cast<size_t>(token.data() - cursor.rest.data()))};
     for (; !passed.at_end(); line += accept_newline(passed) ? 1 : 0) {
       passed.take_while([](char c) { return !is_newline(c); });
     }
@@ -146,7 +146,7 @@ std::vector<PythonImport> find_python_imports(std::string_view source) {
     for (int brackets = 0; !token.empty() && (token != "\n" || brackets > 0); token = take_token(cursor, 0)) {
       brackets += bracket_step(token.front());
       if (brackets > 0 || (token != "import" && token != "from")) continue;
-      const size_t line = lines.line_of(token.data());
+      const size_t line = lines.line_of(token);
       for (std::string& module : take_modules(cursor, token)) imports.push_back({std::move(module), line, is_guarded});
     }
   }

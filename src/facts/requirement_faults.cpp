@@ -48,11 +48,12 @@ void check_marker(const std::string& source, const Marker& marker, const std::se
 // `demands` gathers, for each project, what the package asks of it on every system.
 void check_versions(const std::string& source, const Requirement& requirement,
                     std::map<std::string, SpecifierSet>& demands, const Faults& faults) {
+  constexpr size_t most_clauses = 32;  // `overlaps` is quadratic
   const SpecifierSet& wanted = requirement.specifiers;
+  if (wanted.clauses.size() > most_clauses) return;
   if (std::ranges::any_of(wanted.clauses, [](const Specifier& clause) { return !clause.version; })) return;
   if (!wanted.overlaps()) return faults.serious(source, "no version satisfies it");
   if (requirement.marker) return;
-  constexpr size_t most_clauses = 64;  // `overlaps` is quadratic
   SpecifierSet& earlier = demands[requirement.name];
   if (!wanted.overlaps(earlier))
     return faults.serious(source, text("it contradicts {}{}", requirement.name, to_string(earlier)));

@@ -67,13 +67,13 @@ std::vector<Version> neighbours(const Version& version, size_t depth) {
 bool Specifier::contains(const Version& candidate) const {
   if (relation == "===") return lower(operand) == to_string(candidate);
   const Version& bound = *version;
-  const Version compared = bound.local.empty() ? candidate.without_local() : candidate;
-  if (relation == "<=") return compared <= bound;
-  if (relation == ">=") return compared >= bound;
-  if (relation == "<") return is_below(compared, bound);
-  if (relation == ">") return is_above(compared, bound);
-  if (relation == "~=") return compared >= bound && has_prefix(compared, bound, bound.release.size() - 1);
-  const bool is_equal = is_prefix() ? has_prefix(compared, bound, bound.release.size()) : compared == bound;
+  if (bound.local.empty() && !candidate.local.empty()) return contains(candidate.without_local());
+  if (relation == "<=") return candidate <= bound;
+  if (relation == ">=") return candidate >= bound;
+  if (relation == "<") return is_below(candidate, bound);
+  if (relation == ">") return is_above(candidate, bound);
+  if (relation == "~=") return candidate >= bound && has_prefix(candidate, bound, bound.release.size() - 1);
+  const bool is_equal = is_prefix() ? has_prefix(candidate, bound, bound.release.size()) : candidate == bound;
   return is_equal == (relation == "==");
 }
 
