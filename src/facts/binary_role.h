@@ -1,0 +1,32 @@
+#pragma once
+
+// What a binary is doing in a package, as far as its name, place and exports tell.
+
+#include <string>
+#include <vector>
+
+#include "facts/fact.h"
+
+namespace wheelgate {
+
+// A `module` is a Python extension. The last three are carried along, and not run where the package is installed.
+enum class BinaryRole { module, library, program, sample, launcher, sysroot };
+
+BinaryRole role_of(const Context& context, const Member& member);
+inline bool is_carried(BinaryRole role) { return role >= BinaryRole::sample; }
+
+// Whether the name is one that only an extension module has, as x.pyd and x.abi3.so are and x.so is not.
+bool has_module_suffix(std::string_view path);
+
+// Whether the file is a program or library for a particular machine.
+bool is_native(const Member& member);
+
+// "ELF x86_64", "Mach-O x86_64+aarch64".
+std::string describe_binary(const Member& member);
+
+// The attribute that the Binaries rules take their severity from.
+inline Attribute harm(bool is_certain) { return {"harm", is_certain ? "certain" : "possible"}; }
+
+std::optional<Excuse> unless_native(const Context& context);
+
+}  // namespace wheelgate
