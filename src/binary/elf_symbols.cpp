@@ -154,12 +154,13 @@ uint64_t count_by_relocations(const ElfFile& elf, const Dynamic& dynamic) {
   return count;
 }
 
-uint64_t count_symbols(const ElfFile& elf, const Dynamic& dynamic, const Binary& binary) {
+uint64_t count_symbols(const ElfFile& elf, const Dynamic& dynamic) {
   const ElfSection* section = elf.section(ElfSection::dynamic_symbols);
   if (section != nullptr && section->address == dynamic[Tag::symbols]) return section->size / symbol_size(elf);
   if (const auto address = dynamic[Tag::hash]) {
     const Bytes hash = elf.at_address(*address, "the hash table");
-    return binary.machine == "s390x" || binary.machine == "alpha" ? hash.u64(8) : hash.u32(4);
+    // It starts with the numbers of buckets and of symbols. On s390x and Alpha, GNU ld gives each 64 bits.
+    return hash.u32(0) == 0 || hash.u32(4) == 0 ? hash.u64(8) : hash.u32(4);
   }
   const auto address = dynamic[Tag::gnu_hash];
   const uint64_t count = address ? count_by_gnu_hash(elf, elf.at_address(*address, "the GNU hash table")) : 0;
@@ -194,7 +195,7 @@ std::optional<Entry> read_entry(const ElfFile& elf, Bytes table, uint64_t index,
 void read_dynamic_symbols(const ElfFile& elf, const Dynamic& dynamic, StringTable& strings, Binary& binary,
                           Names& names) {
   const Versions versions = read_versions(elf, dynamic, strings, binary, names);
-  const uint64_t count = dynamic[Tag::symbols] ? count_symbols(elf, dynamic, binary) : 0;
+  const uint64_t count = dynamic[Tag::symbols] ? count_symbols(elf, dynamic) : 0;
   if (count == 0) return;
   const auto table_at = [&](Tag tag, uint64_t entry_size, std::string_view what) {
     return elf.at_address(*dynamic[tag], what).table(0, count, entry_size, what);

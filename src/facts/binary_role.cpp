@@ -12,11 +12,14 @@ namespace {
 struct Places {
   std::vector<Pattern> launchers;
   std::vector<Pattern> sysroots;
+  std::vector<Pattern> samples;
+  std::vector<Pattern> test_data;
 };
 
 Places read_places(const Context& context) {
   const Tree& table = context.table("binaries");
-  return {patterns_of(table["launchers"], GlobMode::path), patterns_of(table["sysroots"], GlobMode::path)};
+  const auto paths = [&](std::string_view key) { return patterns_of(table[key], GlobMode::path); };
+  return {paths("launchers"), paths("sysroots"), paths("samples"), paths("test-data")};
 }
 
 bool is_module(const Member& member) {
@@ -41,10 +44,12 @@ BinaryRole role_of(const Context& context, const Member& member) {
   const Places& places = context.shared<read_places>();
   if (find_match(places.launchers, member.path) != nullptr) return BinaryRole::launcher;
   if (find_match(places.sysroots, member.path) != nullptr) return BinaryRole::sysroot;
-  // A word such as "test" in a library's own name does not make it test data.
-  const bool is_alone = context.package.format == PackageFormat::binary;
-  if (!is_alone && is_sample(context, {.path = text("{}/", folder_name(member.path))})) return BinaryRole::sample;
-  if (is_module(member)) return BinaryRole::module;
+  const bool is_extension = is_module(member);
+  if (find_match(is_extension ? places.test_data : places.samples, member.path) != nullptr &&
+      is_sample(context, member)) {
+    return BinaryRole::sample;
+  }
+  if (is_extension) return BinaryRole::module;
   const bool is_program = !member.binaries.empty() && member.binaries.front().kind == BinaryKind::executable;
   return is_program ? BinaryRole::program : BinaryRole::library;
 }

@@ -1,0 +1,100 @@
+#include "base/demangle.h"
+
+#include <doctest/doctest.h>
+
+#include <random>
+
+#include "base/text.h"
+
+using namespace wheelgate;
+
+namespace {
+
+constexpr std::pair<std::string_view, std::string_view> examples[] = {
+    {"PyInit_demo", "PyInit_demo"},
+    {"_Znot valid", "_Znot valid"},
+    {"?not valid", "?not valid"},
+    {"_ZN5torch4cuda4nccl7versionEv", "torch::cuda::nccl::version()"},
+    {"?version@nccl@cuda@torch@@YA_KXZ", "torch::cuda::nccl::version()"},
+    {"_ZNK2at1X1fEiPKc", "at::X::f(int, char const*) const"},
+    {"?f@X@at@@QEBAHHPEBD@Z", "at::X::f(int, char const*) const"},
+    {"_Z4pickIiEPFvT_ES0_", "pick<int>(int)"},
+    {"_ZN3c104showERKSs", "c10::show(std::basic_string<char, std::char_traits<char>, std::allocator<char>> const&)"},
+    {"?show@c10@@YAXAEBV?$basic_string@DU?$char_traits@D@std@@V?$allocator@D@2@@std@@@Z",
+     "c10::show(std::basic_string<char, std::char_traits<char>, std::allocator<char>> const&)"},
+    {"_ZNSo5flushEv", "std::basic_ostream<char, std::char_traits<char>>::flush()"},
+    {"_ZN4llvm4nameB5cxx11Ev", "llvm::name[abi:cxx11]()"},
+    {"_ZN12_GLOBAL__N_14hideEv", "(anonymous namespace)::hide()"},
+    {"?hide@?A0x1234@@YAXXZ", "(anonymous namespace)::hide()"},
+    {"_ZTIN4llvm5ValueE", "typeinfo for llvm::Value"},
+    {"_ZThn8_N1AD0Ev", "non-virtual thunk to A::~A()"},
+    {"_ZZ3runvENKUlvE0_clEv", "run()::'lambda0'()::operator()() const"},
+    {"_Z4sizeILm42ELb1EEvDF16_Dn", "size<42ul, true>(_Float16, std::nullptr_t)"},
+    {"_ZdaPv", "operator delete[](void*)"},
+    {"??_GA@@UEAAPEAXI@Z", "A::`scalar deleting dtor'(unsigned int)"},
+    {"??$size@$0CK@@@YAX_W@Z", "size<42>(wchar_t)"},
+};
+
+std::string escaped(std::string_view literal) { return replace_all(replace_all(literal, "*", "\\*"), "?", "\\?"); }
+
+std::string repeated(std::string_view part, int count) {
+  std::string whole;
+  while (count-- > 0) whole += part;
+  return whole;
+}
+
+}  // namespace
+
+TEST_CASE("both ABIs have one spelling") {
+  for (const auto& [raw, spelling] : examples) CHECK(demangle(raw) == spelling);
+}
+
+TEST_CASE("a needle is in the raw name of whatever its pattern matches") {
+  std::mt19937 random(1);
+  for (const auto& [raw, spelling] : examples) {
+    for (int round = 0; round < 150; ++round) {
+      const size_t start = random() % 3 == 0 ? 0 : random() % spelling.size();
+      const std::string_view part = spelling.substr(start, 1 + random() % spelling.size());
+      const bool is_open = start + part.size() < spelling.size();
+      const Pattern pattern(text("{}{}{}", start > 0 ? "*" : "", escaped(part), is_open ? "*" : ""));
+      INFO(pattern.source());
+      REQUIRE(pattern.matches(spelling));
+      REQUIRE(raw.contains(mangled_needle(pattern)));
+    }
+  }
+}
+
+TEST_CASE("usual patterns have a needle") {
+  CHECK(mangled_needle(Pattern("llvm::*")) == "llvm");
+  CHECK(mangled_needle(Pattern("c10::*")) == "c10");
+  CHECK(mangled_needle(Pattern("torch::cuda::nccl::version()")) == "version");
+  CHECK(mangled_needle(Pattern("re:^mkl_blas_")) == "mkl_blas_");
+  CHECK(mangled_needle(Pattern("std::basic_string<*")).empty());
+}
+
+TEST_CASE("deep nesting is refused") {
+  for (const char* step : {"P", "K", "U1x", "1aI", "DTng", "FvP"}) {
+    const std::string raw = "_Z1f" + repeated(step, 12'000) + "i";
+    CHECK(demangle(raw).size() <= 256 * 1024);
+  }
+  const std::string raw = "?f@@YAX" + repeated("PEA", 1300) + "H@Z";
+  CHECK(demangle(raw).starts_with("f(int***"));
+}
+
+TEST_CASE("a spelling that doubles at each step is cut short") {
+  std::string itanium = "_ZN4llvm1fE1aIiE";
+  for (const char step : std::string_view("123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
+    itanium += text("S0_IS{0}_S{0}_S{0}_E", step);
+  }
+  const std::string spelling = demangle(itanium);
+  CHECK(spelling.starts_with("llvm::f(a<int>, a<a<int>, a<int>, a<int>>"));
+  CHECK(spelling.ends_with("..."));
+  CHECK(spelling.size() < 100'000);
+
+  const auto msvc = [](int depth) {
+    return "?f@@YAX" + repeated("V?$a@", depth) + "Vb@@" + repeated("V1@@@", depth) + "@Z";
+  };
+  CHECK(demangle(msvc(2)) == "f(a<a<b, b>, a<b, b>>)");
+  CHECK(demangle(msvc(60)) == msvc(60));
+  CHECK(demangle(msvc(1)) == "f(a<b, b>)");
+}
