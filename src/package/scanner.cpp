@@ -133,7 +133,13 @@ void Scanner::read_code_of(Member& member, Holder& held) const {
     member.problem = {Problem::Stage::binary, kind, message};
   };
   try {
-    Code code = read_code(file, member.path, plan_);
+    uint64_t touched = 0;
+    Code code = read_code(file, member.path, plan_, [&](std::string_view stretch) {
+      touched += stretch.size();
+      if (touched < memory_size) return;
+      held.release_pages();
+      touched = 0;
+    });
     member.content = code.content;
     member.binaries = std::move(code.binaries);
   } catch (const Error& error) {
