@@ -78,21 +78,37 @@ uint64_t size_setting(const Tree& node) {
   return *size;
 }
 
+using Copies = std::vector<const Member*>;
+
+uint64_t waste_of(const Copies& copies) { return copies.front()->size * (copies.size() - 1); }
+
+// A file inside site-packages cannot stand in for one outside, so those are not copies of each other.
+std::vector<Copies> copies_that_waste(const Package& package, uint64_t least) {
+  using Hash = decltype(Member::sha256);
+  std::map<std::pair<Hash, bool>, Copies> by_content;
+  for (const Member& member : package.members) {
+    if (member.type != MemberType::file || member.problem || member.sha256 == Hash{}) continue;
+    if (!is_package_metadata(package, member)) by_content[{member.sha256, member.site_path.empty()}].push_back(&member);
+  }
+  std::vector<Copies> wasteful;
+  for (auto& [content, copies] : by_content) {
+    if (waste_of(copies) >= std::max<uint64_t>(least, 1)) wasteful.push_back(std::move(copies));
+  }
+  return wasteful;
+}
+
 void duplicates(const Context& context, Sink& sink) {
   const Tree& limits = context.table("contents")["duplicate"];
-  const uint64_t least = size_setting(limits["least-waste"]);
-  const uint64_t always = size_setting(limits["any-share-waste"]);
-  std::map<std::array<uint8_t, 32>, std::vector<const Member*>> by_hash;
+  const std::vector<Copies> wasteful = copies_that_waste(context.package, size_setting(limits["least-waste"]));
   uint64_t total = 0;
-  for (const Member& member : context.package.members) {
-    if (member.type != MemberType::file || member.problem || is_package_metadata(context.package, member)) continue;
-    total += member.size;
-    if (member.sha256 != decltype(member.sha256){}) by_hash[member.sha256].push_back(&member);
-  }
-  const uint64_t share = total / 100 * limits["least-percent"].integer();
-  for (const auto& [hash, copies] : by_hash) {
-    const uint64_t waste = copies.front()->size * (copies.size() - 1);
-    if (waste == 0 || waste < least || waste < std::min(share, always)) continue;
+  uint64_t waste = 0;
+  for (const Member& member : context.package.members) total += member.type == MemberType::file ? member.size : 0;
+  for (const Copies& copies : wasteful) waste += waste_of(copies);
+  // A conda package could have used links, and compresses its files together, so small copies are a choice.
+  const bool is_large_share =
+      context.package.format != PackageFormat::conda && waste >= total / 100 * limits["least-percent"].integer();
+  if (!is_large_share && waste < size_setting(limits["any-share-waste"])) return;
+  for (const Copies& copies : wasteful) {
     for (const Member* copy : std::span(copies).subspan(1)) {
       sink.add({.text = copy->path,
                 .file = copies.front()->path,

@@ -28,6 +28,7 @@ struct Knowledge {
   std::vector<Pattern> published_keys;
   std::vector<Pattern> example_context;
   Pattern header{key_header};
+  bool is_test_tool = false;
 };
 
 Knowledge read_knowledge(const Tree& table) {
@@ -44,7 +45,16 @@ Knowledge read_knowledge(const Tree& table) {
   return knowledge;
 }
 
-Knowledge knowledge_of(const Context& context) { return read_knowledge(context.table("secrets")); }
+Knowledge knowledge_of(const Context& context) {
+  const Tree& table = context.table("secrets");
+  Knowledge knowledge = read_knowledge(table);
+  if (!context.package.metadata) return knowledge;
+  const std::vector<Pattern> testing = patterns_of(table["test-tool-classifiers"]);
+  knowledge.is_test_tool =
+      std::ranges::any_of(context.package.metadata->all("Classifier"),
+                          [&](const auto& classifier) { return find_match(testing, classifier) != nullptr; });
+  return knowledge;
+}
 
 void plan_secrets(const Probe& asked, const Tables& table, ScanPlan& plan) {
   const Knowledge knowledge = read_knowledge(table("secrets"));
@@ -159,7 +169,8 @@ void find_private_keys(const Knowledge& knowledge, std::string_view content, Sin
     number += std::ranges::count(content.substr(counted, start - counted), '\n');
     counted = start;
     const bool is_encrypted = header.contains("ENCRYPTED") || body.contains("4,ENCRYPTED");
-    report(sink, "private-key", number, !is_encrypted, is_encrypted ? "encrypted" : "");
+    const std::string_view doubt = is_encrypted ? "encrypted" : knowledge.is_test_tool ? "in a tool for testing" : "";
+    report(sink, "private-key", number, doubt.empty(), doubt);
   }
 }
 
@@ -173,7 +184,8 @@ void secrets(const Context& context, const Member& member, std::string_view cont
 const RegisterFacts registration{
     {.name = "secret",
      .summary = "The kind of each credential in a text file, never the credential itself: `private-key`, or a row of "
-                "the table `secrets`. `number` is its line. `confidence` is low for an encrypted key, half of a "
+                "the table `secrets`. `number` is its line. `confidence` is low for an encrypted key, a test tool's "
+                "key, half of a "
                 "credential, or a token in a test or example, else high.",
      .attributes = {"number", "confidence"},
      .plan = plan_secrets,

@@ -82,8 +82,9 @@ def test_only_copies_that_waste_space_are_duplicates(tmp_path):
     assert check(make_wheel(tmp_path / "a", MODULE | copies)).values("duplicate-file") == ["demo/old/model.bin"]
     dwarfed = make_wheel(tmp_path / "b", MODULE | copies | {"demo/big.bin": bytes(3_000_000)})
     assert check(dwarfed).status("duplicate-file") == "passed"
-    linked = make_conda(tmp_path, {"share/model.bin": library}, links={"share/latest.bin": "model.bin"})
-    assert check(linked).status("duplicate-file") == "passed"
+    apart = make_wheel(tmp_path / "c", {"demo/model.bin": library, "demo-1.0.data/data/share/model.bin": library})
+    assert check(apart).status("duplicate-file") == "passed"
+    assert check(make_conda(tmp_path, copies)).status("duplicate-file") == "passed"
 
 
 def test_programs_without_the_execute_bit(tmp_path):

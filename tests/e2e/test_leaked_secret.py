@@ -92,6 +92,12 @@ def test_a_project_named_like_a_test_is_not_spared(tmp_path, key):
     }
 
 
+def test_a_test_tool_may_ship_a_key(tmp_path, key):
+    classifier = "Classifier: Topic :: Software Development :: Testing :: Mocking"
+    report = check(make_wheel(tmp_path, MODULE | {"demo/proxy/ca.key": key}, fields=[classifier]))
+    assert (report.exit, report.values("leaked-secret")) == (0, ["private-key"])
+
+
 def test_what_may_be_harmless_is_a_warning(tmp_path):
     files = {
         "demo/tests/test_login.py": f"'ghp_{drawn(36)}'",
