@@ -41,6 +41,7 @@ class Parser {
       print_diagnostic(app_.help());
       fail(ErrorKind::usage, "a command is needed, such as: wheelgate check dist/");
     }
+    for (const std::string& setting : limits_) set_limit(options_.limits, setting);
     return options_;
   }
 
@@ -84,6 +85,7 @@ class Parser {
     app.add_option("-j,--jobs", options_.jobs, "Threads to use; all cores by default")
         ->check(CLI::Range(1, 1024).description(""))
         ->type_name("N");
+    list(app, "--limit", limits_, "NAME=VALUE", "Raise a limit on what one input may take, such as text-size=1GiB");
   }
 
   void add_check() {
@@ -126,6 +128,7 @@ class Parser {
 
   CLI::App app_{"Audits wheels, conda packages and archives, without running anything in them.", "wheelgate"};
   Options options_;
+  std::vector<std::string> limits_;
 };
 
 }  // namespace

@@ -39,10 +39,10 @@ Result audit_input(const Input& input, const Job& job, const ScanOptions& scan) 
 }
 
 // Each package is judged and dropped as soon as it is read, so memory grows with the jobs and not with the inputs.
-std::vector<Result> audit_inputs(const Inputs& inputs, const Job& job, unsigned jobs) {
+std::vector<Result> audit_inputs(const Inputs& inputs, const Job& job, const Options& options) {
   Progress progress(inputs.paths());
-  const auto at_once = static_cast<unsigned>(std::clamp<size_t>(inputs.found.size(), 1, jobs));
-  const ScanOptions scan{.jobs = jobs / at_once, .on_progress = [&](uint64_t bytes) { progress.advance(bytes); }};
+  const auto at_once = static_cast<unsigned>(std::clamp<size_t>(inputs.found.size(), 1, options.jobs));
+  const ScanOptions scan{options.jobs / at_once, [&](uint64_t bytes) { progress.advance(bytes); }, options.limits};
   std::vector<Result> results(inputs.found.size());
   parallel_for(results.size(), at_once, [&](size_t i) { results[i] = audit_input(inputs.found[i], job, scan); });
   return results;
@@ -70,9 +70,9 @@ ExitStatus run_check(const Options& options) {
   const Inputs inputs = find_inputs(options.operands);
   const Policy policy = load_policy(options.policy, inputs.paths());
   Job job{policy, plan_scan(policy)};
-  job.alongside = read_all(options.alongside, job.plan, options.jobs);
+  job.alongside = read_all(options.alongside, job.plan, options);
 
-  Audit audit = gather(audit_inputs(inputs, job, options.jobs), policy);
+  Audit audit = gather(audit_inputs(inputs, job, options), policy);
   audit.errors.append_range(inputs.errors);
   conclude(audit, policy, options.fail_on == "warning" ? Severity::warning : Severity::error);
 

@@ -48,15 +48,15 @@ Inputs find_inputs(std::span<const std::string> operands) {
   return inputs;
 }
 
-std::vector<Package> read_all(std::span<const std::string> operands, const ScanPlan& plan, unsigned jobs) {
+std::vector<Package> read_all(std::span<const std::string> operands, const ScanPlan& plan, const Options& options) {
   const Inputs inputs = find_inputs(operands);
   for (const InputError& error : inputs.errors) fail(ErrorKind::io, "{}: {}", error.input, error.message);
   Progress progress(inputs.paths());
-  const ScanOptions options{.jobs = jobs, .on_progress = [&](uint64_t bytes) { progress.advance(bytes); }};
+  const ScanOptions scan{options.jobs, [&](uint64_t bytes) { progress.advance(bytes); }, options.limits};
   std::vector<Package> packages;
   for (const Input& input : inputs.found) {
     try {
-      packages.push_back(read_package(input.path, plan, options));
+      packages.push_back(read_package(input.path, plan, scan));
     } catch (const Error& error) {
       fail(error.kind(), "{}: {}", input.path, error.what());
     }

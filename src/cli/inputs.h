@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/options.h"
 #include "model/outcome.h"
 #include "package/read.h"
 
@@ -26,6 +27,6 @@ struct Inputs {
 Inputs find_inputs(std::span<const std::string> operands);
 
 // Reads all that the operands stand for. Throws an Error that names the first one that cannot be read.
-std::vector<Package> read_all(std::span<const std::string> operands, const ScanPlan& plan, unsigned jobs);
+std::vector<Package> read_all(std::span<const std::string> operands, const ScanPlan& plan, const Options& options);
 
 }  // namespace wheelgate

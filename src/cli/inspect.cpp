@@ -48,8 +48,8 @@ ExitStatus run_inspect(const Options& options) {
   ScanPlan plan;
   for (const Query& query : queries) plan_query(query, {}, policy.tables, plan);
 
-  const std::vector<Package> packages = read_all(options.operands, plan, options.jobs);
-  const std::vector<Package> alongside = read_all(options.alongside, plan, options.jobs);
+  const std::vector<Package> packages = read_all(options.operands, plan, options);
+  const std::vector<Package> alongside = read_all(options.alongside, plan, options);
   const FactReader reader(policy, packages.front(), alongside);
   Inspection inspection{.identity = identity_of(packages.front())};
   for (const Query& query : queries) inspection.facts[query.fact->name] = reader.read(query);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "archive/limits.h"
 #include "model/outcome.h"
 #include "policy/policy.h"
 
@@ -23,6 +24,7 @@ struct Options {
   std::string format = "text";
   std::string color = "auto";
   unsigned jobs = 1;
+  Limits limits;
   bool shows_all = false;
   bool tests_builtin = false;
 };

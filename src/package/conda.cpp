@@ -8,6 +8,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "model/site_path.h"
 #include "package/formats.h"
 
 namespace wheelgate {
@@ -119,7 +120,7 @@ void describe_conda(Package& package) {
   package.name = string_at(conda.index, "name");
   package.version = string_at(conda.index, "version");
   if (std::string subdir = string_at(conda.index, "subdir"); !subdir.empty()) package.platforms = {std::move(subdir)};
-  find_site_packages(package);
+  assign_site_paths(package);
 }
 
 void verify_conda_paths(Package& package) {
@@ -143,15 +144,6 @@ void verify_conda_paths(Package& package) {
   for (const Member& member : package.members) {
     if (member.type == MemberType::directory || member.path.starts_with("info/") || listed.contains(&member)) continue;
     note(member.path, "never-installed", "the package does not list it, so conda leaves it out");
-  }
-}
-
-void find_site_packages(Package& package) {
-  static const Pattern site(
-      R"(re:^(?:(?:.*?/)?(?:[Ll]ib|lib(?:64)?/(?:python|pypy)[0-9.]*t?)/)?(?:site|dist)-packages/(.+)$)");
-  for (Member& member : package.members) {
-    if (package.conda && member.path.starts_with("info/")) continue;
-    for (std::vector<std::string>& groups : site.captures(member.path)) member.site_path = std::move(groups[0]);
   }
 }
 

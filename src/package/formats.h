@@ -23,9 +23,6 @@ void verify_conda_paths(Package& package);
 // Makes the package an sdist if it has the layout of one.
 void describe_if_sdist(Package& package);
 
-// Sets the site path of each member that lies in the site-packages folder of a Python.
-void find_site_packages(Package& package);
-
 bool has_image_layout(const Package& package);
 // Replaces the members of a saved image by those of its file system. The image is a tar, or a folder.
 void read_image(const Source& tar, Codec codec, Scanner& scanner, Package& package);

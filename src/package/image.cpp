@@ -13,6 +13,7 @@
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "base/text.h"
+#include "model/site_path.h"
 #include "package/formats.h"
 
 namespace wheelgate {
@@ -165,7 +166,7 @@ void read_layout(const Layout& layout, Scanner& scanner, Package& package) {
   if (tag != std::string::npos) package.version = image.reference.substr(tag + 1);
   package.members.clear();
   for (auto& [path, member] : files) package.members.push_back(std::move(member));
-  find_site_packages(package);
+  assign_site_paths(package);
 }
 
 std::shared_ptr<const Source> unpack_to_scratch(const Source& tar, Codec codec, const Scanner& scanner) {

@@ -9,6 +9,7 @@
 #include "archive/zip.h"
 #include "base/text.h"
 #include "binary/read.h"
+#include "model/site_path.h"
 #include "package/containers.h"
 #include "package/formats.h"
 #include "package/inputs.h"
@@ -175,7 +176,7 @@ Package read_folder(const std::string& path, const ScanPlan& plan, const ScanOpt
   if (package.format == PackageFormat::wheel) finish_wheel(package, reopen, options);
   if (package.format == PackageFormat::conda) finish_conda(package, options);
   if (is_prefix) {
-    find_site_packages(package);
+    assign_site_paths(package);
   } else if (is_environment) {
     for (Member& member : package.members) member.site_path = member.path;
   }

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "model/name.h"
+#include "model/site_path.h"
 #include "model/tag.h"
 #include "package/formats.h"
 #include "package/headers.h"
@@ -33,15 +34,6 @@ WheelDetails find_dist_info(const Package& package) {
   details.dist_info = named != details.dist_infos.end() ? *named : details.dist_infos.front();
   details.wheel = headers_at(package, details.dist_info + "/WHEEL");
   return details;
-}
-
-std::string site_path_of(const Member& member) {
-  std::string_view path = member.path;
-  const std::string_view top = top_folder(path);
-  if (!top.ends_with(".data")) return member.path;
-  path.remove_prefix(top.size());
-  if (!path.starts_with("/purelib/") && !path.starts_with("/platlib/")) return "";
-  return std::string(path.substr(path.find('/', 1) + 1));
 }
 
 void take_tags_from_wheel_file(Package& package) {
@@ -79,7 +71,7 @@ void describe_wheel(Package& package) {
   package.metadata = headers_at(package, package.wheel->dist_info + "/METADATA");
   take_name_from_metadata(package);
   if (!name && package.wheel->wheel) take_tags_from_wheel_file(package);
-  for (Member& member : package.members) member.site_path = site_path_of(member);
+  assign_site_paths(package);
 }
 
 void describe_if_sdist(Package& package) {
