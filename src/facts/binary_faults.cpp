@@ -65,8 +65,16 @@ std::unordered_set<std::string_view> libstdcxx_symbols(const Context& context) {
   return {names.begin(), names.end()};
 }
 
-std::vector<Pattern> cxx_runtimes(const Context& context) {
-  return patterns_of(context.table("binaries")["cxx-runtimes"]);
+struct Exemptions {
+  std::vector<Pattern> cxx_runtimes;
+  std::vector<Pattern> routine_copies;
+  std::vector<Pattern> system_rpaths;
+};
+
+Exemptions exemptions(const Context& context) {
+  const Tree& table = context.table("binaries");
+  return {patterns_of(table["cxx-runtimes"]), patterns_of(table["routine-copies"]),
+          patterns_of(table["system-rpaths"])};
 }
 
 // Spares nearly every package the parsing of the table.
@@ -80,7 +88,7 @@ bool is_in_library_namespace(std::string_view raw) {
 // Only ELF has one namespace for a whole process, in which a copy can take the place of the original.
 void libstdcxx_copies(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
   if (binary.format != BinaryFormat::elf || binary.kind != BinaryKind::library) return;
-  const std::vector<Pattern>& runtimes = context.shared<cxx_runtimes>();
+  const std::vector<Pattern>& runtimes = context.shared<exemptions>().cxx_runtimes;
   if (find_match(runtimes, binary.soname) != nullptr || find_match(runtimes, base_name(member.path)) != nullptr) return;
   if (!is_in_use(context, member)) return;
   std::vector<std::string> copies;
@@ -88,6 +96,10 @@ void libstdcxx_copies(const Context& context, const Member& member, const Binary
     if (symbol.binding != Binding::strong || !is_in_library_namespace(symbol.name)) continue;
     if (context.shared<libstdcxx_symbols>().contains(symbol.name)) copies.push_back(demangle(symbol.name));
   }
+  const auto is_routine = [&](const std::string& copy) {
+    return find_match(context.shared<exemptions>().routine_copies, copy) != nullptr;
+  };
+  if (std::ranges::all_of(copies, is_routine)) return;
   // A constructor has several symbols.
   std::ranges::sort(copies);
   copies.erase(std::ranges::unique(copies).begin(), copies.end());
@@ -106,10 +118,6 @@ std::map<std::string, std::string> prefix_placeholders(const Context& context) {
   return placeholders;
 }
 
-std::vector<Pattern> system_rpaths(const Context& context) {
-  return patterns_of(context.table("binaries")["system-rpaths"]);
-}
-
 void fixed_rpaths(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
   const bool has_runpath = std::ranges::any_of(binary.search_paths, &SearchPath::is_runpath);
   const auto& placeholders = context.shared<prefix_placeholders>();
@@ -118,7 +126,8 @@ void fixed_rpaths(const Context& context, const Member& member, const Binary& bi
     if (is_runpath != has_runpath || path.starts_with('$') || path.starts_with('@')) continue;
     if (path.empty() && binary.search_paths.size() == 1) continue;
     if (placeholder != placeholders.end() && path.starts_with(placeholder->second)) continue;
-    if (binary.format == BinaryFormat::macho && find_match(context.shared<system_rpaths>(), path) != nullptr) continue;
+    if (binary.format == BinaryFormat::macho && find_match(context.shared<exemptions>().system_rpaths, path) != nullptr)
+      continue;
     if (!is_in_use(context, member)) return;
     const bool is_absolute = path.starts_with('/');
     add_for_slice(member, binary,
@@ -148,6 +157,17 @@ bool is_program_database(const Package& package, const Member& member) {
   });
 }
 
+uint64_t dwarf_size(const Binary& binary) {
+  // The few lines of assembly that a C library adds to every build need hardly any of DWARF's abbreviations.
+  constexpr uint64_t start_up_abbreviations = 40;
+  uint64_t size = 0;
+  for (const Section& section : binary.sections) {
+    if (section.name == ".debug_abbrev" && section.size <= start_up_abbreviations) return 0;
+    if (section.role == Section::Role::debug) size += section.size;
+  }
+  return size;
+}
+
 void debug_information(const Context& context, const Member& member, Sink& sink) {
   uint64_t dwarf = 0;
   uint64_t debug_map = 0;
@@ -156,11 +176,11 @@ void debug_information(const Context& context, const Member& member, Sink& sink)
     is_separate |= binary.kind == BinaryKind::debug;
     if (!is_loadable(binary)) continue;
     debug_map += binary.macho.debug_map_size;
-    for (const Section& section : binary.sections) dwarf += section.role == Section::Role::debug ? section.size : 0;
+    dwarf += dwarf_size(binary);
   }
-  // A toolchain's start-up files and static helpers leave a little in a build that asked for none.
+  // A toolchain's static helpers leave a little in a build that asked for none.
   const uint64_t size = is_separate ? member.size : dwarf + debug_map;
-  const bool is_slight = size < (1 << 20) && size * 50 < member.size;
+  const bool is_slight = (size < (1 << 20) && size * 50 < member.size) || (size == debug_map && size < (64 << 10));
   if (size == 0 || is_slight || !is_in_use(context, member)) return;
   sink.add({.text = is_separate ? "debug file"
                     : dwarf > 0 ? "DWARF"
@@ -182,7 +202,8 @@ const RegisterFacts registration{
      .excuse = unless_native,
      .of_binary = executable_stacks},
     {.name = "exported-libstdcxx",
-     .summary = "Each strong export of an ELF library that libstdc++ itself defines, by the table `libstdcxx`.",
+     .summary = "Each strong export of an ELF library that libstdc++ itself defines, by the table `libstdcxx`, unless "
+                "all are among the `routine-copies` of the table `binaries`.",
      .excuse = unless_native,
      .of_binary = libstdcxx_copies},
     {.name = "absolute-rpath",
@@ -192,7 +213,7 @@ const RegisterFacts registration{
      .of_binary = fixed_rpaths},
     {.name = "debug-symbols",
      .summary = "The kind of debug information in each file that holds 1 MiB of it, or 2% of its size: DWARF, a "
-                "Mach-O debug map, or a whole debug file. `size` is in bytes.",
+                "Mach-O debug map of at least 64 KiB, or a whole debug file. `size` is in bytes.",
      .attributes = {"size"},
      .reads = Reads::binaries,
      .excuse = unless_native,
