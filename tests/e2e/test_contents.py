@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from support.packages import MODULE, make_conda, make_sdist, make_wheel, make_zip
@@ -66,7 +67,8 @@ def test_empty_conda_package(tmp_path, index, status):
 def test_empty_wheel_is_refused_unless_it_carries_requirements(tmp_path):
     report = check(make_wheel(tmp_path / "empty", {}))
     assert (report.exit, report.failed) == (1, {"empty-package"})
-    assert check(make_wheel(tmp_path / "meta", {}, requires=["demo-cuda; extra == 'cuda'"])).failed == set()
+    meta = make_wheel(tmp_path / "meta", {}, requires=["demo-cuda; extra == 'cuda'"], fields=["Provides-Extra: cuda"])
+    assert check(meta).failed == set()
 
 
 def test_leftover_folder_is_one_finding(tmp_path):
@@ -105,6 +107,7 @@ def test_plain_archive_has_no_top_level(tmp_path):
 
 def test_example_wheel_has_its_one_fault(tmp_path):
     wheel = subprocess.check_output([ROOT / "scripts/example", "my dist"], text=True).strip()
+    assert zipfile.ZipFile(wheel).testzip() is None
     report = check(wheel)
     assert (report.exit, report.failed) == (1, {"stray-top-level"})
     assert report.values("stray-top-level") == ["benchmarks"]
