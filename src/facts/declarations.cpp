@@ -125,6 +125,13 @@ std::vector<MatchSpec> conda_depends(const Package& package) {
   return specs;
 }
 
+std::optional<MatchSpec> conda_python_bound(const Package& package) {
+  for (const MatchSpec& spec : conda_depends(package)) {
+    if ((spec.name == "python" || spec.name == "cpython") && !spec.version.empty() && spec.version != "*") return spec;
+  }
+  return std::nullopt;
+}
+
 bool is_noarch_python(const Package& package) {
   return std::ranges::contains(index_strings(package, "noarch"), "python");
 }

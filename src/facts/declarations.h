@@ -22,6 +22,8 @@ std::vector<std::string> metadata_values(const Package& package, std::string_vie
 std::vector<std::string> index_strings(const Package& package, std::string_view key);
 // The valid entries of `depends`.
 std::vector<MatchSpec> conda_depends(const Package& package);
+// The first of them that puts a version on Python. An abi3 package does so through `cpython`.
+std::optional<MatchSpec> conda_python_bound(const Package& package);
 bool is_noarch_python(const Package& package);
 
 // Adds faults with the attribute `harm`: `serious` if an installer refuses the package or its users get hurt, else

@@ -73,12 +73,13 @@ std::set<std::string> provided_modules(const Context& context) {
   return modules;
 }
 
+std::optional<MatchSpec> python_bound(const Context& context) { return conda_python_bound(context.package); }
+
 // Whether the package says that it runs on Python 3.`minor`.
-bool claims_python(const Package& package, int minor) {
+bool claims_python(const Context& context, int minor) {
+  const Package& package = context.package;
   const std::string series = text("3.{}", minor);
-  for (const MatchSpec& spec : conda_depends(package)) {
-    if (spec.name == "python") return spec.admits(series + ".99");
-  }
+  if (const auto& bound = context.shared<python_bound>()) return bound->admits(series + ".99");
   const bool is_one_python =
       std::ranges::none_of(package.abis, [](const std::string& abi) { return abi.starts_with("abi3"); });
   const auto is_tagged = [&](const std::string& tag) {
@@ -105,7 +106,7 @@ std::map<std::string, std::string, std::less<>> absent_standard_modules(const Co
       const int minor = static_cast<int>(parse_number(key).value_or(0));
       bool is_hit = false;
       for (int other = 0; other <= newest; ++other) {
-        is_hit |= (other < minor) == (change == "added") && claims_python(context.package, other);
+        is_hit |= (other < minor) == (change == "added") && claims_python(context, other);
       }
       if (!is_hit) continue;
       for (const std::string_view name : split_words(names.string()))

@@ -112,10 +112,7 @@ void unstated_python(const Context& context, Sink& sink) {
   const Package& package = context.package;
   const std::string file = metadata_file(package);
   if (package.format == PackageFormat::conda) {
-    const auto is_bound = [](const MatchSpec& spec) {
-      return spec.name == "python" && !spec.version.empty() && spec.version != "*";
-    };
-    if (std::ranges::any_of(conda_depends(package), is_bound)) return;
+    if (conda_python_bound(package)) return;
     sink.add({.text = "python", .file = file, .detail = "`depends` gives it no version"});
   } else if (trim(package.metadata->first("Requires-Python").value_or("")).empty()) {
     sink.add({.text = "Requires-Python", .file = file, .detail = "is missing"});

@@ -87,7 +87,7 @@ Test clause_test(std::string_view clause) {
   const std::string_view stem = clause.substr(0, clause.find_last_not_of('*') + 1);
   if (clause == "*" || stem.contains('*') || stem.contains('@')) return text_test(clause);
   if (stem == clause) return relation_test("==", clause);
-  return relation_test("=", stem.substr(0, stem.find_last_not_of('.') + 1));
+  return relation_test("=", clause.substr(0, clause.find_last_not_of('.', clause.size() - 2) + 1));
 }
 
 Test take_chain(Cursor& cursor, bool is_any);

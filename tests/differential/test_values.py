@@ -238,7 +238,7 @@ def test_conda_versions_have_the_same_order(make):
 def test_match_specs_match_the_same_packages(make):
     def truth(text, *packages):
         spec = MatchSpec(text)
-        for version in re.findall(r"~=([^,|]*)", spec.get_raw_value("version") or ""):
+        for version in re.findall(r"(?:^|[,|])~=([^,|]*)", spec.get_raw_value("version") or ""):
             VersionOrder(version.rpartition(".")[0])  # conda notices this fault only when it comes to use the clause
         records = [
             {"version": version, "build": build} for version, build in zip(packages[::2], packages[1::2], strict=True)
@@ -254,5 +254,12 @@ def test_match_specs_match_the_same_packages(make):
     texts = [make.match_spec() for _ in range(COUNT)]
     # conda reads no text at all, and a name with a lone operator, as "anything".
     texts = [text for text in texts if not re.fullmatch(r"|[^ <>=!]+[<>=!]", text)]
-    texts += ["a[version='>=1,<2', build=py*]", 'a >=1[build="*_1"]', "a[version='(0|1),<1']", r"a ^1\.1.*$", "a 1 # b"]
+    texts += [
+        "a[version='>=1,<2', build=py*]",
+        'a >=1[build="*_1"]',
+        "a[version='(0|1),<1']",
+        r"a ^1\.1.*$",
+        "a 1 # b",
+        "a 0**",
+    ]
     assert_agree("match", [[text, *packages] for text in texts], truth)
