@@ -16,4 +16,5 @@ dependencies:
   - pytest=9.1
   - ruff=0.16
   - shellcheck=0.11
+  - uv=0.12
   - zstandard=0.25

@@ -66,9 +66,10 @@ bool starts_like_tar(std::string_view first_block) {
   return sum == std::strtoull(std::string(header.substr(148, 8)).c_str(), nullptr, 8);
 }
 
-void read_tar(Chunks tar, const TarVisitor& visit) {
+void read_tar(Chunks tar, EndMark end_mark, const TarVisitor& visit) {
   LibArchive archive(std::move(tar));
   archive_read_support_format_tar(archive.get());
+  archive_read_support_format_empty(archive.get());
   archive_read_set_format_option(archive.get(), "tar", "mac-ext", nullptr);
   if (archive.open() != ARCHIVE_OK) malformed("the tar archive is damaged: {}", archive.cause());
   for (;;) {
@@ -84,7 +85,7 @@ void read_tar(Chunks tar, const TarVisitor& visit) {
   }
   const bool has_end_mark = archive_filter_bytes(archive.get(), 0) > archive_read_header_position(archive.get());
   archive.drain();
-  if (!has_end_mark) malformed("the tar archive is cut short: it has no end mark");
+  if (!has_end_mark && end_mark == EndMark::required) malformed("the tar archive is cut short: it has no end mark");
 }
 
 }  // namespace wheelgate

@@ -131,9 +131,7 @@ void check_duplicates(Zip& zip) {
   for (const ZipEntry& entry : zip.entries) {
     const auto [found, is_new] = seen.emplace(entry.name, &entry);
     if (is_new) continue;
-    if (entry.name.ends_with('/')) {
-      zip.note(entry.name, "repeated-folder", "the folder has two entries");
-    } else if (found->second->crc == entry.crc && found->second->size == entry.size) {
+    if (found->second->crc == entry.crc && found->second->size == entry.size) {
       zip.note(entry.name, "repeated-entry", "the entry is there twice, with the same content");
     } else {
       zip.note(entry.name, "duplicate-name", "two entries with different contents have this name");

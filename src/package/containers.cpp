@@ -16,11 +16,6 @@ std::string member_path(std::string_view name) {
 void settle_members(Package& package) {
   std::vector<Member>& members = package.members;
   std::ranges::stable_sort(members, {}, &Member::path);
-  const auto is_noted = [&](const std::string& path) {
-    return std::ranges::binary_search(package.flaws, path, {}, &Flaw::file);
-  };
-  std::ranges::stable_sort(package.flaws, {}, &Flaw::file);
-  std::vector<Flaw> found;
   size_t kept = 0;
   for (size_t i = 0; i < members.size(); ++i) {
     Member& member = members[i];
@@ -32,16 +27,14 @@ void settle_members(Package& package) {
     const Member& later = members[i + 1];
     if (member.problem && member.problem->stage == Problem::Stage::archive &&
         member.problem->kind == ErrorKind::malformed) {
-      found.push_back({Flaw::Kind::corrupt, member.path, "damaged-member", member.problem->message});
+      package.flaws.push_back({Flaw::Kind::corrupt, member.path, "damaged-member", member.problem->message});
     }
-    const bool differs = member.sha256 != later.sha256 || member.link_target != later.link_target;
-    if (differs && !is_noted(member.path)) {
-      found.push_back(
+    if (member.sha256 != later.sha256 || member.link_target != later.link_target) {
+      package.flaws.push_back(
           {Flaw::Kind::ambiguous, member.path, "duplicate-name", "two entries with different contents have this name"});
     }
   }
   members.resize(kept);
-  package.flaws.insert(package.flaws.end(), found.begin(), found.end());
 }
 
 void scan_files(std::vector<Member>& members, Scanner& scanner, const std::function<Reader(size_t)>& open) {

@@ -10,6 +10,7 @@
 #include "archive/codec.h"
 #include "archive/source.h"
 #include "archive/stream.h"
+#include "archive/tar.h"
 #include "model/package.h"
 #include "package/scanner.h"
 
@@ -35,7 +36,8 @@ Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner);
 
 // A tar's members, in its order. A hard link has the content of its target. `open` gives the packed bytes, from the
 // start.
-std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, Scanner& scanner);
+std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, Scanner& scanner,
+                             EndMark end_mark = EndMark::required);
 
 // Adds all that is below a folder, but for the top-level folders named. No link is followed.
 Reopen scan_tree(const std::string& root, const std::vector<std::string>& left_out, Scanner& scanner, Package& package);

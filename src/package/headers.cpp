@@ -21,6 +21,10 @@ std::string_view take_line(std::string_view& rest) {
 
 bool is_continuation(std::string_view line) { return line.starts_with(' ') || line.starts_with('\t'); }
 
+std::string_view without_indent(std::string_view line) {
+  return line.substr(std::min(line.find_first_not_of(" \t"), line.size()));
+}
+
 bool is_field(std::string_view line) {
   const size_t colon = line.find(':');
   return colon != std::string_view::npos &&
@@ -42,14 +46,15 @@ Headers parse_headers(std::string_view content, std::string file) {
     const std::string_view line = take_line(content);
     if (line.empty()) break;
     if (is_continuation(line) && is_in_field) {
-      headers.fields.back().value.append("\n").append(line);
+      std::string& value = headers.fields.back().value;
+      value += value.empty() ? std::string(without_indent(line)) : text("\n{}", line);
       continue;
     }
     is_in_field = is_field(line) && !line.starts_with(':');
     if (is_in_field) {
       const size_t colon = line.find(':');
-      const size_t value = std::min(line.find_first_not_of(" \t", colon + 1), line.size());
-      headers.fields.push_back({std::string(line.substr(0, colon)), std::string(line.substr(value))});
+      headers.fields.push_back(
+          {std::string(line.substr(0, colon)), std::string(without_indent(line.substr(colon + 1)))});
     } else if (is_continuation(line) || line.starts_with(':') || line.starts_with("From ")) {
       if (headers.defects.size() < 10) headers.defects.push_back(text("line {} belongs to no field", number));
     } else {

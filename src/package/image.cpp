@@ -104,7 +104,8 @@ std::vector<Member> scan_layer(const Layout& layout, const std::string& path, Sc
   const Blob blob = layout.blob(path);
   const Codec codec = detect_codec(read_range(*blob.source, blob.offset, tar_block_size));
   try {
-    return scan_tar(codec, [&] { return verified(range_reader(*blob.source, blob.offset, blob.size), path); }, scanner);
+    const auto open = [&] { return verified(range_reader(*blob.source, blob.offset, blob.size), path); };
+    return scan_tar(codec, open, scanner, EndMark::optional);
   } catch (const Error& error) {
     fail(error.kind(), "in the layer {}: {}", path, error.what());
   }
@@ -113,6 +114,21 @@ std::vector<Member> scan_layer(const Layout& layout, const std::string& path, Sc
 void remove_below(FileSystem& files, const std::string& folder) {
   if (folder.empty()) return files.clear();
   files.erase(files.lower_bound(folder + '/'), files.lower_bound(folder + static_cast<char>('/' + 1)));
+}
+
+// A layer may write to lib/x where lib is a link to usr/lib.
+std::string through_links(const FileSystem& files, std::string path) {
+  size_t slash = path.find('/');
+  for (int links = 0; slash != std::string::npos && links < 40; slash = path.find('/', slash + 1)) {
+    const auto folder = files.find(path.substr(0, slash));
+    if (folder == files.end() || folder->second.type != MemberType::symlink) continue;
+    const std::filesystem::path target =
+        std::filesystem::path('/' + folder->first).parent_path() / folder->second.link_target;
+    path = (target / path.substr(slash + 1)).lexically_normal().relative_path();
+    slash = 0;
+    ++links;
+  }
+  return path;
 }
 
 void apply_layer(std::vector<Member> layer, FileSystem& files) {
@@ -137,7 +153,7 @@ void apply_layer(std::vector<Member> layer, FileSystem& files) {
       member.type = MemberType::file;
       member.link_target.clear();
     }
-    std::string path = member.path;
+    std::string path = member.path = through_links(files, member.path);
     if (member.type != MemberType::directory) remove_below(files, path);
     files.insert_or_assign(std::move(path), std::move(member));
   }
@@ -190,7 +206,7 @@ void read_image(const Source& tar, Codec codec, Scanner& scanner, Package& packa
                                                   ? std::shared_ptr<const Source>(&tar, [](const Source*) {})
                                                   : unpack_to_scratch(tar, codec, scanner);
   std::map<std::string, Blob> blobs;
-  read_tar(chunks_of(range_reader(*plain, 0, plain->size())),
+  read_tar(chunks_of(range_reader(*plain, 0, plain->size())), EndMark::required,
            [&](const Member& entry, uint64_t offset, Chunks& /*data*/) {
              if (entry.type != MemberType::file) return;
              if (entry.size > plain->size() - offset)

@@ -45,7 +45,7 @@ void rescan_for_links(std::vector<Member>& members, const Links& links, const st
   const ScanPlan plan = for_any_path(scanner.plan());
   Scanner wider(plan, scanner.options(), scanner.packed_size());
   size_t index = 0;
-  read_tar(open(), [&](Member entry, uint64_t /*offset*/, Chunks& data) {
+  read_tar(open(), EndMark::optional, [&](Member entry, uint64_t /*offset*/, Chunks& data) {
     if (wanted.contains(index)) {
       entry.path = member_path(entry.path);
       wider.scan(entry, data);
@@ -68,10 +68,10 @@ Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner) {
   return scanner.options().jobs > 1 ? chunks_read_ahead(std::move(counted)) : chunks_of(std::move(counted));
 }
 
-std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, Scanner& scanner) {
+std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, Scanner& scanner, EndMark end_mark) {
   const auto open_tar = [&] { return unpack_tar(codec, open(), scanner); };
   std::vector<Member> members;
-  read_tar(open_tar(), [&](Member entry, uint64_t /*offset*/, Chunks& data) {
+  read_tar(open_tar(), end_mark, [&](Member entry, uint64_t /*offset*/, Chunks& data) {
     entry.path = member_path(entry.path);
     scanner.admit(entry);
     if (entry.type == MemberType::file) scanner.scan(entry, data);

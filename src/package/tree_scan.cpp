@@ -44,8 +44,9 @@ std::vector<Member> list_tree(const std::string& root, const std::vector<std::st
   return members;
 }
 
-Reader open_file(const std::string& path) {
+Reader open_file(const std::string& path, std::optional<uint64_t> listed_size = {}) {
   auto file = std::make_unique<const FileSource>(path);
+  if (listed_size && file->size() != *listed_size) fail(ErrorKind::io, "changed while the folder was being read");
   Reader data = range_reader(*file, 0, file->size());
   return [file = std::move(file), data = std::move(data)](std::span<char> buffer) mutable { return data(buffer); };
 }
@@ -60,7 +61,7 @@ Reopen scan_tree(const std::string& root, const std::vector<std::string>& left_o
     Member& member = package.members[index];
     if (member.type != MemberType::file) return nullptr;
     try {
-      return open_file(prefix + member.path);
+      return open_file(prefix + member.path, member.size);
     } catch (const Error& error) {
       member.problem = {Problem::Stage::archive, error.kind(), error.what()};
       return nullptr;

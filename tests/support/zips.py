@@ -92,7 +92,7 @@ NAME = b"demo/__init__.py"
 ODDITIES = [
     ("duplicate-name", {"more": [Entry(NAME, b"VALUE = 1\n")], "first": {"data": b"VALUE = 2\n"}}),
     ("repeated-entry", {"more": [Entry(NAME, b"VALUE = 1\n")]}),
-    ("repeated-folder", {"more": [Entry(b"demo/", b"", method=0, mode=0o40755)] * 2}),
+    ("repeated-entry", {"more": [Entry(b"demo/", b"", method=0, mode=0o40755)] * 2}),
     ("names-disagree", {"first": {"local": {"name": b"demo/__main__.py"}}}),
     ("headers-disagree", {"first": {"local": {"crc": 1}}}),
     ("headers-disagree", {"first": {"local": {"size": 3}}}),
