@@ -20,6 +20,7 @@ ElfSegment read_segment(const ElfFile& elf, Bytes entry) {
           .offset = elf.word(entry, w),
           .address = elf.word(entry, 2 * w),
           .size = elf.word(entry, 4 * w),
+          .memory_size = elf.word(entry, 5 * w),
           .alignment = elf.word(entry, elf.is_64() ? 48 : 28)};
 }
 
@@ -74,6 +75,16 @@ void read_sections(ElfFile& elf) {
   for (uint64_t i = 0; i < count; ++i) elf.sections[i].name = names.at(table.u32(i * entry_size));
 }
 
+// Whole pages are mapped, so unless zeros are to follow a segment, the rest of its last page is there too. Files that
+// went through patchelf and then strip rely on it.
+uint64_t mapped_size(const ElfFile& elf, const ElfSegment& segment) {
+  constexpr uint64_t page_size = 4096;
+  if (segment.type != ElfSegment::load || segment.size == 0) return 0;
+  if (segment.memory_size > segment.size || !elf.bytes.holds(segment.offset, segment.size)) return segment.size;
+  const uint64_t end = segment.offset + segment.size;
+  return std::min((end + page_size - 1) / page_size * page_size, elf.bytes.size()) - segment.offset;
+}
+
 template <typename Entry>
 const Entry* last_of(const std::vector<Entry>& entries, uint32_t type) {
   const auto found = std::ranges::find_last(entries, type, &Entry::type);
@@ -88,11 +99,11 @@ const ElfSection* ElfFile::section(uint32_t of_type) const { return last_of(sect
 Bytes ElfFile::at_address(uint64_t address, std::string_view what) const {
   // Where segments overlap, the later one is mapped over the earlier.
   const auto found = std::ranges::find_last_if(segments, [&](const ElfSegment& candidate) {
-    return candidate.type == ElfSegment::load && address >= candidate.address &&
-           address - candidate.address < candidate.size;
+    return address >= candidate.address && address - candidate.address < mapped_size(*this, candidate);
   });
   if (found.empty()) malformed("{} is at address {:#x}, where nothing is loaded", what, address);
-  return bytes.slice(found.front().offset, found.front().size, "a segment").from(address - found.front().address);
+  const ElfSegment& holder = found.front();
+  return bytes.slice(holder.offset, mapped_size(*this, holder), "a segment").from(address - holder.address);
 }
 
 ElfFile read_elf_header(std::string_view file) {

@@ -18,6 +18,7 @@ struct ElfSegment {
   uint64_t offset = 0;
   uint64_t address = 0;
   uint64_t size = 0;  // in the file
+  uint64_t memory_size = 0;
   uint64_t alignment = 0;
 };
 

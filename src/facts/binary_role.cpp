@@ -62,6 +62,7 @@ bool is_native(const Member& member) {
 std::string describe_binary(const Member& member) {
   constexpr std::array formats{"ELF", "Mach-O", "PE"};
   std::vector<std::string> machines;
+  machines.reserve(member.binaries.size());
   for (const Binary& binary : member.binaries) machines.push_back(binary.machine);
   return text("{} {}", formats[static_cast<size_t>(member.binaries.front().format)], join(machines, "+"));
 }

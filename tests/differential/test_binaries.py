@@ -1,5 +1,6 @@
 """The binary readers, on files from real linkers, against LLVM's and GNU's tools."""
 
+import ctypes
 import os
 import random
 import re
@@ -124,6 +125,16 @@ def test_gcc_and_gnu_ld(tmp_path):
     tool(gcc, *library, "-nostdlib", "-Wl,--hash-style=gnu", "-o", "quiet.so", input=source)
     tool("llvm-objcopy", "--strip-sections", "quiet.so")
     assert list(by_name(read("quiet.so")["imports"])) == ["used"]
+
+
+def test_tables_may_lie_past_a_segment_on_its_last_page(tmp_path):
+    path = link_library(tmp_path / "lib.so")
+    data = bytearray(path.read_bytes())
+    load = next(at for at in range(64, 1024, 56) if data[at : at + 4] == b"\1\0\0\0")
+    data[load + 32 : load + 48] = struct.pack("<2Q", 64, 64)
+    path.write_bytes(data)
+    assert ctypes.CDLL(path).answer() == 42
+    assert list(by_name(read(path)["exports"])) == ["answer"]
 
 
 def test_hidden_versions(tmp_path):
