@@ -43,7 +43,8 @@ class Bytes {
   template <std::integral T>
   T read(uint64_t offset) const {
     T value;
-    std::memcpy(&value, slice(offset, sizeof(T)).data_.data(), sizeof(T));
+    const std::string_view field = slice(offset, sizeof(T)).data_;
+    std::memcpy(&value, field.data(), field.size());
     return order_ == std::endian::native ? value : std::byteswap(value);
   }
   uint8_t u8(uint64_t offset) const { return read<uint8_t>(offset); }
