@@ -15,17 +15,17 @@ namespace {
 
 constexpr uint64_t header_size = 30;
 
-// With its name and extra fields.
-std::string read_local_header(const Source& source, const ZipEntry& entry) {
+// With its name and extra fields. The entry's data must end by `next`.
+std::string read_local_header(const Source& source, const ZipEntry& entry, uint64_t next) {
   std::string header = read_range(source, entry.header_offset, header_size + entry.name.size() + 64);
   if (header.size() < header_size || !header.starts_with("PK\3\4")) {
     malformed("there is no local header at offset {}", entry.header_offset);
   }
   const uint64_t size = header_size + Bytes(header).u16(26) + Bytes(header).u16(28);
-  if (size > header.size()) header = read_range(source, entry.header_offset, size);
-  if (size > header.size() || entry.packed_size > source.size() - entry.header_offset - size) {
-    malformed("the entry runs past the end of the archive");
+  if (entry.header_offset + size > next || entry.packed_size > next - entry.header_offset - size) {
+    malformed("the entry overlaps what follows it");
   }
+  if (size > header.size()) header = read_range(source, entry.header_offset, size);
   header.resize(size);
   return header;
 }
@@ -62,11 +62,10 @@ void compare_with_directory(Bytes header, const ZipEntry& entry, Zip& zip) {
 
 // Returns where the entry ends. `next` is where the following one starts.
 uint64_t check_entry(const Source& source, ZipEntry& entry, uint64_t next, Zip& zip) {
-  const std::string header = read_local_header(source, entry);
+  const std::string header = read_local_header(source, entry, next);
   compare_with_directory(Bytes(header), entry, zip);
   entry.data_offset = entry.header_offset + header.size();
   const uint64_t end = *entry.data_offset + entry.packed_size;
-  if (end > next) malformed("the entry overlaps the next one");
   if ((Bytes(header).u16(6) & ZipEntry::has_descriptor) == 0) return end;
   zip.note(entry.name, "data-descriptor", "the sizes follow the data, as a writer to a pipe leaves them");
   return end + check_descriptor(source, entry, next - end, zip);
@@ -129,8 +128,9 @@ void check_zip_layout(const Source& source, Zip& zip) {
 Reader open_zip_entry(const Source& source, const ZipEntry& entry) {
   if (!entry.damage.empty()) malformed("{}", entry.damage);
   const Codec codec = codec_of(entry);
-  const uint64_t offset =
-      entry.data_offset ? *entry.data_offset : entry.header_offset + read_local_header(source, entry).size();
+  const uint64_t offset = entry.data_offset
+                              ? *entry.data_offset
+                              : entry.header_offset + read_local_header(source, entry, source.size()).size();
   // Some writers mark an empty file as deflated and give it no data at all.
   Reader data =
       decompress(entry.packed_size == 0 ? Codec::none : codec, range_reader(source, offset, entry.packed_size));

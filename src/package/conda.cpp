@@ -111,7 +111,15 @@ bool has_conda_metadata(const Package& package) {
   return package.find("info/index.json") != nullptr || package.find("info/paths.json") != nullptr;
 }
 
-void describe_conda(Package& package) {
+void describe_conda(Package& package, const Limits& limits) {
+  // A parsed value takes a hundred times the room of its text. Each member accounts for about four.
+  for (const Member& member : package.members) {
+    if (!member.text || folder_name(member.path) != "info" || !is_metadata(member.path)) continue;
+    const bool is_json = member.path.ends_with(".json");
+    const uint64_t entries =
+        is_json ? std::ranges::count(*member.text, ',') / 4 : std::ranges::count(*member.text, '\n');
+    enforce(limits, &Limits::members, entries, "the number of entries in " + member.path);
+  }
   package.format = PackageFormat::conda;
   CondaDetails& conda = package.conda.emplace();
   conda.index = json_at(package, "info/index.json");

@@ -10,6 +10,8 @@
 namespace wheelgate {
 namespace {
 
+constexpr size_t most_fields = 100'000;
+
 // A line ends in LF, CRLF or CR.
 std::string_view take_line(std::string_view& rest) {
   const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
@@ -45,6 +47,8 @@ Headers parse_headers(std::string_view content, std::string file) {
     const std::string_view rest = content;
     const std::string_view line = take_line(content);
     if (line.empty()) break;
+    if (headers.fields.size() > most_fields)
+      fail(ErrorKind::limit, "{} has more than {} fields", headers.file, most_fields);
     if (is_continuation(line) && is_in_field) {
       std::string& value = headers.fields.back().value;
       value += value.empty() ? std::string(without_indent(line)) : text("\n{}", line);

@@ -37,14 +37,16 @@ WheelDetails find_dist_info(const Package& package) {
 }
 
 void take_tags_from_wheel_file(Package& package) {
-  const auto add = [](std::vector<std::string>& tags, const std::string& tag) {
-    if (!std::ranges::contains(tags, tag)) tags.push_back(tag);
-  };
+  const std::array lists = {&package.pythons, &package.abis, &package.platforms};
   for (const std::string& line : package.wheel->wheel->all("Tag")) {
-    for (const Tag& tag : expand_tags(trim(line))) {
-      add(package.pythons, tag.python);
-      add(package.abis, tag.abi);
-      add(package.platforms, tag.platform);
+    if (std::ranges::count(line, '-') != 2) continue;
+    const std::vector<std::string_view> parts = split(trim(line), '-');
+    for (size_t i = 0; i < lists.size(); ++i) {
+      for (const std::string_view tag : split(parts[i], '.')) {
+        // A file name could hold no more, and rules multiply the three lists.
+        if (lists[i]->size() > 100) fail(ErrorKind::limit, "WHEEL has more than 100 tags of one kind");
+        if (!std::ranges::contains(*lists[i], lower(tag))) lists[i]->push_back(lower(tag));
+      }
     }
   }
 }
