@@ -47,7 +47,11 @@ struct Layout {
   Tree json(const std::string& path) const {
     const Blob found = blob(path);
     enforce(limits, &Limits::metadata_size, found.size, "the size of " + path);
-    return parse_json(read_range(*found.source, found.offset, found.size));
+    try {
+      return parse_json(read_range(*found.source, found.offset, found.size));
+    } catch (const Error& error) {
+      fail(error.kind(), "in {}: {}", path, error.what());
+    }
   }
 };
 

@@ -108,11 +108,18 @@ std::vector<std::string> list_inputs(const std::string& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (error) fail(ErrorKind::io, "cannot be opened: {}", error.message());
-  if (!fs::is_directory(status) || format_of_folder(path) != PackageFormat::tree) return {path};
+  if (!fs::is_directory(status)) return {path};
+  const PackageFormat format = format_of_folder(path);
+  if (format != PackageFormat::tree && format != PackageFormat::wheel) return {path};
   Survey found = survey(path, package_depth);
-  if (found.is_of_packages()) {
-    std::ranges::sort(found.archives);
-    return found.archives;
+  std::ranges::sort(found.archives);
+  // A wheel that somebody unzipped in dist/ does not hide the packages beside it.
+  if (format == PackageFormat::wheel) return found.has_package ? found.archives : std::vector{path};
+  if (found.is_of_packages()) return found.archives;
+  // Most likely a project's root. As a tree, it would pass with its packages unread.
+  for (const std::string& archive : found.archives) {
+    if (!archive.ends_with(".whl") && !archive.ends_with(".conda")) continue;
+    fail(ErrorKind::usage, "holds both packages and other files; name the packages' folder, {}", folder_name(archive));
   }
   const auto is_hidden = [](const fs::directory_entry& entry) {
     return entry.path().filename().string().starts_with('.');

@@ -147,6 +147,9 @@ def test_folders_of_packages(tmp_path):
     wheel, sdist = make_wheel(tmp_path / "dist"), make_sdist(tmp_path / "dist")
     for stray in ("notes.docx", ".gitignore", "._demo-1.0.tar.gz", "build/x.o"):
         write(tmp_path / "dist" / stray, b"x")
+    zipfile.ZipFile(wheel).extractall("dist")
+    write(tmp_path / "setup.py", b"")
+    assert "name the packages' folder, ./dist" in refusal(".")
     assert [package["file"] for package in scan_all("dist/")] == [wheel.name, sdist.name]
     for subdir in ("linux-64", "noarch"):
         make_conda(tmp_path / "channel" / subdir, MODULE, subdir=subdir)
