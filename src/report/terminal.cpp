@@ -3,8 +3,6 @@
 #include <array>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "base/text.h"
 
 namespace wheelgate {
@@ -13,7 +11,7 @@ namespace {
 // fmt's debug format escapes all that is not printable Unicode. It also escapes quotes and backslashes, which are
 // harmless and common, so it is only given the runs between them.
 void append_escaped(std::string& out, std::string_view run) {
-  const std::string quoted = fmt::format("{:?}", run);
+  const std::string quoted = wheelgate::text("{:?}", run);
   out.append(quoted, 1, quoted.size() - 2);
 }
 
@@ -50,7 +48,7 @@ std::string wrapped(std::string_view prose, size_t indent, size_t width) {
 
 std::string Painter::operator()(Style style, std::string_view text) const {
   static constexpr std::array codes = {"1", "2", "1;31", "1;33", "1;32"};
-  return has_color ? fmt::format("\x1b[{}m{}\x1b[0m", codes[std::to_underlying(style)], text) : std::string(text);
+  return has_color ? wheelgate::text("\x1b[{}m{}\x1b[0m", codes[std::to_underlying(style)], text) : std::string(text);
 }
 
 }  // namespace wheelgate
