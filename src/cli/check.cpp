@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "base/text.h"
 #include "cli/console.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
@@ -21,6 +22,7 @@ struct Job {
   const Policy& policy;
   ScanPlan plan;
   std::vector<Package> alongside;
+  std::vector<std::string> input_names;
 };
 
 Result audit_input(const Input& input, const Job& job, const ScanOptions& scan) {
@@ -28,7 +30,8 @@ Result audit_input(const Input& input, const Job& job, const ScanOptions& scan) 
     const Package package = read_package(input.path, job.plan, scan);
     Identity identity = identity_of(package);
     identity.file = input.name;
-    const FactReader reader(job.policy, package, job.alongside);
+    FactReader reader(job.policy, package, job.alongside);
+    reader.set_inputs(job.input_names);
     return {.judgement = judge_package(job.policy, job.policy.selected, identity, reader)};
   } catch (const std::exception& cause) {
     const auto* known = dynamic_cast<const Error*>(&cause);
@@ -71,6 +74,7 @@ ExitStatus run_check(const Options& options) {
   const Policy policy = load_policy(options.policy, inputs.paths());
   Job job{policy, plan_scan(policy)};
   job.alongside = read_all(options.alongside, job.plan, options);
+  for (const Input& input : inputs.found) job.input_names.emplace_back(base_name(input.path));
 
   Audit audit = gather(audit_inputs(inputs, job, options), policy);
   audit.errors.append_range(inputs.errors);

@@ -34,6 +34,9 @@ class FactReader {
   FactReader(const FactReader&) = delete;
   FactReader& operator=(const FactReader&) = delete;
 
+  // The file names of all the packages that are audited together. They must outlive the reader.
+  void set_inputs(std::span<const std::string> names) { context_.inputs = names; }
+
   // If `wanted` is not empty, only values that match one of them are kept.
   Reading read(const Query& query, std::span<const Pattern> wanted = {}) const;
   Reading read(std::string_view fact) const;

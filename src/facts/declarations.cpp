@@ -113,9 +113,9 @@ std::vector<std::string> index_strings(const Package& package, std::string_view 
   return strings;
 }
 
-std::vector<MatchSpec> conda_depends(const Package& package) {
+std::vector<MatchSpec> conda_depends(const Package& package, std::string_view key) {
   std::vector<MatchSpec> specs;
-  for (const std::string& source : index_strings(package, "depends")) {
+  for (const std::string& source : index_strings(package, key)) {
     try {
       specs.push_back(parse_match_spec(source));
     } catch (const Error&) {

@@ -20,9 +20,9 @@ std::string metadata_file(const Package& package);
 std::vector<std::string> metadata_values(const Package& package, std::string_view field);
 // Each string under a key of index.json, which may hold one or a list. Values of other kinds are left out.
 std::vector<std::string> index_strings(const Package& package, std::string_view key);
-// The valid entries of `depends`.
-std::vector<MatchSpec> conda_depends(const Package& package);
-// The first of them that puts a version on Python. An abi3 package does so through `cpython`.
+// The valid entries of `depends`, or of another list of specs such as `constrains`.
+std::vector<MatchSpec> conda_depends(const Package& package, std::string_view key = "depends");
+// The first of `depends` that puts a version on Python. An abi3 package does so through `cpython`.
 std::optional<MatchSpec> conda_python_bound(const Package& package);
 bool is_noarch_python(const Package& package);
 

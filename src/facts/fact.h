@@ -29,6 +29,7 @@ struct Context {
   const Package& package;
   Tables table;
   std::span<const Package> alongside;    // --with
+  std::span<const std::string> inputs;   // the file names of all the packages that are audited together
   std::span<const std::string> targets;  // --target, or `targets` in the rule file
   // The values of a fact named in Fact::uses, for `package` or one alongside it. That may be a derived fact.
   std::function<std::vector<Value>(const Package&, std::string_view fact)> read;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace wheelgate {
 namespace {
 
@@ -35,6 +37,23 @@ std::vector<TargetSystem> target_systems(const Tree& table, std::span<const std:
     if (std::ranges::contains(targets, name)) systems.push_back(read_system(name, entry));
   }
   return systems;
+}
+
+TagFit fit_of(const Platform& platform, const TargetSystem& system) {
+  if (platform.os != Os::gnu_linux) return TagFit::refused;
+  if (platform.libc == Libc::unstated) return TagFit::taken;
+  if ((platform.libc == Libc::musl) != (system.libc == "musl")) return TagFit::refused;
+  if (is_newer(platform.floor, system.libc_version)) return TagFit::refused;
+  std::string family = platform.tag.substr(0, platform.tag.find('_'));
+  if (!is_digit(family.back())) family += "_x_y";
+  const bool is_known = platform.is_conda || system.pip_tags.empty() || std::ranges::contains(system.pip_tags, family);
+  return is_known ? TagFit::taken : TagFit::needs_newer_pip;
+}
+
+bool is_newer(std::string_view version, std::string_view than) {
+  while (version.ends_with(".0")) version.remove_suffix(2);
+  while (than.ends_with(".0")) than.remove_suffix(2);
+  return compare_naturally(version, than) > 0;
 }
 
 }  // namespace wheelgate

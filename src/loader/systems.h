@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/tree.h"
+#include "model/platform.h"
 
 namespace wheelgate {
 
@@ -29,5 +30,12 @@ struct TargetSystem {
 std::vector<TargetSystem> known_systems(const Tree& table);
 // Those that `targets` names. Other names, such as a GPU's, are left out.
 std::vector<TargetSystem> target_systems(const Tree& table, std::span<const std::string> targets);
+
+// Whether a system installs a wheel with some platform tag, worst first. The machine is not looked at.
+enum class TagFit { refused, needs_newer_pip, taken };
+TagFit fit_of(const Platform& platform, const TargetSystem& system);
+
+// Compares the dotted numbers of systems and symbol versions, where 11 equals 11.0.
+bool is_newer(std::string_view version, std::string_view than);
 
 }  // namespace wheelgate

@@ -1,0 +1,172 @@
+#include "facts/extension.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+bool is_ascii(std::string_view name) {
+  return std::ranges::all_of(name, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
+}
+
+std::string_view find_entry_point(const Binary& binary, const std::string& name) {
+  std::vector<std::string> wanted;
+  for (const char* prefix : {"PyInit_", "PyModExport_", "_cffi_pypyinit_", "HPyInit_", "init"})
+    wanted.push_back(prefix + name);
+  if (name.ends_with("_d") && binary.format == BinaryFormat::pe)
+    wanted.push_back("PyInit_" + name.substr(0, name.size() - 2));
+  const bool is_punycode = !is_ascii(name);
+  std::string_view best;
+  auto best_rank = wanted.end();
+  for (const Symbol& symbol : binary.exports) {
+    if (is_punycode && (symbol.name.starts_with("PyInitU_") || symbol.name.starts_with("PyModExportU_")))
+      return symbol.name;
+    const auto rank = std::find(wanted.begin(), best_rank, symbol.name);
+    if (rank == best_rank) continue;
+    best_rank = rank;
+    best = symbol.name;
+  }
+  return best;
+}
+
+std::optional<Extension> describe(const Member& member, const Binary& binary, bool has_python_2) {
+  const std::string_view file = base_name(member.site_path);
+  const bool is_pyd = lower(file).ends_with(".pyd");
+  if (!is_pyd && !file.ends_with(".so")) return std::nullopt;
+  const std::string_view stem = file.substr(0, file.rfind('.'));
+  const size_t dot = std::min(stem.find('.'), stem.size());
+  const std::string_view name =
+      stem.substr(0, dot) == "__init__" ? base_name(folder_name(member.site_path)) : stem.substr(0, dot);
+  Extension extension{replace_all(name, "-", "_"), stem.substr(std::min(dot + 1, stem.size())), is_pyd};
+  extension.entry_point = find_entry_point(binary, extension.name);
+  // A Python 3 module may well export a function of its own called initNAME.
+  if (extension.entry_point.starts_with("init") && !has_python_2) extension.entry_point = {};
+  return extension;
+}
+
+std::unordered_map<const Binary*, Extension> find_extensions(const Context& context) {
+  const bool has_python_2 = interpreters_of(context).empty() ||
+                            std::ranges::any_of(context.package.pythons,
+                                                [](std::string_view tag) {
+                                                  return tag.substr(std::min<size_t>(2, tag.size())).starts_with('2');
+                                                }) ||
+                            std::ranges::contains(interpreters_of(context), 2, &Interpreter::major);
+  std::unordered_map<const Binary*, Extension> extensions;
+  for (const Member& member : context.package.members) {
+    for (const Binary& binary : member.binaries) {
+      if (binary.kind != BinaryKind::library || !is_promised(context, binary)) continue;
+      if (auto extension = describe(member, binary, has_python_2)) extensions.emplace(&binary, std::move(*extension));
+    }
+  }
+  return extensions;
+}
+
+// CPython's name for the platform, as PLATFORM_TRIPLET or PYD_PLATFORM_TAG has it.
+std::string triplet_of(const PlatformClaim& claim, Libc libc) {
+  const std::string machine = claim.machines.empty() ? claim.architecture : claim.machines.front();
+  if (claim.os == Os::macos) return "darwin";
+  if (claim.os == Os::ios) return claim.is_simulator ? "iphonesimulator" : "iphoneos";
+  if (claim.os == Os::windows) return machine == "i686" ? "win32" : (machine == "x86_64" ? "win_amd64" : "win_arm64");
+  if (claim.os == Os::android) return text("{}-linux-android{}", machine, machine == "arm" ? "eabi" : "");
+  const std::string processor = machine == "i686" ? "i386" : replace_all(machine, "ppc", "powerpc");
+  return text("{}-linux-{}{}", processor, libc == Libc::musl ? "musl" : "gnu", machine == "arm" ? "eabihf" : "");
+}
+
+// Before 3.11 CPython called musl "gnu" too, though Alpine patched its own build.
+bool is_triplet(std::string_view triplet, const Interpreter& python, const PlatformClaim& claim) {
+  if (triplet == triplet_of(claim, claim.libc)) return true;
+  const bool either_will_do = claim.libc == Libc::unstated || (claim.libc == Libc::musl && python.is_before(11));
+  return either_will_do && (triplet == triplet_of(claim, Libc::glibc) || triplet == triplet_of(claim, Libc::musl));
+}
+
+std::string version_tag(const Interpreter& python, const PlatformClaim& claim) {
+  if (python.implementation == "pp") return text("pypy{}{}-{}", python.major, python.minor, python.flags);
+  if (claim.os == Os::windows)
+    return text("cp{}{}{}", python.major, python.minor, python.is_free_threaded() ? "t" : "");
+  const bool is_m_implied = python.flags.empty() && python.is_before(8);
+  return text("cpython-{}{}{}", python.major, python.minor, is_m_implied ? "m" : python.flags);
+}
+
+bool knows_stable_tag(const Interpreter& python, const PlatformClaim& claim, std::string_view tag) {
+  const std::string_view abi = tag.substr(0, tag.find('-'));
+  if (claim.os == Os::windows || (abi != "abi3" && abi != "abi3t")) return false;
+  if (python.is_before(15)) return tag == "abi3" && python.major == 3;
+  if (abi == "abi3" && python.is_free_threaded()) return false;
+  return abi == tag || is_triplet(tag.substr(abi.size() + 1), python, claim);
+}
+
+bool is_imported(const Context& context, const Binary& binary, const Extension& extension) {
+  if (extension.entry_point.empty()) return false;
+  const std::vector<const PlatformClaim*> claims = claims_on(context, binary);
+  const std::vector<Interpreter>& pythons = interpreters_of(context);
+  return claims.empty() || pythons.empty() || std::ranges::any_of(pythons, [&](const Interpreter& python) {
+           return can_import(python, *claims.front(), extension);
+         });
+}
+
+std::unordered_set<const Binary*> find_loaded(const Context& context) {
+  std::unordered_map<std::string, std::vector<const Binary*>> unvisited;
+  std::vector<const Binary*> pending;
+  for (const Member& member : context.package.members) {
+    for (const Binary& binary : member.binaries) {
+      if (binary.kind != BinaryKind::library || !is_promised(context, binary)) continue;
+      const Extension* extension = extension_of(context, binary);
+      if (extension != nullptr && is_imported(context, binary, *extension)) pending.push_back(&binary);
+      unvisited[library_key(binary, member.path)].push_back(&binary);
+      if (!binary.soname.empty()) unvisited[library_key(binary, binary.soname)].push_back(&binary);
+    }
+  }
+  std::unordered_set<const Binary*> loaded;
+  while (!pending.empty()) {
+    const Binary* binary = pending.back();
+    pending.pop_back();
+    if (!loaded.insert(binary).second) continue;
+    for (const Library& library : binary->libraries) {
+      const auto entry = unvisited.extract(library_key(*binary, library.name));
+      if (entry) pending.insert(pending.end(), entry.mapped().begin(), entry.mapped().end());
+    }
+  }
+  return loaded;
+}
+
+}  // namespace
+
+const Extension* extension_of(const Context& context, const Binary& binary) {
+  const auto& extensions = context.shared<find_extensions>();
+  const auto found = extensions.find(&binary);
+  return found == extensions.end() ? nullptr : &found->second;
+}
+
+bool is_entry_point(std::string_view symbol) {
+  return symbol.starts_with("PyInit") || symbol.starts_with("PyModExport");
+}
+
+bool is_python_symbol(std::string_view symbol) { return symbol.starts_with("Py") || symbol.starts_with("_Py"); }
+
+std::string native_suffix(const Interpreter& python, const PlatformClaim& claim) {
+  const std::string_view ending = claim.os == Os::windows ? ".pyd" : ".so";
+  if (python.major == 2 && python.implementation == "cp") return std::string(ending);
+  return text(".{}-{}{}", version_tag(python, claim), triplet_of(claim, claim.libc), ending);
+}
+
+bool can_import(const Interpreter& python, const PlatformClaim& claim, const Extension& extension) {
+  if (extension.is_pyd != (claim.os == Os::windows)) return false;
+  const std::string tag = extension.is_pyd ? lower(extension.tag) : std::string(extension.tag);
+  if (tag.empty()) return true;
+  const std::string own = version_tag(python, claim);
+  // PyPy has names of its own for the platforms.
+  if (python.implementation == "pp") return tag.starts_with(own + "-");
+  if (tag == own) return python.is_before(5) || claim.os == Os::android;
+  if (tag.starts_with(own + "-")) return is_triplet(std::string_view(tag).substr(own.size() + 1), python, claim);
+  return knows_stable_tag(python, claim, tag);
+}
+
+bool is_loaded_by_import(const Context& context, const Binary& binary) {
+  return context.shared<find_loaded>().contains(&binary);
+}
+
+}  // namespace wheelgate

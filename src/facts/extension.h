@@ -1,0 +1,38 @@
+#pragma once
+
+// The extension modules of a package. Python imports NAME from the file NAME[.TAG].so or NAME[.TAG].pyd, if it knows
+// the tag, and calls the function PyInit_NAME there.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "facts/interpreters.h"
+#include "facts/promise.h"
+
+namespace wheelgate {
+
+// A library with a module's file name, under site-packages. It may still be a plain library, opened through ctypes.
+struct Extension {
+  std::string name;      // what follows PyInit_: the folder's name for __init__
+  std::string_view tag;  // "cpython-312-x86_64-linux-gnu", "abi3" or empty
+  bool is_pyd = false;
+  std::string_view entry_point;  // empty if it exports none for `name`
+};
+
+// Null for any other file.
+const Extension* extension_of(const Context& context, const Binary& binary);
+
+// Whether a symbol is the entry point of any module.
+bool is_entry_point(std::string_view symbol);
+bool is_python_symbol(std::string_view symbol);
+
+// The suffix that the Python gives its own modules, as ".cpython-312-darwin.so".
+std::string native_suffix(const Interpreter& python, const PlatformClaim& claim);
+// Whether the Python looks at a file of this name.
+bool can_import(const Interpreter& python, const PlatformClaim& claim, const Extension& extension);
+
+// Whether `import` brings it into a process: it is a module that a claimed Python imports, or one links to it.
+bool is_loaded_by_import(const Context& context, const Binary& binary);
+
+}  // namespace wheelgate
