@@ -62,10 +62,11 @@ std::vector<std::string_view> candidates(const Context& context, Libc libc, std:
     std::erase_if(versions, [&](std::string_view version) { return is_newer(floor, version); });
     return versions.empty() ? std::vector{floor} : versions;
   }
+  std::string_view newest = versions.back();
   for (const std::string_view version : needs.versions) {
-    const std::string_view number = number_of(version);
-    if (family_of(version) == "GLIBC" && is_newer(number, versions.back())) versions.push_back(number);
+    if (family_of(version) == "GLIBC" && is_newer(number_of(version), newest)) newest = number_of(version);
   }
+  if (newest != versions.back()) versions.push_back(newest);
   return versions;
 }
 

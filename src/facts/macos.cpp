@@ -66,9 +66,10 @@ void too_new_target(const Context& context, const Member& /*member*/, const Bina
   // The arm64 simulator came with iOS 14.
   if (claim.is_simulator && binary.machine == "aarch64" && !is_newer(needed, "14")) return;
   const bool tag_cannot_say = !is_ios && !claim.is_conda && macos_tag(needed, "") == macos_tag(floor, "");
+  const bool is_in_use = is_ios || is_newer(needed, oldest_macos_in_use);
   Value value{
       .text = needed,
-      .attributes = {harm(!tag_cannot_say && !claim.is_floor_assumed)},
+      .attributes = {harm(!tag_cannot_say && !claim.is_floor_assumed && is_in_use)},
       .detail = text("{} slice; {} {} {}", slice_name(binary), claim.promiser(), is_ios ? "iOS" : "macOS", floor)};
   if (!is_ios && !claim.is_conda && !tag_cannot_say) value.notes = {"earns: " + join(earned_macos_tags(context), ", ")};
   sink.add(std::move(value));

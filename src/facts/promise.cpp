@@ -28,7 +28,7 @@ void set_conda_floor(const Package& package, PlatformClaim& claim) {
   const bool is_linux = claim.os == Os::gnu_linux;
   const auto floor = is_linux ? virtual_floor(package, "__glibc", 2) : virtual_floor(package, "__osx", 10);
   claim.is_floor_assumed = !floor;
-  claim.floor = floor.value_or(is_linux ? "2.17" : "10.13");
+  claim.floor = floor.value_or(is_linux ? "2.17" : oldest_macos_in_use);
 }
 
 std::vector<PlatformClaim> find_claims(const Context& context) {

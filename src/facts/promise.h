@@ -13,6 +13,9 @@
 
 namespace wheelgate {
 
+// Older versions linger in tags, but current builds of Python do not run on them.
+inline constexpr const char* oldest_macos_in_use = "10.13";
+
 struct PlatformClaim : Platform {
   // A conda package takes its floor from __glibc or __osx. Without one, it is held to what conda itself runs on.
   bool is_floor_assumed = false;

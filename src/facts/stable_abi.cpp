@@ -74,6 +74,16 @@ bool is_from_python(const Context& context, const Binary& binary, const Symbol& 
   return !has_unseen_library || context.shared<read_stable_abi>().prefixes.contains(prefix_of(symbol.name));
 }
 
+// On Windows python3.dll forwards only what is stable. Elsewhere a module finds whatever its Python exports.
+bool is_exported_anyway(const Context& context, const Binary& binary, std::string_view symbol,
+                        const Interpreter& python) {
+  if (binary.format == BinaryFormat::pe) return false;
+  return std::ranges::any_of(context.table("early-exports").entries(), [&](const Tree::Entry& since) {
+    return !is_newer(since.first, python.version()) &&
+           std::ranges::contains(split_words(since.second.string()), symbol);
+  });
+}
+
 bool is_open(const Interpreter& python) {
   return python.basis == Basis::stable_abi || python.basis == Basis::any_python;
 }
@@ -101,6 +111,7 @@ void check_libraries(const Context& context, const Binary& binary, Sink& sink) {
     if (!python || binary.format != BinaryFormat::pe) continue;
     if (python->minor || (needs_threaded && !python->is_free_threaded)) {
       sink.add({.text = lower(library.name),
+                .attributes = {harm(true)},
                 .detail = text("the stable ABI's DLL is python3{}.dll", needs_threaded ? "t" : "")});
     }
   }
@@ -118,12 +129,14 @@ void abi3_violations(const Context& context, const Member& /*member*/, const Bin
     if (added != abi.added.end() && !is_newer(added->second, baseline->version())) continue;
     if (!is_from_python(context, binary, symbol, has_unseen_library)) continue;
     if (added == abi.added.end()) {
-      sink.add({.text = std::string(symbol.name), .detail = "not in the stable ABI"});
-    } else {
-      sink.add({.text = std::string(symbol.name),
-                .attributes = {{"added", std::string(added->second)}},
-                .detail = text("stable from {}, but the package is for {}", added->second, baseline->version())});
+      sink.add({.text = std::string(symbol.name), .attributes = {harm(true)}, .detail = "not in the stable ABI"});
+      continue;
     }
+    const bool is_there = is_exported_anyway(context, binary, symbol.name, *baseline);
+    sink.add({.text = std::string(symbol.name),
+              .attributes = {harm(!is_there), {"added", std::string(added->second)}},
+              .detail = text("stable from {}, but the package is for {}{}", added->second, baseline->version(),
+                             is_there ? ", which happens to export it" : "")});
   }
 }
 
@@ -141,7 +154,7 @@ const RegisterFacts registration{
      .summary = "Each symbol that a module for the stable ABI, or a library that it links to, imports from Python and "
                 "that is not stable in the oldest Python claimed; and a DLL other than python3.dll. `added` is the "
                 "version that made it stable, if one did.",
-     .attributes = {"added"},
+     .attributes = {"harm", "added"},
      .excuse = unless_stable_abi,
      .of_binary = abi3_violations},
 };

@@ -66,10 +66,17 @@ std::string limit_of(const Audience& audience, std::string_view version) {
   return text("{} stops at {}_{}", system.title, newest->first, newest->second);
 }
 
-// A C++ function without its parameters.
+// A C++ name without its parameters and template arguments.
 std::string short_name(std::string_view raw) {
   const std::string name = demangle(raw);
-  return name.substr(0, name.find('('));
+  std::string brief;
+  int depth = 0;
+  for (const char c : name.substr(0, name.find('('))) {
+    if (c == '<' && !brief.contains("operator")) ++depth;
+    if (depth == 0) brief += c;
+    if (c == '>' && depth > 0) --depth;
+  }
+  return brief;
 }
 
 using SymbolsByVersion = std::map<std::string_view, std::vector<std::string>>;

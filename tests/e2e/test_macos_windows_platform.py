@@ -28,11 +28,13 @@ def test_each_slice_is_held_to_the_tag(tmp_path, intel, arm, too_new, earned):
     assert [tag["value"] for tag in inspect(package, "earned-tag")] == [f"macosx_{earned}_universal2"]
 
 
-@pytest.mark.parametrize(("minimum", "severity"), [("12.3", "warning"), ("13.0", "error")])
-def test_a_tag_cannot_state_a_minor_version(tmp_path, minimum, severity):
-    outcome = check(wheel(tmp_path, dylib(tmp_path, "arm64", minimum), "macosx_12_0_arm64")).outcome(
-        "macos-target-too-new"
-    )
+@pytest.mark.parametrize(
+    ("floor", "minimum", "severity"),
+    [("12_0", "12.3", "warning"), ("12_0", "13.0", "error"), ("10_9", "10.13", "warning"), ("10_9", "10.14", "error")],
+)
+def test_severity_follows_who_is_hurt(tmp_path, floor, minimum, severity):
+    package = wheel(tmp_path, dylib(tmp_path, "x86_64", minimum), f"macosx_{floor}_x86_64")
+    outcome = check(package).outcome("macos-target-too-new")
     assert (outcome["status"], outcome["severity"]) == ("failed", severity)
 
 

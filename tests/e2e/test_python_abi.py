@@ -28,9 +28,8 @@ def build(path, entry="PyMODINIT_FUNC PyInit_core", body="", language="c", flags
 
 
 def python_imports(library):
-    return (
-        subprocess.run([sys.executable, "-c", "import core"], cwd=library.parent, capture_output=True).returncode == 0
-    )
+    done = subprocess.run([sys.executable, "-c", "import core"], cwd=library.parent, capture_output=True)
+    return done.returncode == 0
 
 
 def audit(library, tag=f"{PYTHON}-{PYTHON}-{PLATFORM}"):
@@ -70,7 +69,10 @@ def test_newer_headers_let_a_later_symbol_in(tmp_path, python, violations):
     assert audit(library, f"{python}-abi3-{PLATFORM}").values("abi3-violation") == violations
 
 
-CALLER = "void PyCode_NewEmpty(void); void PyLong_FromLong(void); void PyInit_core(void) { PyCode_NewEmpty(); PyLong_FromLong(); }"
+CALLER = """
+void PyCode_NewEmpty(void), PyLong_FromLong(void);
+void PyInit_core(void) { PyCode_NewEmpty(); PyLong_FromLong(); }
+"""
 
 
 def test_abi3_on_macos(tmp_path):
