@@ -98,6 +98,7 @@ struct Package {
   std::optional<Headers> metadata;  // a wheel's METADATA or an sdist's PKG-INFO
   std::optional<WheelDetails> wheel;
   std::optional<CondaDetails> conda;
+  std::vector<std::string> variables;  // an image's environment, as "NAME=value"
 
   // Null if there is no such member.
   const Member* find(std::string_view path) const;

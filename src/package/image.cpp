@@ -31,6 +31,7 @@ using FileSystem = std::map<std::string, Member>;
 
 struct Image {
   std::string reference;
+  std::string config;
   std::vector<std::string> layers;
 };
 
@@ -69,6 +70,7 @@ void find_oci_images(const Layout& layout, const Tree& index, std::set<std::stri
     find_oci_images(layout, manifest, seen, images);
     if (!manifest["layers"]) continue;
     Image& image = images.emplace_back();
+    if (manifest["config"]) image.config = path_of(manifest["config"]);
     for (const Tree& layer : manifest["layers"].items()) image.layers.push_back(path_of(layer));
   }
 }
@@ -79,7 +81,8 @@ Image find_image(const Layout& layout) {
     const Tree manifest = layout.json("manifest.json");
     for (const Tree& image : manifest.items()) {
       const std::vector<std::string> tags = image["RepoTags"].strings();
-      images.push_back({tags.empty() ? "" : tags.front(), image["Layers"].strings()});
+      const std::string config = image["Config"] ? image["Config"].string() : "";
+      images.push_back({tags.empty() ? "" : tags.front(), config, image["Layers"].strings()});
     }
   } else {
     std::set<std::string> seen;
@@ -184,6 +187,9 @@ void read_layout(const Layout& layout, Scanner& scanner, Package& package) {
   const size_t tag = image.reference.find(':', image.reference.rfind('/') + 1);
   package.name = image.reference.substr(0, tag);
   if (tag != std::string::npos) package.version = image.reference.substr(tag + 1);
+  if (!image.config.empty() && layout.find(image.config)) {
+    package.variables = layout.json(image.config)["config"]["Env"].strings();
+  }
   package.members.clear();
   for (auto& [path, member] : files) package.members.push_back(std::move(member));
   assign_site_paths(package);

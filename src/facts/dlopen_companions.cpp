@@ -1,0 +1,99 @@
+// Libraries that another one opens at run time, so that no header names them.
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "facts/load_graph.h"
+
+namespace wheelgate {
+namespace {
+
+void plan_companions(const Probe& asked, const Tables& table, ScanPlan& plan) {
+  plan_loading(asked, table, plan);
+  for (const auto& [opener, companions] : table("libraries")["opens"].entries()) {
+    Probe probe{Filter({"**/" + opener}, GlobMode::path)};
+    for (const std::string& glob : companions.strings()) probe.patterns.emplace_back(glob);
+    plan.strings.push_back(std::move(probe));
+  }
+}
+
+// Where dlopen is likely to succeed: beside the opener, on its search paths, or preloaded.
+bool is_within_reach(const LoadGraph& graph, const Object& opener, const Node* file) {
+  const Installation& installation = *graph.installation;
+  const Node* real = installation.layout.find(file->parent, file->name).node;
+  const int object = installation.loaders.slice_for(real, opener);
+  if (object < 0) return false;
+  if (file->parent == opener.node->parent || graph.is_resident[object]) return true;
+  const auto leads_there = [&](const std::vector<Place>& places) {
+    return std::ranges::any_of(places, [&](const Place& place) { return place.lookup.node == file->parent; });
+  };
+  const Surroundings& around = installation.loaders.surroundings();
+  return std::ranges::any_of(opener.places, [&](const auto& entry) { return leads_there(entry.second); }) ||
+         leads_there(around.dll_folders) || leads_there(around.path) || leads_there(around.system_folders);
+}
+
+// The names in the opener's own text that the glob matches; the glob itself if there are none.
+std::vector<std::string> names_opened(const Binary& opener, const Pattern& glob) {
+  std::vector<std::string> names;
+  for (const EmbeddedString& string : opener.strings) {
+    const bool is_file_name = string.text.find_first_of(" %*?{}\\") == std::string::npos;
+    if (is_file_name && glob.matches(string.text) && !std::ranges::contains(names, string.text))
+      names.push_back(string.text);
+  }
+  if (names.empty()) names.push_back(glob.source());
+  return names;
+}
+
+// A companion that is not tied to the release of its opener may come from a toolkit on the system.
+void check_companion(const LoadGraph& graph, int opener, const std::string& name, bool is_tied, Sink& sink) {
+  const Installation& installation = *graph.installation;
+  const Object& object = installation.objects()[opener];
+  const Providers& providers = installation.providers;
+  if (providers.declared_provider(name) != nullptr || providers.is_preloaded(name)) return;
+  const Pattern wanted(installation.layout.key(name));
+  const std::string stem = library_stem(name);
+  std::string detail = "is opened at run time, and is not in the package";
+  for (const Node* file : installation.layout.files()) {
+    if (file->member->binaries.empty() && file->member->type != MemberType::symlink) continue;
+    if (wanted.matches(installation.layout.key(file->name))) {
+      if (is_within_reach(graph, object, file)) return;
+      detail = text("is opened at run time, and is not looked for at {}", file->member->path);
+    } else if (library_stem(file->name).starts_with(stem)) {
+      detail = text("is opened at run time by this very name, which {} does not have", file->member->path);
+    }
+  }
+  const bool may_be_elsewhere = installation.platform.is_conda && !providers.unknown_requisites().empty();
+  const bool is_fatal =
+      is_tied && has_install_location(installation.audited) && !may_be_elsewhere && !is_test_data(object.path());
+  sink.add({.text = name, .file = object.path(), .attributes = {harm(is_fatal)}, .detail = detail});
+}
+
+void missing_companions(const Context& context, Sink& sink) {
+  const LoadGraph& graph = load_graph(context);
+  const std::vector<Object>& objects = graph.installation->objects();
+  for (const auto& [opener, companions] : context.table("libraries")["opens"].entries()) {
+    const Pattern is_opener(opener);
+    for (int object = 0; object < std::ssize(objects); ++object) {
+      if (!graph.installation->is_own(object) || graph.first_walk[object] < 0) continue;
+      if (!is_opener.matches(objects[object].node->name)) continue;
+      for (const std::string& glob : companions.strings()) {
+        for (const std::string& name : names_opened(*objects[object].binary, Pattern(glob)))
+          check_companion(graph, object, name, glob.contains('*'), sink);
+      }
+    }
+  }
+}
+
+const RegisterFacts registration{
+    {.name = "missing-dlopen-companion",
+     .summary = "Each library that a bundled one is known to open at run time, and will not find. The table "
+                "`libraries` lists them under `opens`.",
+     .attributes = {"harm"},
+     .reads = Reads::binaries,
+     .plan = plan_companions,
+     .excuse = unless_something_loads,
+     .of_package = missing_companions},
+};
+
+}  // namespace
+}  // namespace wheelgate

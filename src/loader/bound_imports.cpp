@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "loader/near_miss.h"
+#include "loader/symbols.h"
+
+namespace wheelgate {
+namespace {
+
+class BoundImports {
+ public:
+  explicit BoundImports(const LoadGraph& graph) : graph_(graph), objects_(graph.installation->objects()) {}
+
+  std::vector<SymbolFault> check() && {
+    for (int object = 0; object < std::ssize(objects_); ++object) {
+      if (!is_loaded_by_package(graph_, object)) continue;
+      if (objects_[object].loader == Loader::glibc) check_versions(object);
+      if (objects_[object].binary->format != BinaryFormat::elf) check_imports(object);
+    }
+    return std::move(faults_);
+  }
+
+ private:
+  using Exports = std::unordered_map<std::string, const Symbol*>;
+
+  void report(int object, const Symbol& symbol, std::string detail, bool is_at_load = true) {
+    const bool is_needed = graph_.walks[graph_.first_walk[object]].purpose.excuse.empty();
+    faults_.push_back({SymbolFault::Kind::unresolved, object, symbol, is_needed && is_at_load, std::move(detail)});
+  }
+
+  // glibc refuses a file that needs a version which its library does not define, even for a weak symbol.
+  void check_versions(int object) {
+    const Binary& binary = *objects_[object].binary;
+    std::map<std::pair<std::string_view, std::string_view>, std::pair<int, bool>> absent;
+    for (const VersionNeed& need : binary.elf.version_needs) {
+      const Link* link = link_named(graph_, object, need.library);
+      if (need.is_weak || link == nullptr || link->target < 0) continue;
+      const std::vector<std::string>& defined = objects_[link->target].binary->elf.version_definitions;
+      if (defined.empty() || std::ranges::contains(defined, need.version)) continue;
+      if (need.version != objects_[link->target].binary->soname)
+        absent[{need.library, need.version}] = {link->target, false};
+    }
+    const auto lacks = [&](int provider, std::string_view version) {
+      return text("needs version {}, which {} does not define", version, objects_[provider].path());
+    };
+    for (const Symbol& symbol : binary.imports) {
+      const auto found = absent.find({symbol.library, symbol.version});
+      if (found == absent.end()) continue;
+      report(object, symbol, lacks(found->second.first, symbol.version));
+      found->second.second = true;
+    }
+    for (const auto& [need, state] : absent) {
+      if (!state.second) report(object, {.name = need.second}, lacks(state.first, need.second));
+    }
+  }
+
+  void check_imports(int object) {
+    const Binary& binary = *objects_[object].binary;
+    std::map<std::string_view, size_t> libraries;
+    for (size_t i = 0; i < binary.libraries.size(); ++i) libraries.try_emplace(binary.libraries[i].name, i);
+    for (const Symbol& symbol : binary.imports) {
+      const auto library = libraries.find(symbol.library);
+      if (symbol.binding == Binding::weak || library == libraries.end()) continue;
+      const int provider = graph_.links[object][library->second].target;
+      std::set<int> seen;
+      if (provider < 0 || may_export(provider, std::string(symbol.name), seen)) continue;
+      const std::optional<NearMiss> miss = near_misses_.find(symbol.name, *objects_[provider].binary);
+      const std::string& path = objects_[provider].path();
+      report(object, symbol, miss ? text("{} {}", path, miss->explanation) : text("is not exported by {}", path),
+             binary.libraries[library->second].kind != LibraryKind::delay);
+    }
+  }
+
+  const Exports& exports_of(int object) {
+    const auto [found, is_new] = exports_.try_emplace(object);
+    if (!is_new) return found->second;
+    const Binary& binary = *objects_[object].binary;
+    for (const Symbol& symbol : binary.exports) {
+      found->second.emplace(symbol.name, &symbol);
+      if (binary.format == BinaryFormat::pe) found->second.emplace(text("#{}", symbol.ordinal), &symbol);
+    }
+    return found->second;
+  }
+
+  // A forwarder is "DLL.name" or "DLL.#ordinal". One to a DLL that is not at hand is trusted.
+  bool forwarder_holds(int object, std::string_view forwarder, std::set<int>& seen) {
+    const size_t dot = forwarder.rfind('.');
+    if (dot == std::string_view::npos) return true;
+    const Installation& installation = *graph_.installation;
+    const std::string_view dll = forwarder.substr(0, dot);
+    for (const Node* file : installation.layout.named(text("{}{}", dll, dll.contains('.') ? "" : ".dll"))) {
+      const int target = installation.loaders.slice_for(file, objects_[object]);
+      if (target >= 0) return target == object || may_export(target, std::string(forwarder.substr(dot + 1)), seen);
+    }
+    return true;
+  }
+
+  // True also where the answer lies in a library that is not at hand.
+  bool may_export(int object, const std::string& name, std::set<int>& seen) {
+    constexpr size_t most_hops = 256;
+    if (!seen.insert(object).second) return false;
+    if (seen.size() > most_hops) return true;
+    const Binary& binary = *objects_[object].binary;
+    const Exports& exports = exports_of(object);
+    if (const auto found = exports.find(name); found != exports.end()) {
+      return binary.format != BinaryFormat::pe || forwarder_holds(object, found->second->library, seen);
+    }
+    for (size_t i = 0; i < graph_.links[object].size(); ++i) {
+      if (binary.libraries[i].kind != LibraryKind::reexport) continue;
+      const int target = graph_.links[object][i].target;
+      if (target < 0 || may_export(target, name, seen)) return true;
+    }
+    return false;
+  }
+
+  const LoadGraph& graph_;
+  const std::vector<Object>& objects_;
+  std::map<int, Exports> exports_;
+  NearMissFinder near_misses_;
+  std::vector<SymbolFault> faults_;
+};
+
+}  // namespace
+
+const Link* link_named(const LoadGraph& graph, int object, std::string_view library) {
+  const std::vector<Library>& libraries = graph.installation->objects()[object].binary->libraries;
+  const auto found = std::ranges::find(libraries, library, &Library::name);
+  return found == libraries.end() ? nullptr : &graph.links[object][found - libraries.begin()];
+}
+
+bool is_loaded_by_package(const LoadGraph& graph, int object) {
+  const int walk = graph.first_walk[object];
+  return walk >= 0 && graph.installation->is_own(graph.walks[walk].objects.front());
+}
+
+std::vector<SymbolFault> check_bound_imports(const LoadGraph& graph) { return BoundImports(graph).check(); }
+
+}  // namespace wheelgate

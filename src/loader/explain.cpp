@@ -1,0 +1,78 @@
+#include "loader/explain.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+// Real packages stay far below both. They keep the report on a made-up one linear in its size.
+constexpr size_t longest_chain = 16;
+constexpr size_t most_places = 64;
+
+std::string describe_chain(const Loaders& loaders, const Process& process, int loaded) {
+  std::vector<std::string> chain;
+  for (; loaded > 0 && chain.size() < longest_chain; loaded = process.loaded[loaded].parent) {
+    chain.push_back(loaders.objects()[process.loaded[loaded].object].path());
+  }
+  if (loaded > 0) chain.emplace_back("...");
+  chain.push_back(loaders.objects()[process.loaded[0].object].path());
+  std::ranges::reverse(chain);
+  return "chain: " + join(chain, " -> ");
+}
+
+// Why the place did not serve, unless it simply has no such file.
+std::string obstacle(const Layout& layout, const Attempt& attempt) {
+  using enum Lookup::Fault;
+  const Lookup& folder = attempt.place->lookup;
+  if (folder.fault == absent) return "no such folder";
+  if (folder.fault == outside) return "outside the package";
+  const Lookup file = folder.fault == loop ? folder : layout.find(folder.node, attempt.file);
+  if (file.fault == loop) return "a loop of symbolic links";
+  if (file.fault == outside) return "a link that leaves the package";
+  if (file.fault == absent) return file.entry != nullptr ? "a link to nothing" : "";
+  if (file.node->member == nullptr || file.node->member->binaries.empty()) return "the file there is no library";
+  return text("the file there is for {}", file.node->member->binaries.front().machine);
+}
+
+std::string describe_attempt(const Layout& layout, const Attempt& attempt) {
+  const Place& place = *attempt.place;
+  std::string line = "searched: ";
+  line += place.lookup.node != nullptr ? layout.show(place.lookup.node)
+          : place.written.empty()      ? "the working folder"
+                                       : place.written;
+  line += text(" ({}", attempt.source);
+  if (attempt.owner != nullptr) line += " of " + attempt.owner->node->name;
+  const std::string reason = obstacle(layout, attempt);
+  return line + (reason.empty() ? ")" : "): " + reason);
+}
+
+}  // namespace
+
+std::vector<std::string> describe_search(const Layout& layout, const Loaders& loaders, const Process& process,
+                                         const Process::Miss& miss) {
+  const Object& requester = loaders.objects()[process.loaded[miss.loaded].object];
+  const std::string& name = requester.binary->libraries[miss.need].name;
+  std::vector<std::string> lines;
+  if (miss.loaded > 0) lines.push_back(describe_chain(loaders, process, miss.loaded));
+  std::set<std::pair<const Node*, std::string>> seen;
+  loaders.each_attempt(process, miss.loaded, name, [&](const Attempt& attempt) {
+    const Node* folder = attempt.place->lookup.node;
+    if (!seen.emplace(folder, folder != nullptr ? "" : attempt.place->written).second) return false;
+    lines.push_back(seen.size() > most_places ? "searched: further places" : describe_attempt(layout, attempt));
+    return seen.size() > most_places;
+  });
+  if (!layout.is_image() && !name.contains('/') && requester.loader != Loader::dyld) {
+    lines.emplace_back("searched: the libraries that every such system has");
+  }
+  if (seen.empty() && requester.loader == Loader::dyld)
+    lines.emplace_back("searched: nowhere, for want of an LC_RPATH");
+  if (requester.has_runpath && requester.loader == Loader::glibc && miss.loaded > 0) {
+    lines.emplace_back("it has a RUNPATH, so it inherits no RPATH");
+  }
+  return lines;
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,283 @@
+// An import is looked for in the libraries that its file links, then in the rest of each process that loads the file.
+// Libraries that are not at hand may define anything, except those whose symbols a table describes.
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "loader/near_miss.h"
+#include "loader/symbols.h"
+
+namespace wheelgate {
+namespace {
+
+struct Definition {
+  int object = -1;
+  const Symbol* symbol = nullptr;
+};
+
+// Some objects, and what they link that is not at hand.
+struct Scope {
+  std::vector<int> objects;
+  std::vector<bool> holds;  // by object
+  std::set<std::string_view> system_libraries;
+  bool has_dependency = false;
+  bool has_missing = false;
+};
+
+// An import that its own file's libraries do not define.
+struct Stray {
+  const Symbol* symbol = nullptr;
+  std::string supplier = {};  // what has defined it in every process so far
+  int failed_walk = -1;
+};
+
+bool is_python_api(std::string_view name) {
+  return name.starts_with("Py") || name.starts_with("_Py") || name.starts_with("HPy") || name.starts_with("GraalPy");
+}
+
+class FlatImports {
+ public:
+  FlatImports(const LoadGraph& graph, const TableSource& table)
+      : graph_(graph), installation_(*graph.installation), objects_(installation_.objects()), table_(table) {}
+
+  std::vector<SymbolFault> check() && {
+    std::map<int, std::vector<const Symbol*>> imports;
+    for (int object = 0; object < std::ssize(objects_); ++object) {
+      if (is_loaded_by_package(graph_, object)) imports[object] = imports_to_check(object);
+    }
+    index_definitions(imports);
+    for (auto& [object, symbols] : imports) find_strays(object, std::move(symbols));
+    for (int walk = 0; walk < std::ssize(graph_.walks); ++walk) try_in_process(walk);
+    for (const auto& [object, strays] : strays_) {
+      const Scope scope = scope_from(object);
+      for (const Stray& stray : strays) report(object, stray, scope);
+    }
+    return std::move(faults_);
+  }
+
+ private:
+  bool is_versioned(int object, const Symbol& symbol) const {
+    return objects_[object].loader == Loader::glibc && !symbol.version.empty();
+  }
+
+  // Whether the library that a version comes from is at hand, and has that version.
+  bool can_bind_version(int object, const Symbol& symbol) const {
+    const Link* link = link_named(graph_, object, symbol.library);
+    if (link == nullptr || link->target < 0) return false;
+    const Binary& provider = *objects_[link->target].binary;
+    const std::vector<std::string>& defined = provider.elf.version_definitions;
+    return defined.empty() || provider.soname == symbol.version || std::ranges::contains(defined, symbol.version);
+  }
+
+  std::vector<const Symbol*> imports_to_check(int object) const {
+    std::vector<const Symbol*> symbols;
+    const Binary& binary = *objects_[object].binary;
+    std::map<std::pair<std::string_view, std::string_view>, bool> bindable;
+    for (const Symbol& symbol : binary.imports) {
+      if (symbol.binding != Binding::strong || is_python_api(symbol.name)) continue;
+      if (binary.format != BinaryFormat::elf && !symbol.library.empty()) continue;
+      if (is_versioned(object, symbol)) {
+        const auto [known, is_new] = bindable.try_emplace({symbol.library, symbol.version});
+        if (is_new) known->second = can_bind_version(object, symbol);
+        if (known->second) symbols.push_back(&symbol);
+      } else if (installation_.is_own(object)) {
+        symbols.push_back(&symbol);
+      }
+    }
+    return symbols;
+  }
+
+  void index_definitions(const std::map<int, std::vector<const Symbol*>>& imports) {
+    for (const auto& [object, symbols] : imports) {
+      for (const Symbol* symbol : symbols) definitions_.try_emplace(symbol->name);
+    }
+    for (int object = 0; object < std::ssize(objects_) && !definitions_.empty(); ++object) {
+      if (graph_.first_walk[object] < 0) continue;
+      for (const Symbol& symbol : objects_[object].binary->exports) {
+        const auto found = definitions_.find(symbol.name);
+        if (found != definitions_.end()) found->second.push_back({object, &symbol});
+      }
+    }
+  }
+
+  bool satisfies(const Definition& definition, int importer, const Symbol& import) const {
+    const Symbol& symbol = *definition.symbol;
+    const Binary& provider = *objects_[definition.object].binary;
+    if (provider.machine != objects_[importer].binary->machine) return false;
+    if (is_versioned(importer, import)) return symbol.version == import.version || symbol.version.empty();
+    if (!symbol.is_hidden_version) return true;
+    // To a file from before there were versions, glibc gives the oldest one, even if it is hidden.
+    const std::vector<std::string>& defined = provider.elf.version_definitions;
+    return objects_[importer].loader == Loader::glibc && !defined.empty() && symbol.version == defined.front();
+  }
+
+  // The first object that defines it and that `admits`, or -1.
+  int definer(int importer, const Symbol& import, const auto& admits) const {
+    for (const Definition& definition : definitions_.at(import.name)) {
+      if (admits(definition.object) && satisfies(definition, importer, import)) return definition.object;
+    }
+    return -1;
+  }
+
+  int definer_in(const Scope& scope, int importer, const Symbol& import) const {
+    return definer(importer, import, [&](int object) { return scope.holds[object]; });
+  }
+
+  // An object, and all that it links.
+  Scope scope_from(int first, bool is_direct_only = false) const {
+    Scope scope{{first}, std::vector<bool>(objects_.size())};
+    scope.holds[first] = true;
+    for (size_t i = 0; i < (is_direct_only ? 1 : scope.objects.size()); ++i) {
+      const int object = scope.objects[i];
+      for (size_t need = 0; need < graph_.links[object].size(); ++need) {
+        const Link& link = graph_.links[object][need];
+        if (link.target >= 0) {
+          if (!scope.holds[link.target]) scope.objects.push_back(link.target);
+          scope.holds[link.target] = true;
+        } else if (link.resolution == Resolution::system || link.resolution == Resolution::driver) {
+          scope.system_libraries.insert(objects_[object].binary->libraries[need].name);
+        } else {
+          (link.resolution == Resolution::missing ? scope.has_missing : scope.has_dependency) = true;
+        }
+      }
+    }
+    return scope;
+  }
+
+  // The symbols that the table lists for a system library; null if it does not know the library.
+  const NameSet* symbols_of(std::string_view library) {
+    const auto [found, is_new] = system_symbols_.try_emplace(library);
+    for (const auto& [glob, words] : table_("system-libraries")["symbols"].entries()) {
+      if (is_new && !found->second && Pattern(glob).matches(base_name(library))) found->second.emplace(words);
+    }
+    return found->second ? &*found->second : nullptr;
+  }
+
+  // A system library of the scope that may define it; else empty. One that no table knows is taken to be in C.
+  std::string_view system_definer(const Scope& scope, int importer, const Symbol& import) {
+    if (is_versioned(importer, import)) return {};
+    // With two-level names, the linker would have bound what libSystem defines.
+    const Binary& binary = *objects_[importer].binary;
+    const bool ignores_libsystem = binary.format == BinaryFormat::macho && !binary.macho.is_flat_namespace;
+    for (const std::string_view library : scope.system_libraries) {
+      if (ignores_libsystem && library.contains("/libSystem.")) continue;
+      const NameSet* symbols = symbols_of(library);
+      if (symbols != nullptr ? symbols->contains(import.name) : !import.name.starts_with("_Z")) return library;
+    }
+    return {};
+  }
+
+  bool is_in_every_process(int importer, const Symbol& import) {
+    if (is_versioned(importer, import)) return false;
+    if (!libc_symbols_) {
+      libc_symbols_.emplace(table_("libc-symbols")["symbols"]);
+      libc_symbols_->add(table_("system-libraries")["process-symbols"]);
+    }
+    return libc_symbols_->contains(import.name);
+  }
+
+  // The near miss that tells the most, with the name of its library.
+  std::optional<NearMiss> near_miss(const Scope& scope, const Symbol& import) {
+    constexpr size_t most_libraries = 32;
+    std::optional<NearMiss> best;
+    for (size_t i = 1; i < std::min(scope.objects.size(), most_libraries); ++i) {
+      const Object& provider = objects_[scope.objects[i]];
+      const std::optional<NearMiss> miss = near_misses_.find(import.name, *provider.binary);
+      if (!miss || (best && (best->is_abi_mix || !miss->is_abi_mix))) continue;
+      best = {miss->is_abi_mix, text("{} {}", provider.path(), miss->explanation)};
+    }
+    return best;
+  }
+
+  void find_strays(int object, std::vector<const Symbol*> symbols) {
+    const Scope direct = scope_from(object, true);
+    std::erase_if(symbols, [&](const Symbol* symbol) { return definer_in(direct, object, *symbol) >= 0; });
+    std::erase_if(symbols, [&](const Symbol* symbol) { return is_in_every_process(object, *symbol); });
+    if (symbols.empty()) return;
+    const Scope scope = scope_from(object);
+    for (const Symbol* symbol : symbols) {
+      if (definer_in(scope, object, *symbol) >= 0 || !system_definer(scope, object, *symbol).empty()) continue;
+      if (!is_versioned(object, *symbol) && (scope.has_missing || scope.has_dependency)) {
+        const bool may_be_abi_mix = !scope.has_missing && symbol->name.starts_with("_Z") && symbol->name.contains('S');
+        if (!may_be_abi_mix || !near_miss(scope, *symbol).value_or(NearMiss()).is_abi_mix) continue;
+      }
+      strays_[object].push_back({symbol});
+    }
+  }
+
+  void try_in_process(int number) {
+    const Walk& walk = graph_.walks[number];
+    std::optional<Scope> scope;
+    for (const int object : walk.objects) {
+      const auto found = strays_.find(object);
+      if (found == strays_.end()) continue;
+      // A plug-in's process also holds its host, which no walk shows.
+      if (number != graph_.first_walk[object] && !walk.purpose.excuse.empty()) continue;
+      if (!scope) scope = scope_from(walk.objects.front());
+      for (Stray& stray : found->second) {
+        if (stray.failed_walk >= 0) continue;
+        const int supplier = definer_in(*scope, object, *stray.symbol);
+        if (supplier >= 0 && (objects_[supplier].is_program() || !stray.supplier.empty())) continue;
+        stray.supplier =
+            supplier >= 0 ? objects_[supplier].path() : std::string(system_definer(*scope, object, *stray.symbol));
+        const bool may_be_elsewhere = object != walk.objects.front() && (scope->has_dependency || scope->has_missing);
+        if (stray.supplier.empty() && !may_be_elsewhere) stray.failed_walk = number;
+      }
+    }
+  }
+
+  void report_underlinked(int object, const Symbol& symbol, const std::string& supplier) {
+    // A system's own libraries are not the business of whoever builds an image on it.
+    if (!installation_.is_own(object) || (installation_.layout.is_image() && !graph_.is_resident[object])) return;
+    faults_.push_back({SymbolFault::Kind::underlinked, object, symbol, false,
+                       text("comes from {}, which it does not link", supplier)});
+  }
+
+  void report(int object, const Stray& stray, const Scope& scope) {
+    const Symbol& symbol = *stray.symbol;
+    if (stray.failed_walk < 0) {
+      if (!stray.supplier.empty()) report_underlinked(object, symbol, stray.supplier);
+      return;
+    }
+    const Walk& walk = graph_.walks[stray.failed_walk];
+    const bool has_unseen_host =
+        walk.purpose.role == Role::library || (walk.purpose.role == Role::opened && installation_.platform.is_conda);
+    const bool may_be_global = installation_.hints.uses_rtld_global && walk.purpose.role != Role::program;
+    if (has_unseen_host && definer(object, symbol, [&](int other) { return objects_[other].is_program(); }) >= 0)
+      return;
+    if (may_be_global && definer(object, symbol, [&](int other) { return graph_.is_resident[other]; }) >= 0) return;
+    const int elsewhere = definer(object, symbol, [](int) { return true; });
+    if (elsewhere >= 0 && (has_unseen_host || may_be_global || !walk.purpose.excuse.empty())) {
+      report_underlinked(object, symbol, objects_[elsewhere].path());
+      return;
+    }
+    const std::optional<NearMiss> miss = elsewhere < 0 ? near_miss(scope, symbol) : std::nullopt;
+    const bool is_certain = miss || is_versioned(object, symbol) || (!has_unseen_host && !may_be_global);
+    if (!is_certain && has_unseen_host && installation_.layout.is_image()) return;
+    std::string detail = miss ? miss->explanation : "is defined by nothing that is loaded with it";
+    if (is_versioned(object, symbol)) detail = text("is not in version {} of {}", symbol.version, symbol.library);
+    if (elsewhere >= 0) detail = text("is only in {}, which is not loaded with it", objects_[elsewhere].path());
+    faults_.push_back(
+        {SymbolFault::Kind::unresolved, object, symbol, is_certain && walk.purpose.excuse.empty(), std::move(detail)});
+  }
+
+  const LoadGraph& graph_;
+  const Installation& installation_;
+  const std::vector<Object>& objects_;
+  const TableSource& table_;
+  std::unordered_map<std::string_view, std::vector<Definition>> definitions_;  // of imported names only
+  std::map<int, std::vector<Stray>> strays_;
+  std::map<std::string_view, std::optional<NameSet>> system_symbols_;
+  std::optional<NameSet> libc_symbols_;
+  NearMissFinder near_misses_;
+  std::vector<SymbolFault> faults_;
+};
+
+}  // namespace
+
+std::vector<SymbolFault> check_flat_imports(const LoadGraph& graph, const TableSource& table) {
+  return FlatImports(graph, table).check();
+}
+
+}  // namespace wheelgate

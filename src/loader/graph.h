@@ -1,0 +1,77 @@
+#pragma once
+
+// A package as installed, with every library that each of its binaries names traced to where it comes from.
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "loader/providers.h"
+#include "loader/roles.h"
+
+namespace wheelgate {
+
+enum class Resolution { package, alongside, dependency, system, driver, missing };
+
+std::string_view to_string(Resolution resolution);
+
+// What is wrong with one library that a binary names.
+struct LinkFault {
+  bool is_fatal = false;  // someone the package claims to support gets hurt
+  int blamed = -1;        // the last object of the audited package on the way there
+  std::string detail;
+  std::vector<std::string> notes;
+};
+
+struct Link {
+  Resolution resolution = Resolution::missing;
+  int target = -1;       // the object, where it is at hand
+  std::string provider;  // the package, where it is another one
+  // A dependency that is not at hand may provide it; nothing says that one does.
+  bool is_unjudged = false;
+  std::optional<LinkFault> fault;
+};
+
+// One fresh process, and the binary that it starts from.
+struct Walk {
+  Purpose purpose;
+  std::vector<int> objects;  // the entry first
+};
+
+// All that the graph is built on. The parts point into each other, so it never moves.
+struct Installation {
+  Installation(const Package& package, std::span<const Package> others, const TableSource& table);
+
+  const Package& audited;
+  Platform platform;                     // the oldest that it claims; Os::other if it claims none
+  std::vector<const Package*> packages;  // the audited one first
+  Requisites requisites;
+  Layout layout;
+  PythonHints hints;
+  Loaders loaders;
+  std::vector<Purpose> purposes;  // by object
+  Providers providers;
+
+  const std::vector<Object>& objects() const { return loaders.objects(); }
+  bool is_own(int object) const { return objects()[object].node->package == &audited; }
+  // Null for a package that nothing requires.
+  const Requisite* requisite_for(const Package& package) const;
+  // Whether installing the audited package, perhaps with an extra, is known to bring that one.
+  bool comes_along(const Package& package) const;
+};
+
+struct LoadGraph {
+  std::unique_ptr<Installation> installation;
+  std::vector<std::vector<Link>> links;  // by object, then as in Binary::libraries; empty for one never loaded
+  std::vector<Walk> walks;
+  std::vector<int> first_walk;  // by object: the one that matters most of those that load it, or -1
+  // By object: whether importing the package or its dependencies loads it.
+  std::vector<bool> is_resident;
+};
+
+void plan_load_graph(ScanPlan& plan);
+LoadGraph build_load_graph(const Package& package, std::span<const Package> alongside, const TableSource& table);
+
+}  // namespace wheelgate

@@ -1,0 +1,191 @@
+#include "loader/judge.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+// auditwheel and delvewheel give a bundled library a name that no system has: "libgfortran-040039e1.so.5".
+bool has_mangled_name(std::string_view name) {
+  static const Pattern mangled(R"(re:-[0-9a-f]{8}([0-9a-f]{24})?\.(so|dll|[0-9]))");
+  return mangled.matches(name);
+}
+
+// Whether the package's claim says which libraries its users' systems have.
+bool promises_a_system(const Installation& installation) {
+  const Platform& platform = installation.platform;
+  if (installation.layout.is_image()) return true;
+  if (installation.audited.format == PackageFormat::environment) return false;
+  if (platform.os == Os::gnu_linux) return platform.is_conda || platform.libc != Libc::unstated;
+  return binary_format_of(platform.os).has_value();
+}
+
+// "python311.dll" in a wheel for cp312. A wheel for several Pythons may hold a file for each.
+bool is_another_pythons_dll(const Package& package, std::string_view dll) {
+  if (package.abis.size() != 1 || !package.abis.front().starts_with("cp3")) return false;
+  if (!dll.starts_with("python3") || !dll.ends_with(".dll") || !is_digit(dll[7])) return false;
+  const std::string_view abi = package.abis.front();
+  return dll != text("python{}.dll", abi.substr(2, abi.find_first_of("dmu") - 2));
+}
+
+// Whether a word of the project's name, such as "qt6" of pyqt6-qt6, is in `subject`.
+bool is_named_after(std::string_view subject, const std::string& project) {
+  const std::string haystack = lower(subject);
+  return std::ranges::any_of(split(project, '-'), [&](std::string_view word) {
+    if (word.starts_with("lib")) word.remove_prefix(3);
+    return word.size() >= 3 && word != "python" && word != "core" && haystack.contains(word);
+  });
+}
+
+// Whether a requisite that nothing is known about may well hold the library.
+bool has_possible_provider(const Installation& installation, const FailedSearch& search, std::string_view name) {
+  const bool is_known_elsewhere = !installation.providers.known_providers(name).empty();
+  for (const std::string& project : installation.providers.unknown_requisites()) {
+    const Requisite& requisite = installation.requisites.at(project);
+    if (installation.platform.is_conda) {
+      if (!search.open_places.empty() && (requisite.is_direct || !installation.is_own(search.requester))) return true;
+      continue;
+    }
+    const auto leads_there = [&](const std::string& place) { return is_named_after(place, project); };
+    if (!is_known_elsewhere &&
+        (is_named_after(base_name(name), project) || std::ranges::any_of(search.open_places, leads_there))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// A library of that name which the requester could load if it found it; else -1.
+int misplaced_copy(const Installation& installation, const Object& requester, std::string_view name) {
+  for (const Node* entry : installation.layout.named(base_name(name))) {
+    const int object =
+        installation.loaders.slice_for(installation.layout.find(entry->parent, entry->name).node, requester);
+    if (object >= 0) return object;
+  }
+  return -1;
+}
+
+// A file or link of that name which may be the library, though it cannot be read here: a damaged file, a link
+// into a conda dependency, or a link from an environment to its base.
+const Node* unreadable_copy(const Installation& installation, std::string_view name) {
+  const bool is_environment = installation.audited.format == PackageFormat::environment;
+  const bool lacks_packages = installation.platform.is_conda && !installation.providers.unknown_requisites().empty();
+  for (const Node* entry : installation.layout.named(base_name(name))) {
+    const Lookup file = installation.layout.find(entry->parent, entry->name);
+    if (file.node != nullptr && file.node->member != nullptr && file.node->member->problem) return entry;
+    if (file.fault == Lookup::Fault::outside && is_environment) return entry;
+    if (file.fault == Lookup::Fault::absent && lacks_packages) return entry;
+  }
+  return nullptr;
+}
+
+Link with_fault(Link link, FailedSearch search, std::string detail, std::string_view excuse) {
+  if (!excuse.empty()) search.notes.push_back(text("a warning, since {}", excuse));
+  link.fault = {excuse.empty(), search.blamed, std::move(detail), std::move(search.notes)};
+  return link;
+}
+
+Link misplaced(const Installation& installation, FailedSearch search, int copy) {
+  const Object& object = installation.objects()[copy];
+  const bool is_own = installation.is_own(copy);
+  std::string detail = text("is {} {}, but not where the loader looks", is_own ? "at" : "in",
+                            is_own ? object.path() : object.node->package->name);
+  if (!is_own) search.notes.push_back("it is installed in " + installation.layout.show(object.node->parent));
+  std::string_view excuse = search.excuse;
+  if (excuse.empty() && object.loader == Loader::windows && installation.hints.adds_unknown_folders) {
+    excuse = "the package adds DLL folders that cannot be read from its code";
+  }
+  return with_fault({}, std::move(search), std::move(detail), excuse);
+}
+
+Link absent(const Installation& installation, FailedSearch search, const Library& library) {
+  const std::string& name = library.name;
+  const std::vector<std::string> known = installation.providers.known_providers(name);
+  const bool is_environment = installation.audited.format == PackageFormat::environment;
+  const bool is_meant_to_come = has_mangled_name(name) || (is_environment && (!known.empty() || name.starts_with('@')));
+  std::string_view excuse = search.excuse;
+  if (!promises_a_system(installation) && !is_meant_to_come) excuse = "nothing says which libraries the system has";
+  if (installation.providers.is_customary(name)) {
+    if (!search.excuse.empty()) return {Resolution::system};
+    excuse = "systems that need it usually have it";
+  }
+  if (library.kind == LibraryKind::delay) excuse = "it is only loaded when it is first called";
+  std::string detail = "is not in the package, and not promised by the system";
+  if (is_installed(installation.audited)) {
+    detail = text("is not in the {}", to_string(installation.audited.format));
+  } else if (!known.empty()) {
+    const auto required = std::ranges::find_if(
+        known, [&](const std::string& project) { return installation.requisites.contains(project); });
+    detail = required != known.end() ? text("is not in the {} that was given", *required)
+                                     : text("comes with {}, which is not required", join(known, " or "));
+  }
+  return with_fault({}, std::move(search), std::move(detail), excuse);
+}
+
+}  // namespace
+
+std::optional<Link> provided_link(const Installation& installation, std::string_view name, Loader loader) {
+  if (is_another_pythons_dll(installation.audited, lower(name))) return std::nullopt;
+  if (installation.providers.is_system(name, loader)) return Link{Resolution::system};
+  if (installation.providers.is_driver(name)) return Link{Resolution::driver};
+  if (installation.providers.is_preloaded(name)) return Link{Resolution::dependency};
+  return std::nullopt;
+}
+
+Link found_link(const Installation& installation, int requester, int target, const Node& entry, bool is_needed) {
+  // conda's libblas is a link into a package that nothing names, so the link's owner is the provider.
+  const Package& owner =
+      *(entry.package == &installation.audited ? installation.objects()[target].node : &entry)->package;
+  if (&owner == &installation.audited) return {Resolution::package, target};
+  Link link{Resolution::alongside, target, owner.name.empty() ? owner.file : owner.name};
+  if (!installation.is_own(requester)) return link;
+  const Requisite* requisite = installation.requisite_for(owner);
+  const std::vector<std::string>& unknown = installation.providers.unknown_requisites();
+  if (!installation.comes_along(owner)) {
+    if (installation.providers.declared_provider(entry.name) != nullptr) return link;
+    const bool may_come = installation.platform.is_conda && !unknown.empty();
+    link.fault = {is_needed && !may_come, requester, text("comes with {}, which is not required", owner.name)};
+  } else if (requisite != nullptr && requisite->is_extra && is_needed) {
+    link.fault = {false, requester, text("comes with {}, which only an extra requires", owner.name)};
+  } else if (requisite != nullptr && !requisite->is_direct &&
+             !installation.providers.brings(requisite->through, owner.name)) {
+    link.fault = {false, requester, text("comes with {}, which only {} requires", owner.name, requisite->through)};
+  }
+  return link;
+}
+
+Link judge_failure(const Installation& installation, FailedSearch search, const Resident* resident) {
+  const Object& requester = installation.objects()[search.requester];
+  const Library& library = requester.binary->libraries[search.need];
+  const Role role = installation.purposes[search.entry].role;
+  if (resident != nullptr && role != Role::program) {
+    const Node& file = *installation.objects()[resident->object].node;
+    Link link = found_link(installation, search.requester, resident->object, file, search.excuse.empty());
+    if (resident->is_sure || role != Role::module) return link;
+    std::string detail = text("is only found once {} is loaded", installation.objects()[resident->entry].path());
+    return with_fault(std::move(link), std::move(search), std::move(detail), "the order of imports cannot be seen");
+  }
+  if (const Requisites::value_type* provider = installation.providers.declared_provider(library.name)) {
+    Link link{Resolution::dependency, -1, provider->first};
+    if (!provider->second.is_extra || !search.excuse.empty()) return link;
+    link.fault = {false, search.blamed, text("comes with {}, which only an extra requires", provider->first)};
+    return link;
+  }
+  if (library.kind == LibraryKind::weak) return {};
+  const int copy = misplaced_copy(installation, requester, library.name);
+  if (copy >= 0 && library.kind == LibraryKind::delay) return {Resolution::package, copy};
+  if (copy >= 0) return misplaced(installation, std::move(search), copy);
+  if (const Node* file = unreadable_copy(installation, library.name)) {
+    return {.resolution = Resolution::package, .is_unjudged = !file->member->problem && installation.platform.is_conda};
+  }
+  if (has_possible_provider(installation, search, library.name)) {
+    return {.resolution = Resolution::dependency, .is_unjudged = true};
+  }
+  // What a dependency itself lacks is for an audit of that package.
+  if (!installation.is_own(search.requester) && installation.providers.known_providers(library.name).empty()) return {};
+  return absent(installation, std::move(search), library);
+}
+
+}  // namespace wheelgate

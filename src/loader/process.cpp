@@ -1,0 +1,241 @@
+#include "loader/process.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "loader/manylinux.h"
+
+namespace wheelgate {
+namespace {
+
+Loader loader_of(const Binary& binary, Libc promised) {
+  if (binary.format == BinaryFormat::macho) return Loader::dyld;
+  if (binary.format == BinaryFormat::pe) return Loader::windows;
+  if (promised != Libc::unstated) return promised == Libc::musl ? Loader::musl : Loader::glibc;
+  const bool names_musl =
+      is_musl_libc(base_name(binary.elf.interpreter)) ||
+      std::ranges::any_of(binary.libraries, [](const Library& library) { return is_musl_libc(library.name); });
+  return names_musl ? Loader::musl : Loader::glibc;
+}
+
+// What follows `token` in `path`, if the path starts with it as a whole part.
+std::optional<std::string_view> after_token(std::string_view path, std::string_view token) {
+  if (!path.starts_with(token)) return std::nullopt;
+  path.remove_prefix(token.size());
+  if (!path.empty() && !path.starts_with('/')) return std::nullopt;
+  return path.substr(std::min(path.find_first_not_of('/'), path.size()));
+}
+
+bool has_foreign_token(const SearchPath& entry) {
+  return replace_all(replace_all(entry.path, "$ORIGIN", ""), "${ORIGIN}", "").contains('$');
+}
+
+// Drives the search orders. Each step returns true once the visitor has had enough.
+struct Search {
+  const std::vector<Object>& objects;
+  const Surroundings& around;
+  const Process& process;
+  const std::function<bool(const Attempt&)>& visit;
+  std::string_view file;
+
+  const Object& object(int loaded) const { return objects[process.loaded[loaded].object]; }
+
+  bool in(const std::vector<Place>& places, std::string_view source, const Object* owner = nullptr) const {
+    return std::ranges::any_of(places, [&](const Place& place) { return visit({&place, source, owner, file}); });
+  }
+
+  bool in_paths_of(int loaded) const {
+    const Object& owner = object(loaded);
+    const std::string_view source = owner.has_runpath ? "RUNPATH" : "RPATH";
+    return in(*process.loaded[loaded].places, owner.loader == Loader::dyld ? "LC_RPATH" : source, &owner);
+  }
+
+  bool up_the_chain(int loaded, bool with_runpaths) const {
+    for (; loaded >= 0; loaded = process.loaded[loaded].parent) {
+      if ((with_runpaths || !object(loaded).has_runpath) && in_paths_of(loaded)) return true;
+    }
+    return !object(0).is_program() && in(around.python_rpath, "RPATH of python");
+  }
+
+  bool in_library_path() const { return in(around.library_path, "LD_LIBRARY_PATH"); }
+
+  bool on_windows() const {
+    const bool is_program = object(0).is_program();
+    const Node* folder = process.loaded[0].origin;
+    const Place beside{"", {.node = folder}};
+    return visit({&beside, "folder", &object(0), file}) ||
+           (!is_program && in(around.dll_folders, "os.add_dll_directory")) ||
+           ((is_program || around.python_searches_path) && in(around.path, "PATH"));
+  }
+
+  bool in_loader_order(int loaded) const {
+    switch (object(0).loader) {
+      case Loader::glibc:
+        if (object(loaded).has_runpath) return in_library_path() || in_paths_of(loaded);
+        return up_the_chain(loaded, false) || in_library_path();
+      case Loader::musl:
+        return in_library_path() || up_the_chain(loaded, true);
+      case Loader::dyld:
+        return up_the_chain(loaded, true);
+      case Loader::windows:
+        return on_windows();
+    }
+    return false;
+  }
+};
+
+}  // namespace
+
+Loaders::Loaders(const Layout& layout, Surroundings surroundings)
+    : layout_(layout), surroundings_(std::move(surroundings)) {
+  for (const Node* node : layout.files()) {
+    for (const Binary& binary : node->member->binaries) {
+      if (binary.kind == BinaryKind::library || binary.kind == BinaryKind::executable) add_object(node, binary);
+    }
+  }
+  object_stamps_.resize(objects_.size());
+  known_names_.resize(is_in_layout_.size());
+}
+
+int Loaders::number(const std::string& name, BinaryFormat format) {
+  const auto [found, is_new] = numbers_.try_emplace(format == BinaryFormat::pe ? lower(name) : name, name_count());
+  if (is_new) is_in_layout_.push_back(!layout_.named(base_name(name)).empty());
+  return found->second;
+}
+
+void Loaders::add_object(const Node* node, const Binary& binary) {
+  Object object{.node = node, .binary = &binary, .loader = loader_of(binary, surroundings_.libc)};
+  object.has_runpath = std::ranges::any_of(binary.search_paths, &SearchPath::is_runpath);
+  // Windows knows a loaded DLL by its file name, whatever its export directory says.
+  const std::string& soname = binary.format == BinaryFormat::pe ? node->name : binary.soname;
+  if (!soname.empty()) object.soname = number(soname, binary.format);
+  for (const Library& library : binary.libraries) object.needs.push_back(number(library.name, binary.format));
+  object.targets.resize(object.needs.size(), -1);
+  object.entries.resize(object.needs.size());
+  slices_[node].push_back(static_cast<int>(objects_.size()));
+  objects_.push_back(std::move(object));
+}
+
+int Loaders::slice_for(const Node* file, const Object& requester) const {
+  const auto found = slices_.find(file);
+  if (found == slices_.end()) return -1;
+  const Binary& wanted = *requester.binary;
+  for (const int index : found->second) {
+    const Binary& slice = *objects_[index].binary;
+    const bool fits = slice.machine == wanted.machine && slice.bits == wanted.bits;
+    const bool adapts = slice.pe.is_hybrid || slice.pe.is_any_cpu || wanted.pe.is_hybrid;
+    if (slice.format == wanted.format && (fits || adapts)) return index;
+  }
+  return -1;
+}
+
+const Node* Loaders::program_folder(const Process& process) const {
+  const Process::Loaded& entry = process.loaded.front();
+  return objects_[entry.object].is_program() ? entry.origin : surroundings_.python_folder;
+}
+
+Place Loaders::expand(std::string_view written, Loader loader, const Node* origin, const Node* program) const {
+  using Token = std::pair<std::string_view, const Node*>;
+  const auto tokens = loader == Loader::dyld
+                          ? std::array<Token, 2>{{{"@loader_path", origin}, {"@executable_path", program}}}
+                          : std::array<Token, 2>{{{"$ORIGIN", origin}, {"${ORIGIN}", origin}}};
+  Place place{std::string(written), {Lookup::Fault::outside}};
+  for (const auto& [token, folder] : tokens) {
+    const std::optional<std::string_view> rest = after_token(written, token);
+    if (rest && folder != nullptr) place.lookup = layout_.find(folder, *rest);
+  }
+  // Any other relative path starts at the working folder, which nobody can count on.
+  if (written.starts_with('/')) place.lookup = layout_.find(layout_.root(), written);
+  return place;
+}
+
+void Loaders::each_attempt(const Process& process, int loaded, std::string_view name,
+                           const std::function<bool(const Attempt&)>& visit) const {
+  Search search{objects_, surroundings_, process, visit, name};
+  const Loader loader = search.object(0).loader;
+  bool is_searched = !name.contains('/');
+  if (loader == Loader::dyld) {
+    const std::optional<std::string_view> rest = after_token(name, "@rpath");
+    is_searched = rest.has_value();
+    search.file = rest.value_or(name);
+  }
+  if (is_searched) {
+    if (!search.in_loader_order(loaded)) search.in(surroundings_.system_folders, "system");
+    return;
+  }
+  // musl expands $ORIGIN in search paths only.
+  const Node* origin = loader == Loader::musl ? nullptr : process.loaded[loaded].origin;
+  const Place place = expand(folder_name(name), loader, origin, program_folder(process));
+  visit({&place, "its name", nullptr, base_name(name)});
+}
+
+int Loaders::search(const Process& process, int loaded, std::string_view name, const Node** entry) const {
+  const Object& requester = objects_[process.loaded[loaded].object];
+  int found = -1;
+  each_attempt(process, loaded, name, [&](const Attempt& attempt) {
+    if (attempt.place->lookup.node == nullptr) return false;
+    const Lookup file = layout_.find(attempt.place->lookup.node, attempt.file);
+    found = slice_for(file.node, requester);
+    if (found >= 0 && entry != nullptr) *entry = file.entry;
+    return found >= 0;
+  });
+  return found;
+}
+
+void Loaders::learn(Process& process, int name, int object) {
+  if (name < 0 || known_names_[name].first == stamp_) return;
+  known_names_[name] = {stamp_, object};
+  process.names.emplace_back(name, object);
+}
+
+void Loaders::append(Process& process, int index, int parent, const Node* entry) {
+  if (object_stamps_[index] == stamp_) return;
+  object_stamps_[index] = stamp_;
+  Object& object = objects_[index];
+  const Loader loader = parent < 0 ? object.loader : objects_[process.loaded.front().object].loader;
+  // dyld resolves a link to the file before it takes the folder; the others take the folder of the link.
+  const Node* origin = (loader == Loader::dyld ? object.node : entry)->parent;
+  const auto [places, is_new] = object.places.try_emplace(origin);
+  process.loaded.push_back({index, parent, origin, &places->second});
+  if (loader != Loader::musl) learn(process, object.soname, index);
+  if (!is_new) return;
+
+  std::vector<SearchPath> paths = object.binary->search_paths;
+  std::erase_if(paths, [&](const SearchPath& path) { return path.is_runpath != object.has_runpath; });
+  if (loader == Loader::musl && std::ranges::any_of(paths, has_foreign_token)) return;
+  for (const SearchPath& path : paths) {
+    places->second.push_back(expand(path.path, loader, origin, program_folder(process)));
+  }
+}
+
+Process Loaders::load(int entry) {
+  ++stamp_;
+  Process process;
+  append(process, entry, -1, objects_[entry].node);
+  for (int loaded = 0; loaded < std::ssize(process.loaded); ++loaded) {
+    Object& object = objects_[process.loaded[loaded].object];
+    for (int need = 0; need < std::ssize(object.needs); ++need) {
+      const int name = object.needs[need];
+      const Library& library = object.binary->libraries[need];
+      const Node* link = nullptr;
+      int target = known_names_[name].first == stamp_ ? known_names_[name].second : -1;
+      if (target < 0 && is_in_layout_[name]) target = search(process, loaded, library.name, &link);
+      if (target < 0) {
+        process.misses.push_back({loaded, need});
+        continue;
+      }
+      if (object.targets[need] < 0) {
+        object.targets[need] = target;
+        object.entries[need] = link != nullptr ? link : objects_[target].node;
+      }
+      if (link == nullptr || library.kind == LibraryKind::delay) continue;
+      // A name that is relative to its requester means something else to the next one.
+      if (!library.name.starts_with("@loader_path") && !library.name.starts_with('$')) learn(process, name, target);
+      append(process, target, loaded, link);
+    }
+  }
+  return process;
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,117 @@
+#pragma once
+
+// What glibc, musl, dyld and Windows do when a process loads one file. docs/loading.md gives each search order.
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "loader/layout.h"
+#include "model/platform.h"
+
+namespace wheelgate {
+
+enum class Loader { glibc, musl, dyld, windows };
+
+// A folder that a loader looks in.
+struct Place {
+  std::string written;  // as the file spells it
+  Lookup lookup;
+};
+
+// A library or program: one slice of one file.
+struct Object {
+  const Node* node = nullptr;
+  const Binary* binary = nullptr;
+  Loader loader = Loader::glibc;
+  bool has_runpath = false;
+  int soname = -1;         // names are numbered, because a large graph is walked once for each module
+  std::vector<int> needs;  // the name of each of Binary::libraries
+  // What each of them first resolved to, or -1, and the directory entry that led there.
+  std::vector<int> targets;
+  std::vector<const Node*> entries;
+  std::map<const Node*, std::vector<Place>> places;  // its search paths, by the value of $ORIGIN
+
+  const std::string& path() const { return node->member->path; }
+  bool is_program() const { return binary->kind == BinaryKind::executable; }
+};
+
+// Folders that the files themselves do not name.
+struct Surroundings {
+  Libc libc = Libc::unstated;
+  const Node* python_folder = nullptr;  // of the interpreter, where that is part of the layout
+  std::vector<Place> python_rpath;
+  std::vector<Place> library_path;  // LD_LIBRARY_PATH
+  std::vector<Place> dll_folders;   // os.add_dll_directory
+  std::vector<Place> path;          // PATH, on Windows
+  bool python_searches_path = false;
+  std::vector<Place> system_folders;
+};
+
+struct Process {
+  struct Loaded {
+    int object = -1;
+    int parent = -1;  // in `loaded`
+    const Node* origin = nullptr;
+    const std::vector<Place>* places = nullptr;
+  };
+  // A library that was not found in the layout. The real loader would turn to the system, or stop.
+  struct Miss {
+    int loaded = 0;
+    int need = 0;
+  };
+  std::vector<Loaded> loaded;  // the entry first
+  std::vector<Miss> misses;
+  std::vector<std::pair<int, int>> names;  // each name that the process now knows an object by
+};
+
+// One step of a search.
+struct Attempt {
+  const Place* place = nullptr;
+  std::string_view source;        // "RPATH", "os.add_dll_directory"
+  const Object* owner = nullptr;  // the file whose search path it is
+  std::string_view file;          // what is looked for there
+};
+
+class Loaders {
+ public:
+  Loaders(const Layout& layout, Surroundings surroundings);
+
+  const std::vector<Object>& objects() const { return objects_; }
+  const Surroundings& surroundings() const { return surroundings_; }
+  int name_count() const { return static_cast<int>(is_in_layout_.size()); }
+
+  // Loads `entry` and all that it needs into a fresh process, going on past what is missing.
+  Process load(int entry);
+  // The object that the search for `name` finds on behalf of `process.loaded[loaded]`, or -1.
+  int search(const Process& process, int loaded, std::string_view name, const Node** entry = nullptr) const;
+  // Visits the places of that search in order, until `visit` returns true.
+  void each_attempt(const Process& process, int loaded, std::string_view name,
+                    const std::function<bool(const Attempt&)>& visit) const;
+  // The slice of that file which can be loaded beside `requester`, or -1.
+  int slice_for(const Node* file, const Object& requester) const;
+
+ private:
+  int number(const std::string& name, BinaryFormat format);
+  void add_object(const Node* node, const Binary& binary);
+  void append(Process& process, int object, int parent, const Node* entry);
+  void learn(Process& process, int name, int object);
+  Place expand(std::string_view written, Loader loader, const Node* origin, const Node* program_folder) const;
+  const Node* program_folder(const Process& process) const;
+
+  const Layout& layout_;
+  Surroundings surroundings_;
+  std::vector<Object> objects_;
+  std::unordered_map<const Node*, std::vector<int>> slices_;
+  std::unordered_map<std::string, int> numbers_;
+  std::vector<bool> is_in_layout_;  // by name: whether any file is called so
+  // The state of the process in hand, which counts where its stamp is the current one.
+  uint32_t stamp_ = 0;
+  std::vector<uint32_t> object_stamps_;
+  std::vector<std::pair<uint32_t, int>> known_names_;
+};
+
+}  // namespace wheelgate

@@ -1,0 +1,44 @@
+#pragma once
+
+// What the packages' Python code does to help a loader, as far as its text shows. A folder or library counts when a
+// file that makes the call also spells out its name. That errs towards "it is found", never towards an alarm.
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "loader/layout.h"
+#include "model/scan_plan.h"
+
+namespace wheelgate {
+
+struct PythonHints {
+  std::vector<const Node*> dll_folders;   // os.add_dll_directory
+  std::vector<const Node*> path_folders;  // put on PATH
+  bool adds_unknown_folders = false;
+  std::set<std::string, std::less<>> opened;            // the stems of libraries that ctypes or the like may open
+  std::set<std::string, std::less<>> opened_on_import;  // those that a top-level __init__.py names
+  std::set<const Node*> opened_folders;                 // whose libraries are opened one after the other
+  bool uses_rtld_global = false;
+  // Modules, by the last part of their names.
+  std::set<std::string_view> imported;
+  std::set<std::string_view> imported_by_init;
+  std::set<std::string_view> with_fallback;  // imported in a `try`, or on demand through importlib
+  std::set<std::string_view> name_prefixes;  // of those that importlib chooses from
+
+  // Whether the package is seen to be ready for the import to fail, wherever it is seen to import the module.
+  bool is_optional(std::string_view module) const;
+};
+
+void plan_python_hints(ScanPlan& plan);
+// Reads the files of `packages` only. `library_folders` are those that hold a library.
+PythonHints read_python_hints(const Layout& layout, const std::set<const Package*>& packages,
+                              const std::vector<const Node*>& library_folders);
+
+// "torch_cpu" for "lib/libtorch_cpu.so.2", "torch_cpu.dll" and "libtorch_cpu.so.*".
+std::string library_stem(std::string_view name);
+// Whether a folder above the file is for tests or examples.
+bool is_test_data(std::string_view path);
+
+}  // namespace wheelgate

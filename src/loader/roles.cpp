@@ -1,0 +1,86 @@
+#include "loader/roles.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+using Kind = std::pair<BinaryFormat, std::string>;  // and the machine
+
+// Empty if any kind may be loaded. An environment or image claims nothing, but runs on one kind: its commonest.
+std::set<Kind> loadable_kinds(const std::vector<Object>& objects, const Package& audited) {
+  std::set<Kind> kinds;
+  for (const Platform& platform : parse_platforms(audited.platforms)) {
+    const std::optional<BinaryFormat> format = binary_format_of(platform.os);
+    for (const std::string& machine : platform.machines) {
+      if (format) kinds.emplace(*format, machine);
+    }
+  }
+  if (!kinds.empty() || !is_installed(audited) || objects.empty()) return kinds;
+  std::map<Kind, int> counts;
+  for (const Object& object : objects) ++counts[{object.binary->format, object.binary->machine}];
+  return {std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first};
+}
+
+bool is_module(const Object& object) {
+  const std::string& name = object.node->name;
+  if (!name.ends_with(".so") && !lower(name).ends_with(".pyd")) return false;
+  if (name.contains(".cpython-") || name.contains(".pypy") || !name.ends_with(".so")) return true;
+  if (name.ends_with(".abi3.so") && !name.starts_with("lib")) return true;
+  const std::string_view stem = module_name(object);
+  return std::ranges::any_of(object.binary->exports, [&](const Symbol& symbol) {
+    if (!symbol.name.ends_with(stem)) return false;
+    const std::string_view prefix = symbol.name.substr(0, symbol.name.size() - stem.size());
+    return prefix == "PyInit_" || prefix == "PyModExport_" || prefix == "init";
+  });
+}
+
+// Whether it lies in one of those folders of the prefix.
+bool lies_in(const Object& object, const Layout& layout, std::string_view folders) {
+  return std::ranges::any_of(split_words(folders), [&](std::string_view folder) {
+    return layout.find(layout.root(), folder).node == object.node->parent;
+  });
+}
+
+Purpose purpose_of(const Object& object, const Layout& layout, const PythonHints& hints) {
+  const Package& package = *object.node->package;
+  if (object.is_program()) {
+    const bool is_command = lies_in(object, layout, "bin sbin Scripts Library/bin usr/bin usr/sbin usr/local/bin");
+    return {Role::program, is_command ? "" : "it is a program that is not installed as a command"};
+  }
+  if (is_module(object)) {
+    if (hints.is_optional(module_name(object))) return {Role::module, "it is imported on demand or with a fallback"};
+    const bool is_stray = package.format == PackageFormat::image && object.node->member->site_path.empty();
+    return {Role::module, is_stray ? "it is not in site-packages" : ""};
+  }
+  const std::string stem = library_stem(object.node->name);
+  if (hints.opened_on_import.contains(stem)) return {Role::opened};
+  const bool is_opened = hints.opened.contains(stem) || hints.opened_folders.contains(object.node->parent);
+  const Role role = is_opened ? Role::opened : Role::library;
+  if (package.conda && lies_in(object, layout, "lib Library/bin")) return {role};
+  return {role, "nothing is seen to need it"};
+}
+
+}  // namespace
+
+std::vector<Purpose> purposes_of(const std::vector<Object>& objects, const Layout& layout, const Package& audited,
+                                 const PythonHints& hints) {
+  const std::set<Kind> kinds = loadable_kinds(objects, audited);
+  std::vector<Purpose> purposes;
+  for (const Object& object : objects) {
+    Purpose& purpose = purposes.emplace_back();
+    if (!kinds.empty() && !kinds.contains({object.binary->format, object.binary->machine})) continue;
+    purpose = purpose_of(object, layout, hints);
+    if (is_test_data(object.path())) purpose.excuse = "it is test data or an example";
+  }
+  return purposes;
+}
+
+std::string_view module_name(const Object& object) {
+  const std::string_view name = object.node->name;
+  return name.substr(0, name.find('.'));
+}
+
+}  // namespace wheelgate

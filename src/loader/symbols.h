@@ -1,0 +1,31 @@
+#pragma once
+
+// Binds each import as the loader would, wherever enough is at hand to tell.
+
+#include <string>
+#include <vector>
+
+#include "loader/graph.h"
+
+namespace wheelgate {
+
+struct SymbolFault {
+  enum class Kind { unresolved, underlinked };
+  Kind kind = Kind::unresolved;
+  int object = -1;
+  Symbol symbol;
+  bool is_fatal = false;
+  std::string detail;
+};
+
+// Imports that name their library: those of PE, those of Mach-O's two-level namespace, and ELF's version needs.
+std::vector<SymbolFault> check_bound_imports(const LoadGraph& graph);
+// Imports that the first loaded file to define them satisfies: ELF's, and Mach-O's flat ones.
+std::vector<SymbolFault> check_flat_imports(const LoadGraph& graph, const TableSource& table);
+
+// The link for the library of that name, or null.
+const Link* link_named(const LoadGraph& graph, int object, std::string_view library);
+// Whether one of the audited package's own binaries leads to it.
+bool is_loaded_by_package(const LoadGraph& graph, int object);
+
+}  // namespace wheelgate
