@@ -164,7 +164,10 @@ def test_dyld_inherits_rpaths_and_follows_reexports(tmp_path):
     inner = link_library(tmp_path / "libinner.dylib", target=MACOS)
     outer = link_library(tmp_path / "libouter.dylib", "int other;", MACOS, link=["-reexport_library", inner])
     core = link_library(
-        tmp_path / "_core.so", CALLER, MACOS, link=[outer, f"-L{tmp_path}", "-rpath", "@loader_path/.dylibs"]
+        tmp_path / "_core.so",
+        CALLER,
+        MACOS,
+        link=[outer, f"-L{tmp_path}", "-fixup_chains", "-rpath", "@loader_path/.dylibs"],
     )
     files = {"demo/_core.so": core, "demo/.dylibs/libouter.dylib": outer, "demo/.dylibs/libinner.dylib": inner}
     assert not audit(make_wheel(tmp_path, files, tag=MACOS_TAG)).failed
