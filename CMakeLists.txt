@@ -31,7 +31,6 @@ target_link_libraries(core PUBLIC dependencies)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(wheelgate ${cli_sources})
 target_link_libraries(wheelgate PRIVATE core)
-target_compile_definitions(wheelgate PRIVATE WHEELGATE_VERSION="${PROJECT_VERSION}")
 
 if(WHEELGATE_TESTS)
   enable_testing()

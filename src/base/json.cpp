@@ -71,6 +71,8 @@ Tree parse_json(std::string_view json) {
   }
 }
 
+std::string as_utf8(const std::string& text) { return nlohmann::json::parse(quoted(text)).get<std::string>(); }
+
 std::string to_json(const Tree& tree) {
   std::string out;
   write(tree, 0, out);

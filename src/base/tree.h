@@ -74,5 +74,7 @@ class Tree {
 Tree parse_json(std::string_view json);
 // Indented, with a final newline. Bytes that are not UTF-8 become U+FFFD.
 std::string to_json(const Tree& tree);
+// `text` as it comes back from JSON.
+std::string as_utf8(const std::string& text);
 
 }  // namespace wheelgate

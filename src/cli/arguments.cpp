@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/options.h"
+#include "policy/embedded.h"
+#include "report/report.h"
 
 namespace wheelgate {
 namespace {
@@ -18,11 +20,12 @@ class Parser {
  public:
   Parser() {
     options_.jobs = usable_cores();
-    app_.set_version_flag("--version", "wheelgate " WHEELGATE_VERSION);
+    app_.set_version_flag("--version", text("wheelgate {}", program_version));
     app_.require_subcommand(0, 1);
     app_.footer("Exit status: 0 passed, 1 findings, 2 bad usage, bad rules or an incomplete audit.");
     add_check();
     add_inspect();
+    add_diff();
     add_explain();
     add_rules();
   }
@@ -88,6 +91,19 @@ class Parser {
     list(app, "--limit", limits_, "NAME=VALUE", "Raise a limit on what one input may take, such as text-size=1GiB");
   }
 
+  void add_reporting(CLI::App& app) {
+    std::vector<std::string> formats;
+    for (const Format& format : report_formats()) formats.emplace_back(format.name);
+    choice(app, "--fail-on", options_.fail_on, {"error", "warning"}, "The least severity that fails; error by default");
+    choice(app, "--format", options_.format, formats, "The report on standard output");
+    list(app, "--output", options_.outputs, "FORMAT=FILE", "Also write a report to a file");
+    app.add_flag("--all", options_.shows_all, "Show every value, not samples");
+    app.add_flag("--show-waivers", options_.shows_waivers, "Print the waiver that would cover each finding");
+    app.add_option("--baseline", options_.baseline, "Accept the findings that this file lists")->type_name("FILE");
+    app.add_option("--write-baseline", options_.new_baseline, "Accept today's findings, and list them in this file")
+        ->type_name("FILE");
+  }
+
   void add_check() {
     CLI::App& app = command(app_, "check", "Audit packages", run_check);
     app.add_option("PATH", options_.operands, "Packages, archives, binaries, or folders of them")
@@ -95,9 +111,24 @@ class Parser {
         ->type_name("");
     add_selection(app);
     add_scanning(app);
-    choice(app, "--fail-on", options_.fail_on, {"error", "warning"}, "The least severity that fails; error by default");
-    choice(app, "--format", options_.format, {"text", "json"}, "The report on standard output");
-    app.add_flag("--all", options_.shows_all, "Show every value, not samples");
+    add_reporting(app);
+    app.add_option("--snapshot", options_.snapshot, "Also write what a later check or diff of the release needs")
+        ->type_name("FILE");
+    app.footer(
+        "Examples:\n  wheelgate check dist/\n  wheelgate check dist/ --extend builtin:pypi --output sarif=audit.sarif\n"
+        "  wheelgate check demo.whl --with deps/ --target ubuntu-20.04 --target sm_90");
+  }
+
+  void add_diff() {
+    CLI::App& app = command(app_, "diff", "Show what changed between two packages or releases, and judge it", run_diff);
+    app.add_option("SIDES", options_.operands, "OLD and NEW: each a package, a snapshot, or a folder of them")
+        ->required()
+        ->expected(2)
+        ->type_name("");
+    add_selection(app);
+    add_scanning(app);
+    add_reporting(app);
+    app.footer("Examples:\n  wheelgate diff last-release/ dist/\n  wheelgate diff demo==1.4.0 dist/");
   }
 
   void add_inspect() {

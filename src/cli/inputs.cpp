@@ -5,7 +5,9 @@
 #include <map>
 #include <set>
 
+#include "base/files.h"
 #include "cli/progress.h"
+#include "engine/snapshot.h"
 
 namespace wheelgate {
 namespace {
@@ -18,6 +20,46 @@ fs::path full_path(const std::string& path) {
   return full.has_filename() ? full : full.parent_path();
 }
 
+// Snapshots are known by their first bytes; in a folder, or in the folder that CI makes for each artifact. One that
+// is named as such counts even if it is damaged.
+std::vector<std::string> snapshots_at(const std::string& operand) {
+  const auto is_snapshot = [](const fs::path& path) {
+    return path.extension() == ".snapshot" || file_starts_with(path, snapshot_magic);
+  };
+  std::error_code error;
+  if (!fs::is_directory(operand, error))
+    return is_snapshot(operand) ? std::vector{operand} : std::vector<std::string>();
+  std::vector<std::string> found;
+  bool has_real_one = false;
+  for (fs::recursive_directory_iterator entry(operand, error), end; !error && entry != end; entry.increment(error)) {
+    if (entry.depth() == 1) entry.disable_recursion_pending();
+    if (!is_snapshot(entry->path())) continue;
+    found.push_back(entry->path());
+    has_real_one |= file_starts_with(entry->path(), snapshot_magic);
+  }
+  std::ranges::sort(found);
+  return has_real_one ? found : std::vector<std::string>();
+}
+
+Input local_input(const std::string& path) {
+  std::error_code error;
+  const uintmax_t size = fs::file_size(path, error);
+  return {full_path(path).filename(), path, error ? 0 : size,
+          [path](const ScanPlan& plan, const ScanOptions& options) { return read_package(path, plan, options); }};
+}
+
+// A folder is taken for one of snapshots only if nothing else is in it, so that no file in an unpacked package can
+// keep that package from being read.
+bool holds_only(const std::string& folder, size_t count) {
+  std::error_code error;
+  size_t files = 0;
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end && files <= count;
+       entry.increment(error)) {
+    files += entry->is_directory(error) ? 0 : 1;
+  }
+  return files <= count;
+}
+
 }  // namespace
 
 std::vector<std::string> Inputs::paths() const {
@@ -27,15 +69,27 @@ std::vector<std::string> Inputs::paths() const {
   return paths;
 }
 
+uint64_t Inputs::total_size() const {
+  uint64_t total = 0;
+  for (const Input& input : found) total += input.size;
+  return total;
+}
+
 Inputs find_inputs(std::span<const std::string> operands) {
   Inputs inputs;
   std::set<fs::path> seen;
   std::map<std::string, size_t> namesakes;
   for (const std::string& operand : operands) {
     try {
+      if (operand.empty()) fail(ErrorKind::usage, "the path is empty");
+      if (const auto snapshots = snapshots_at(operand); !snapshots.empty() && holds_only(operand, snapshots.size())) {
+        for (const std::string& path : snapshots) {
+          if (seen.insert(full_path(path)).second) inputs.snapshots.push_back(path);
+        }
+        continue;
+      }
       for (const std::string& path : list_inputs(operand)) {
-        if (!seen.insert(full_path(path)).second) continue;
-        ++namesakes[inputs.found.emplace_back(path, full_path(path).filename()).name];
+        if (seen.insert(full_path(path)).second) ++namesakes[inputs.found.emplace_back(local_input(path)).name];
       }
     } catch (const Error& error) {
       inputs.errors.push_back({operand, error.what()});
@@ -44,19 +98,20 @@ Inputs find_inputs(std::span<const std::string> operands) {
   for (Input& input : inputs.found) {
     if (namesakes[input.name] > 1) input.name = input.path;
   }
-  std::ranges::stable_sort(inputs.found, std::greater(), [](const Input& input) { return input_size(input.path); });
   return inputs;
 }
 
 std::vector<Package> read_all(std::span<const std::string> operands, const ScanPlan& plan, const Options& options) {
   const Inputs inputs = find_inputs(operands);
   for (const InputError& error : inputs.errors) fail(ErrorKind::io, "{}: {}", error.input, error.message);
-  Progress progress(inputs.paths());
+  for (const std::string& path : inputs.snapshots)
+    fail(ErrorKind::usage, "{}: this takes a package, not its snapshot", path);
+  Progress progress(inputs.total_size());
   const ScanOptions scan{options.jobs, [&](uint64_t bytes) { progress.advance(bytes); }, options.limits};
   std::vector<Package> packages;
   for (const Input& input : inputs.found) {
     try {
-      packages.push_back(read_package(input.path, plan, scan));
+      packages.push_back(input.read(plan, scan));
     } catch (const Error& error) {
       fail(error.kind(), "{}: {}", input.path, error.what());
     }

@@ -45,8 +45,7 @@ ExitStatus run_inspect(const Options& options) {
   }
   const Policy policy = load_policy(options.policy, inputs.paths());
   const std::vector<Query> queries = queries_for(options, policy);
-  ScanPlan plan;
-  for (const Query& query : queries) plan_query(query, {}, policy.tables, plan);
+  const ScanPlan plan = plan_scan(policy, {}, queries);
 
   const std::vector<Package> packages = read_all(options.operands, plan, options);
   const std::vector<Package> alongside = read_all(options.alongside, plan, options);

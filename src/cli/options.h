@@ -20,12 +20,17 @@ struct Options {
   std::vector<std::string> alongside;
   std::vector<std::string> facts;
   std::vector<std::string> files;
+  std::vector<std::string> outputs;
+  std::optional<std::string> baseline;
+  std::optional<std::string> new_baseline;
+  std::optional<std::string> snapshot;
   std::string fail_on = "error";
   std::string format = "text";
   std::string color = "auto";
   unsigned jobs = 1;
   Limits limits;
   bool shows_all = false;
+  bool shows_waivers = false;
   bool tests_builtin = false;
 };
 
@@ -34,6 +39,7 @@ std::optional<Options> parse_arguments(int argc, char** argv);
 
 ExitStatus run_check(const Options& options);
 ExitStatus run_inspect(const Options& options);
+ExitStatus run_diff(const Options& options);
 ExitStatus run_explain(const Options& options);
 ExitStatus run_rules_list(const Options& options);
 ExitStatus run_rules_test(const Options& options);

@@ -1,6 +1,5 @@
 #include "cli/progress.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 #include <algorithm>
 
@@ -11,10 +10,8 @@ namespace wheelgate {
 
 using namespace std::chrono_literals;
 
-Progress::Progress(std::span<const std::string> inputs)
-    : is_terminal_(isatty(STDERR_FILENO) != 0), next_draw_(std::chrono::steady_clock::now() + 300ms) {
-  for (const std::string& input : inputs) total_ += input_size(input);
-}
+Progress::Progress(uint64_t total)
+    : is_terminal_(isatty(STDERR_FILENO) != 0), total_(total), next_draw_(std::chrono::steady_clock::now() + 300ms) {}
 
 Progress::~Progress() {
   if (is_drawn_) print_diagnostic(text("\r{:70}\r", ""));
@@ -35,11 +32,6 @@ void Progress::advance(uint64_t bytes) {
                                 ? format_size(done_)
                                 : text("[{:{}}] {} of {}", bar, width, format_size(done_), format_size(total_));
   print_diagnostic(text("\rreading {:62}", state));
-}
-
-uint64_t input_size(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
 }
 
 }  // namespace wheelgate

@@ -3,15 +3,13 @@
 #include <chrono>
 #include <cstdint>
 #include <mutex>
-#include <span>
-#include <string>
 
 namespace wheelgate {
 
 // A bar on standard error, if that is a terminal and the scan takes long enough to wonder. It leaves no trace.
 class Progress {
  public:
-  explicit Progress(std::span<const std::string> inputs);
+  explicit Progress(uint64_t total);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
@@ -27,8 +25,5 @@ class Progress {
   uint64_t done_ = 0;
   std::chrono::steady_clock::time_point next_draw_;
 };
-
-// The size of a file; 0 for a folder or what is missing.
-uint64_t input_size(const std::string& path);
 
 }  // namespace wheelgate

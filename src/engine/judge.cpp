@@ -9,20 +9,10 @@
 namespace wheelgate {
 namespace {
 
-std::vector<Value> unmatched_files(const Rule& rule, const Reading& reading) {
-  std::vector<Value> values;
-  for (const Pattern& pattern : rule.query.files.included()) {
-    values.push_back({.text = pattern.source(),
-                      .detail = text("selects no {}; correct 'files', or set if-present = true",
-                                     reading.subject.empty() ? "file" : reading.subject)});
-  }
-  return values;
-}
-
 // Why there is nothing to judge, if that is so and the rule allows it.
 std::optional<Excuse> nothing_to_judge(const Rule& rule, const Reading& reading, const Reading& other) {
   if (reading.excuse) return reading.excuse;
-  if (other.excuse && other.excuse->kind == Excuse::Kind::skipped) return other.excuse;
+  if (other.is_skipped()) return other.excuse;
   const bool names_files = !rule.query.files.included().empty();
   const bool needs_values = rule.verb == Verb::require || rule.verb == Verb::equals;
   if (names_files && reading.files.empty() && rule.if_present) return not_applicable("'files' selects nothing");
@@ -50,43 +40,56 @@ void apply_rule(Outcome& outcome, const Policy& policy, const Rule& rule, const 
   record_unread(outcome, policy, unread);
 }
 
+std::vector<Outcome> for_package_rules(std::span<const Rule* const> rules, const std::string& package,
+                                       const std::function<void(Outcome&, const Rule&)>& judge) {
+  std::vector<Outcome> outcomes;
+  for (const Rule* rule : rules) {
+    if (rule->scope() != Scope::package) continue;
+    judge(outcomes.emplace_back(Outcome{.rule = rule->id, .package = package, .severity = rule->severity}), *rule);
+  }
+  return outcomes;
+}
+
+// An outcome's status and severity speak of its open findings.
+void settle(Outcome& outcome) {
+  std::optional<Severity> worst;
+  for (const Finding& finding : outcome.findings) {
+    if (finding.state == State::open) worst = std::max(worst, std::optional(finding.severity));
+  }
+  if (worst) outcome.severity = *worst;
+  if (!worst && outcome.status == Status::failed)
+    outcome.status = outcome.is_incomplete ? Status::error : Status::passed;
+}
+
 }  // namespace
 
-Judgement judge_package(const Policy& policy, std::span<const Rule* const> rules, const Identity& identity,
-                        const FactReader& reader) {
-  Judgement judgement{.digest = {.identity = identity}};
-  for (const Rule* rule : rules) {
-    Outcome outcome{.rule = rule->id, .package = identity.file, .severity = rule->severity};
-    const std::optional<Excuse> excuse = unmet_condition(*rule, identity);
+std::vector<Outcome> judge_package(const Policy& policy, std::span<const Rule* const> rules, const Identity& identity,
+                                   const FactReader& reader) {
+  return for_package_rules(rules, identity.file, [&](Outcome& outcome, const Rule& rule) {
+    if (const auto excuse = unmet_condition(rule.when, identity)) return record_excuse(outcome, *excuse);
     try {
-      if (rule->is_about_release()) {
-        if (!excuse) judgement.digest.readings.emplace(rule->query.key, reader.read(rule->query));
-        continue;
-      }
-      if (excuse) {
-        record_excuse(outcome, *excuse);
-      } else {
-        apply_rule(outcome, policy, *rule, reader);
-      }
+      apply_rule(outcome, policy, rule, reader);
     } catch (const Error& error) {
       record_error(outcome, error.what());
     }
-    judgement.outcomes.push_back(std::move(outcome));
-  }
-  return judgement;
+  });
 }
 
-std::vector<Outcome> judge_unreadable(const Policy& policy, const std::string& input, const Error& error) {
-  std::vector<Outcome> outcomes;
-  for (const Rule* rule : policy.selected) {
-    if (rule->is_about_release()) continue;
-    Outcome& outcome = outcomes.emplace_back(Outcome{.rule = rule->id, .package = input, .severity = rule->severity});
-    if (rule->id == "corrupt-archive" && error.kind() == ErrorKind::malformed) {
-      record_breaches(outcome, *rule, {{.text = "unreadable", .detail = error.what()}});
+std::vector<Outcome> judge_unreadable(std::span<const Rule* const> rules, const std::string& input,
+                                      const Error& error) {
+  return for_package_rules(rules, input, [&](Outcome& outcome, const Rule& rule) {
+    if (rule.id == "corrupt-archive" && error.kind() == ErrorKind::malformed) {
+      record_breaches(outcome, rule, {{.text = "unreadable", .detail = error.what()}});
     }
     record_error(outcome, error.what());
-  }
-  return outcomes;
+  });
+}
+
+std::vector<Outcome> judge_snapshot(std::span<const Rule* const> rules, const Identity& identity) {
+  return for_package_rules(rules, identity.file, [&](Outcome& outcome, const Rule& rule) {
+    record_excuse(outcome,
+                  unmet_condition(rule.when, identity).value_or(skipped("needs the package, not its snapshot")));
+  });
 }
 
 void conclude(Audit& audit, const Policy& policy, Severity fail_on) {
@@ -99,6 +102,7 @@ void conclude(Audit& audit, const Policy& policy, Severity fail_on) {
   bool is_incomplete = !audit.errors.empty() || audit.packages.empty();
   bool has_failed = false;
   for (Outcome& outcome : audit.outcomes) {
+    settle(outcome);
     outcome.is_incomplete |= outcome.status == Status::skipped && policy.demanded.contains(outcome.rule);
     is_incomplete |= outcome.is_incomplete;
     has_failed |= std::ranges::any_of(outcome.findings, [&](const Finding& finding) {

@@ -201,6 +201,7 @@ MockPackage mock_package(const Tree& test, const FactDefinitions& facts) {
         }
       }
     }
+    package.size += member.size;
     member.sha256 = sha256(member.text.value_or(file));
   }
   std::ranges::sort(package.members, {}, &Member::path);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "engine/verbs.h"
 #include "policy/query.h"
 
 namespace wheelgate {
@@ -24,8 +25,8 @@ std::optional<std::string> reporter_of(const Problem& problem, const Policy& pol
 
 }  // namespace
 
-std::optional<Excuse> unmet_condition(const Rule& rule, const Identity& identity) {
-  for (const auto& [key, filter] : rule.when) {
+std::optional<Excuse> unmet_condition(std::span<const Condition> when, const Identity& identity) {
+  for (const auto& [key, filter] : when) {
     const std::vector<std::string> values = identity_values(identity, key);
     const auto is_in = [&](const std::string& value) { return filter.matches(value); };
     const auto is_out = [&](const std::string& value) { return filter.excludes(value); };
@@ -69,6 +70,16 @@ void record_unread(Outcome& outcome, const Policy& policy, std::span<const Unrea
     const auto& [file, problem] = unread.front();
     record_excuse(outcome, skipped(text("could not read {}{}: see {}", file, others, *reporter_of(problem, policy))));
   }
+}
+
+void record_reading(Outcome& outcome, const Policy& policy, const Rule& rule, Reading reading) {
+  const std::vector<UnreadMember> unread = std::move(reading.unread);
+  if (reading.excuse) {
+    record_excuse(outcome, *reading.excuse);
+  } else {
+    record_breaches(outcome, rule, breaches(rule, std::move(reading), {}));
+  }
+  record_unread(outcome, policy, unread);
 }
 
 void record_error(Outcome& outcome, std::string reason) {

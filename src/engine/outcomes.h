@@ -7,8 +7,8 @@
 
 namespace wheelgate {
 
-// Why the rule's `when` leaves the package out, if it does.
-std::optional<Excuse> unmet_condition(const Rule& rule, const Identity& identity);
+// Why `when` leaves the package out, if it does.
+std::optional<Excuse> unmet_condition(std::span<const Condition> when, const Identity& identity);
 
 void record_excuse(Outcome& outcome, const Excuse& excuse);
 
@@ -17,6 +17,9 @@ void record_breaches(Outcome& outcome, const Rule& rule, std::vector<Value> brea
 
 // An outcome never passes over a member that was not read. Call it last.
 void record_unread(Outcome& outcome, const Policy& policy, std::span<const UnreadMember> unread);
+
+// The last three in turn, for a fact about a release or a change.
+void record_reading(Outcome& outcome, const Policy& policy, const Rule& rule, Reading reading);
 
 // Makes the audit incomplete. What the rule has found stays.
 void record_error(Outcome& outcome, std::string reason);

@@ -2,6 +2,9 @@
 
 namespace wheelgate {
 
+namespace {
+
+// If `wanted` is not empty, only values that match one of them matter.
 void plan_query(const Query& query, std::span<const Pattern> wanted, const Tables& tables, ScanPlan& plan) {
   const FactDefinition& fact = *query.fact;
   if (wanted.empty()) wanted = query.narrowing("value");
@@ -17,12 +20,16 @@ void plan_query(const Query& query, std::span<const Pattern> wanted, const Table
   }
 }
 
-ScanPlan plan_scan(const Policy& policy) {
+}  // namespace
+
+ScanPlan plan_scan(const Policy& policy, std::span<const Rule* const> rules, std::span<const Query> queries) {
   ScanPlan plan;
-  for (const Rule* rule : policy.selected) {
+  for (const Rule* rule : rules) {
+    if (rule->scope() != Scope::package) continue;
     plan_query(rule->query, rule->wanted(), policy.tables, plan);
     if (rule->verb == Verb::equals) plan_query(rule->other, {}, policy.tables, plan);
   }
+  for (const Query& query : queries) plan_query(query, {}, policy.tables, plan);
   return plan;
 }
 

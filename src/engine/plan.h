@@ -5,10 +5,7 @@
 
 namespace wheelgate {
 
-// Adds what it takes to answer `query`. If `wanted` is not empty, only values that match one of them matter.
-void plan_query(const Query& query, std::span<const Pattern> wanted, const Tables& tables, ScanPlan& plan);
-
-// What the selected rules need of a scan.
-ScanPlan plan_scan(const Policy& policy);
+// What it takes to apply those of `rules` that are about one package, and to answer `queries`.
+ScanPlan plan_scan(const Policy& policy, std::span<const Rule* const> rules, std::span<const Query> queries);
 
 }  // namespace wheelgate

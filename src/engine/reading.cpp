@@ -14,11 +14,6 @@ void sort_and_merge(std::vector<T>& items, Key key = {}) {
   items.erase(std::ranges::unique(items, {}, key).begin(), items.end());
 }
 
-// A value about no file is in unless the rule asks for particular files.
-bool selects(const Filter& files, std::string_view file) {
-  return file.empty() ? files.included().empty() : files.matches(file);
-}
-
 std::string subject_of(const Fact& fact) {
   if (fact.of_binary != nullptr) return "binary";
   if (fact.of_text != nullptr) return "text file";
@@ -71,6 +66,27 @@ void derive(const Derivation& derivation, const Value& source, const Sink& sink)
 
 }  // namespace
 
+Sink sink_into(Reading& reading, const Query& query, std::span<const Pattern> wanted) {
+  return {[&reading, &query, wanted](Value value) {
+            if (!wanted.empty() && find_match(wanted, value.text) == nullptr) return;
+            if (!selects(query.files, value.file) || !satisfies(value, query.where)) return;
+            reading.values.push_back(std::move(value));
+          },
+          wanted.empty() ? query.narrowing("value") : wanted};
+}
+
+Reading narrowed(Reading whole, const Query& query) {
+  std::erase_if(whole.values, [&](const Value& value) {
+    return !selects(query.files, value.file) || !satisfies(value, query.where);
+  });
+  std::erase_if(whole.files, [&](const std::string& file) { return !query.files.matches(file); });
+  std::erase_if(whole.unread, [&](const UnreadMember& member) { return !query.files.matches(member.file); });
+  if (whole.subject.empty()) {
+    for (const Value& value : whole.values) whole.files.push_back(value.file);
+  }
+  return whole;
+}
+
 FactReader::FactReader(const Policy& policy, const Package& package, std::span<const Package> alongside,
                        GivenFacts given)
     : policy_(policy),
@@ -85,12 +101,8 @@ Reading FactReader::read(std::string_view fact) const { return read({.fact = &fi
 
 Reading FactReader::read(const Query& query, std::span<const Pattern> wanted) const {
   Reading reading;
-  Sink sink{[&](Value value) {
-              if (!wanted.empty() && find_match(wanted, value.text) == nullptr) return;
-              if (!selects(query.files, value.file) || !satisfies(value, query.where)) return;
-              reading.values.push_back(std::move(value));
-            },
-            wanted.empty() ? query.narrowing("value") : wanted};
+  expect_package_fact({}, *query.fact);
+  Sink sink = sink_into(reading, query, wanted);
   if (const auto given = given_.find(query.fact->name); given != given_.end()) {
     for (const Value& value : given->second) sink.add(value);
   } else if (query.fact->builtin != nullptr) {

@@ -23,7 +23,16 @@ struct Reading {
   std::vector<std::string> files;  // the members selected, sorted; for a fact about the package, only by `files`
   std::vector<UnreadMember> unread;  // those that it needed and that could not be read
   std::vector<Value> values;
+  std::string error;  // in a digest: why the fact could not be worked out
+
+  bool is_skipped() const { return excuse && excuse->kind == Excuse::Kind::skipped; }
 };
+
+// Keeps in `reading` the values that `query` selects and, if `wanted` is not empty, that match one of those.
+Sink sink_into(Reading& reading, const Query& query, std::span<const Pattern> wanted = {});
+
+// The answer to `query`, from a reading that holds all of it and maybe more.
+Reading narrowed(Reading whole, const Query& query);
 
 // Values that stand in for a fact's own, in a rule's test.
 using GivenFacts = std::map<std::string, std::vector<Value>, std::less<>>;

@@ -1,9 +1,8 @@
-// Judges the packages of one name and version together.
+#include "engine/release.h"
 
 #include <algorithm>
 
 #include "base/text.h"
-#include "engine/judge.h"
 #include "engine/outcomes.h"
 #include "engine/verbs.h"
 
@@ -12,18 +11,17 @@ namespace {
 
 std::string group_of(const Rule& rule, const Identity& identity) {
   std::vector<std::string> parts;
+  parts.reserve(rule.group_by.size());
   for (const std::string& key : rule.group_by) parts.push_back(join(identity_values(identity, key), "."));
   return join(parts, " ");
 }
 
-void compare_packages(Outcome& outcome, const Policy& policy, const Rule& rule,
-                      std::span<const Digest* const> release) {
+void compare_packages(Outcome& outcome, const Policy& policy, const Rule& rule, const Digests& release) {
   std::map<std::string, std::vector<PackageValues>> groups;
   std::vector<UnreadMember> unread;
   for (const Digest* digest : release) {
-    const auto found = digest->readings.find(rule.query.key);
-    if (found == digest->readings.end() || unmet_condition(rule, digest->identity)) continue;
-    const Reading& reading = found->second;
+    const Reading& reading = digest->at(rule.query);
+    if (reading.is_skipped()) return record_excuse(outcome, *reading.excuse);
     unread.append_range(reading.unread);
     if (reading.excuse || (rule.if_present && reading.values.empty())) continue;
     groups[group_of(rule, digest->identity)].push_back({digest->identity.file, reading.values});
@@ -43,19 +41,46 @@ void compare_packages(Outcome& outcome, const Policy& policy, const Rule& rule,
   record_unread(outcome, policy, unread);
 }
 
+void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const Digests& release, bool is_whole) {
+  Reading reading;
+  ReleaseContext context = release_context(policy, *rule.query.fact, release, reading);
+  context.is_whole = is_whole;
+  Sink sink = sink_into(reading, rule.query);
+  if (!reading.excuse) reading.excuse = rule.query.fact->builtin->of_release(context, sink);
+  record_reading(outcome, policy, rule, std::move(reading));
+}
+
 }  // namespace
 
+Digests admitted_by(const Rule& rule, const Digests& digests) {
+  Digests admitted = digests;
+  std::erase_if(admitted,
+                [&](const Digest* digest) { return unmet_condition(rule.when, digest->identity).has_value(); });
+  std::ranges::stable_sort(admitted, {}, [](const Digest* digest) -> auto& { return digest->identity.file; });
+  return admitted;
+}
+
 std::vector<Outcome> judge_releases(const Policy& policy, std::span<const Rule* const> rules,
-                                    std::span<const Digest> digests) {
-  std::map<std::string, std::vector<const Digest*>> releases;
+                                    std::span<const Digest> digests, bool is_whole) {
+  std::map<std::string, Digests> releases;
   for (const Digest& digest : digests) releases[release_of(digest.identity)].push_back(&digest);
   std::vector<Outcome> outcomes;
-  for (auto& [name, release] : releases) {
-    std::ranges::stable_sort(release, {}, [](const Digest* digest) -> auto& { return digest->identity.file; });
+  for (const auto& [name, release] : releases) {
     for (const Rule* rule : rules) {
-      if (!rule->is_about_release()) continue;
-      outcomes.push_back({.rule = rule->id, .release = name, .severity = rule->severity});
-      compare_packages(outcomes.back(), policy, *rule, release);
+      if (rule->scope() != Scope::release) continue;
+      Outcome& outcome = outcomes.emplace_back(Outcome{.rule = rule->id, .release = name, .severity = rule->severity});
+      const Digests admitted = admitted_by(*rule, release);
+      try {
+        if (admitted.empty()) {
+          record_excuse(outcome, *unmet_condition(rule->when, release.front()->identity));
+        } else if (rule->verb == Verb::same_across) {
+          compare_packages(outcome, policy, *rule, admitted);
+        } else {
+          judge_fact(outcome, policy, *rule, admitted, is_whole);
+        }
+      } catch (const Error& error) {
+        record_error(outcome, error.what());
+      }
     }
   }
   return outcomes;

@@ -3,8 +3,10 @@
 #include <set>
 
 #include "base/text.h"
+#include "engine/change.h"
 #include "engine/judge.h"
 #include "engine/mock_package.h"
+#include "engine/release.h"
 #include "policy/toml.h"
 
 namespace wheelgate {
@@ -13,16 +15,26 @@ namespace {
 Outcome outcome_of(const Policy& policy, const Rule& rule, const Tree& test) {
   const std::array rules{&rule};
   std::vector<Outcome> outcomes;
-  std::vector<Digest> digests;
-  for (const Tree& table : one_or_more(test["packages"] ? test["packages"] : test)) {
-    const MockPackage mock = mock_package(table, policy.facts);
-    const FactReader reader(policy, mock.package, {}, mock.given);
-    Judgement judgement = judge_package(policy, rules, identity_of(mock.package), reader);
-    outcomes.append_range(judgement.outcomes);
-    digests.push_back(std::move(judgement.digest));
+  const auto examine = [&](std::span<const Tree> tables) {
+    std::vector<Digest> digests;
+    for (const Tree& table : tables) {
+      const MockPackage mock = mock_package(table, policy.facts);
+      const FactReader reader(policy, mock.package, {}, mock.given);
+      outcomes.append_range(judge_package(policy, rules, identity_of(mock.package), reader));
+      digests.push_back(make_digest(identity_of(mock.package), reader, digest_queries(rules)));
+    }
+    return digests;
+  };
+  const std::vector<Digest> before = examine(one_or_more(test["before"]));
+  const std::vector<Digest> digests = examine(one_or_more(test["packages"] ? test["packages"] : test));
+  outcomes.append_range(judge_releases(policy, rules, digests, true));
+  if (!before.empty() && !digests.empty())
+    outcomes.append_range(judge_changes(policy, rules, addresses_of(before), addresses_of(digests)));
+  if (outcomes.size() != 1) {
+    reject(test,
+           "a rule about a release needs 'packages' of one release, a rule about change needs 'before', and "
+           "other rules take neither");
   }
-  outcomes.append_range(judge_releases(policy, rules, digests));
-  if (outcomes.size() != 1) reject(test, "'packages' is for a rule about a release, and they must be of one release");
   return outcomes.front();
 }
 

@@ -103,6 +103,16 @@ std::vector<Value> breaches(const Rule& rule, Reading reading, const Reading& ot
   }
 }
 
+std::vector<Value> unmatched_files(const Rule& rule, const Reading& reading) {
+  std::vector<Value> values;
+  for (const Pattern& pattern : rule.query.files.included()) {
+    values.push_back({.text = pattern.source(),
+                      .detail = text("selects no {}; correct 'files', or set if-present = true",
+                                     reading.subject.empty() ? "file" : reading.subject)});
+  }
+  return values;
+}
+
 std::vector<Value> differences(std::span<const PackageValues> packages) {
   struct Sighting {
     const Value* first = nullptr;

@@ -12,6 +12,9 @@ namespace wheelgate {
 // For a verb about one package. `other` is the reading of `equals`'s second fact.
 std::vector<Value> breaches(const Rule& rule, Reading reading, const Reading& other);
 
+// For a rule whose `files` select nothing.
+std::vector<Value> unmatched_files(const Rule& rule, const Reading& reading);
+
 struct PackageValues {
   std::string package;
   std::span<const Value> values;

@@ -70,6 +70,9 @@ enum class ValueType { text, path, size, number, version };
 // What a fact looks into. A member of that sort which could not be read keeps the fact's rules from passing.
 enum class Reads { names, contents, binaries };
 
+struct ReleaseContext;
+struct ChangeContext;
+
 struct Fact {
   std::string_view name;
   std::string_view summary;  // a sentence or two, for `explain` and the reference
@@ -83,7 +86,7 @@ struct Fact {
   void (*plan)(const Probe& asked, const Tables& table, ScanPlan& plan) = nullptr;
   // Optional.
   std::optional<Excuse> (*excuse)(const Context&) = nullptr;
-  // Optional. Narrows the members that the last three functions below are called for.
+  // Optional. Narrows the members that `of_file`, `of_text` and `of_binary` are called for.
   bool (*concerns)(const Context&, const Member&) = nullptr;
 
   // Exactly one of these.
@@ -91,6 +94,9 @@ struct Fact {
   void (*of_file)(const Context&, const Member&, Sink&) = nullptr;
   void (*of_text)(const Context&, const Member&, std::string_view text, Sink&) = nullptr;  // those that the plan kept
   void (*of_binary)(const Context&, const Member&, const Binary&, Sink&) = nullptr;        // once for each slice
+  // See release.h. These two return their excuse, and take none of the optional functions above.
+  std::optional<Excuse> (*of_release)(const ReleaseContext&, Sink&) = nullptr;
+  std::optional<Excuse> (*of_change)(const ChangeContext&, Sink&) = nullptr;
 };
 
 struct RegisterFacts {

@@ -1,8 +1,12 @@
 #include "model/identity.h"
 
+#include <algorithm>
+#include <set>
+
 #include "base/pattern.h"
 #include "base/text.h"
 #include "model/name.h"
+#include "model/platform.h"
 
 namespace wheelgate {
 namespace {
@@ -13,6 +17,24 @@ std::string_view public_version(std::string_view version) { return version.subst
 void cut(std::string& path, const Pattern& pattern, std::string_view between = "") {
   for (const std::vector<std::string>& parts : pattern.captures(path))
     path = text("{}{}{}", parts[0], between, parts[1]);
+}
+
+const Pattern& vendoring_hash() {
+  static const Pattern hash(R"(re:^(.*?)(?:-[0-9a-f]{8}|-[0-9a-f]{32})+((?:\.[\w.]+)?\.(?:so[\d.]*|dll|dylib))$)");
+  return hash;
+}
+
+bool names_a_library(std::string_view path) {
+  return path.contains(".so") || path.ends_with(".pyd") || path.ends_with(".dll") || path.ends_with(".dylib");
+}
+
+std::string without_version(std::string_view path, const Identity& identity) {
+  std::string result(path);
+  if (identity.version.empty() || !path.contains(identity.version)) return result;
+  for (const char* end : {".dist-info", ".data/", ".egg-info", "/", "-", ".tar."}) {
+    result = replace_all(result, text("-{}{}", identity.version, end), text("-*{}", end));
+  }
+  return result;
 }
 
 }  // namespace
@@ -47,6 +69,23 @@ std::vector<std::string> identity_values(const Identity& identity, std::string_v
   return tags.empty() ? std::vector<std::string>(1) : tags;
 }
 
+std::vector<std::string> systems_of(std::span<const std::string> platforms) {
+  std::set<std::string> systems;
+  for (const std::string& tag : platforms) {
+    const Platform platform = parse_platform(tag);
+    std::string family(platform.libc == Libc::glibc  ? "manylinux"
+                       : platform.libc == Libc::musl ? "musllinux"
+                                                     : to_string(platform.os));
+    if (platform.is_simulator) family += " simulator";
+    if (platform.machines.empty() || platform.is_conda) {
+      systems.insert(platform.os == Os::any ? "any" : tag);
+      continue;
+    }
+    for (const std::string& machine : platform.machines) systems.insert(text("{} {}", family, machine));
+  }
+  return {systems.begin(), systems.end()};
+}
+
 std::string release_of(const Identity& identity) {
   if (identity.name.empty() || identity.version.empty()) return "";
   return text("{} {}", normalize_name(identity.name), public_version(identity.version));
@@ -56,21 +95,49 @@ std::string stable_path(std::string_view path, const Identity& identity) {
   static const Pattern extension(R"(re:^(.*)\.(?:cpython-|pypy|graalpy|cp\d|abi3)[^./]*(\.so|\.pyd)$)");
   static const Pattern bytecode(R"(re:^(.*)\.cpython-\d+((?:\.opt-\d)?\.pyc)$)");
   static const Pattern site(R"(re:^(.*lib/python)\d\.\d+t?(/.*)$)");
-  static const Pattern hash(R"(re:^(.*?)(?:-[0-9a-f]{8}|-[0-9a-f]{32})+((?:\.[\w.]+)?\.(?:so[\d.]*|dll|dylib))$)");
   static const Pattern elf_version(R"(re:^(.*\.so)(?:\.\d+)+()$)");
   static const Pattern dylib_version(R"(re:^(.*?)(?:\.\d+)+(\.dylib)$)");
-  std::string result(path);
-  if (!identity.version.empty()) {
-    for (const char* end : {".dist-info", ".data/", ".egg-info", "/"}) {
-      result = replace_all(result, text("-{}{}", identity.version, end), text("-*{}", end));
-    }
-  }
+  std::string result = without_version(path, identity);
   if (result.ends_with(".pyc")) cut(result, bytecode);
-  if (result.contains(".so") || result.ends_with(".pyd") || result.ends_with(".dll") || result.ends_with(".dylib")) {
-    for (const Pattern* pattern : {&extension, &hash, &elf_version, &dylib_version}) cut(result, *pattern);
+  if (names_a_library(result)) {
+    for (const Pattern* pattern : {&extension, &vendoring_hash(), &elf_version, &dylib_version}) cut(result, *pattern);
   }
   cut(result, site, "*");
   return result;
+}
+
+std::string stable_text(const Value& value, const Identity& identity) {
+  static const Pattern rust_hash(R"(re:^(.*)::h[0-9a-f]{16}()$)");
+  if (value.text == value.file) return stable_path(value.text, identity);
+  std::string result = without_version(value.text, identity);
+  if (names_a_library(result)) cut(result, vendoring_hash());
+  cut(result, rust_hash);
+  return result;
+}
+
+Tree to_tree(const Identity& identity) {
+  const auto or_null = [](const std::string& value) { return value.empty() ? Tree() : Tree(value); };
+  return Tree::table({{"file", identity.file},
+                      {"format", to_string(identity.format)},
+                      {"name", or_null(identity.name)},
+                      {"version", or_null(identity.version)},
+                      {"platforms", identity.platforms},
+                      {"pythons", identity.pythons},
+                      {"abis", identity.abis},
+                      {"size", identity.size}});
+}
+
+Identity identity_from(const Tree& tree) {
+  const auto format = std::ranges::find(package_formats(), tree["format"].string());
+  if (format == package_formats().end()) malformed("unknown format '{}'", tree["format"].string());
+  return {.file = tree["file"].string(),
+          .format = static_cast<PackageFormat>(format - package_formats().begin()),
+          .name = tree["name"] ? tree["name"].string() : "",
+          .version = tree["version"] ? tree["version"].string() : "",
+          .platforms = tree["platforms"].strings(),
+          .pythons = tree["pythons"].strings(),
+          .abis = tree["abis"].strings(),
+          .size = static_cast<uint64_t>(tree["size"].integer())};
 }
 
 }  // namespace wheelgate

@@ -17,4 +17,8 @@ std::string_view to_string(Verdict verdict) {
   return std::array{"pass", "fail", "incomplete"}[std::to_underlying(verdict)];
 }
 
+std::string_view to_string(Difference::Kind kind) {
+  return std::array{"removed", "added", "changed"}[std::to_underlying(kind)];
+}
+
 }  // namespace wheelgate

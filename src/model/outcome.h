@@ -19,6 +19,7 @@ struct Finding {
   Value value;
   Severity severity = Severity::error;
   State state = State::open;
+  std::string waived_because;
 };
 
 // What one rule made of one package, or of one release.
@@ -44,11 +45,34 @@ struct PackageEntry {
   std::vector<Attribute> remarks;  // facts worth a line though no rule failed
 };
 
+struct Difference {
+  enum class Kind { removed, added, changed };
+  Kind kind = Kind::changed;
+  std::string text;
+  std::optional<uint64_t> size_before;
+  std::optional<uint64_t> size_after;
+};
+
+struct Topic {
+  std::string title;
+  std::vector<Difference> differences;  // largest first
+  std::string gap;                      // why it could not be compared
+};
+
+// How a package differs from its predecessor. One side is absent for a package that is new or gone.
+struct Comparison {
+  std::optional<Identity> before;
+  std::optional<Identity> after;
+  std::vector<Topic> topics;
+};
+
 // The whole result of one run: all that a report may print.
 struct Audit {
   std::vector<PackageEntry> packages;
   std::vector<InputError> errors;
   std::vector<Outcome> outcomes;
+  std::vector<std::string> notices;     // about the rule files, such as a waiver that is unused
+  std::vector<Comparison> comparisons;  // of `diff`, largest change first
   Verdict verdict = Verdict::incomplete;
 };
 
@@ -56,5 +80,6 @@ std::string_view to_string(Severity severity);
 std::string_view to_string(Status status);
 std::string_view to_string(State state);
 std::string_view to_string(Verdict verdict);
+std::string_view to_string(Difference::Kind kind);
 
 }  // namespace wheelgate

@@ -76,6 +76,7 @@ class Definer {
       expect_keys(table, keys);
       if (!table["from"]) reject(table, "a derived fact needs 'from'");
       const FactDefinition& from = define(table["from"]);
+      expect_package_fact(table["from"], from);
       const Derivation& derivation = fact.derivations.emplace_back(parse_derivation(table, from));
       if (fact.derivations.size() == 1) fact.type = derivation.units.empty() ? from.type : ValueType::version;
       if (table["type"]) stated_type = &table["type"];
@@ -98,6 +99,11 @@ class Definer {
 };
 
 }  // namespace
+
+Scope FactDefinition::scope() const {
+  if (builtin != nullptr && builtin->of_change != nullptr) return Scope::change;
+  return builtin != nullptr && builtin->of_release != nullptr ? Scope::release : Scope::package;
+}
 
 std::string_view to_string(ValueType type) { return type_names[static_cast<size_t>(type)]; }
 

@@ -5,6 +5,8 @@
 
 namespace wheelgate {
 
+extern const std::string_view program_version;
+
 struct EmbeddedFile {
   std::string_view name;  // relative to rules/
   std::string_view text;

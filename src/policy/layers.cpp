@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "model/specifier.h"
 #include "policy/embedded.h"
 #include "policy/rule.h"
 #include "policy/toml.h"
@@ -29,12 +30,27 @@ Tree override_rule(const Tree& inherited, const Tree& changes) {
   const bool changes_verb = given_verb != verb_keys().end() && !inherited[*given_verb];
   Tree rule = changes;
   for (const auto& [key, value] : inherited.entries()) {
-    const bool is_of_verb =
-        std::ranges::contains(verb_keys(), key) || key == "at-least" || key == "per" || key == "group-by";
+    const bool is_of_verb = std::ranges::contains(verb_keys(), key) || key == "at-least" ||
+                            (key == "per" && !inherited["change"]) || key == "group-by";
     if (gives(key) || (changes_verb && is_of_verb) || (key == "warn-where" && gives("severity"))) continue;
     rule.add(key, value);
   }
   return rule;
+}
+
+// Comes before all other checks: a later version's keys would only be reported as unknown.
+void check_version(const Tree& node) {
+  if (!node) return;
+  const std::string& wanted = node.string();
+  SpecifierSet specifiers;
+  try {
+    specifiers = parse_specifiers(parse_version(wanted) ? ">=" + wanted : wanted);
+  } catch (const Error& error) {
+    reject(node, error.what());
+  }
+  if (!specifiers.contains(*parse_version(program_version))) {
+    reject(node, text("these rules need wheelgate {}, and this is {}", wanted, program_version));
+  }
 }
 
 class Reader {
@@ -84,12 +100,15 @@ class Reader {
   }
 
   void add(const Tree& document, const fs::path& folder, const std::string& pack) {
-    static const std::vector<std::string> keys{"extend", "select", "ignore", "targets", "rule", "fact", "data", "test"};
+    static const std::vector<std::string> keys{"extend", "select", "ignore", "targets", "rule",
+                                               "fact",   "data",   "test",   "waiver",  "required-version"};
+    check_version(document["required-version"]);
     expect_keys(document, keys);
     for (const Tree& reference : one_or_more(document["extend"])) extend(reference, folder);
     for (const char* key : {"select", "targets"}) {
       if (document[key]) layers.settings.set(key, document[key]);
     }
+    layers.waivers.append_range(document["waiver"].items());
     layers.ignores.append_range(one_or_more(document["ignore"]));
     for (const auto& [id, table] : document["rule"].entries()) add_rule(id, table);
     for (const auto& [name, table] : document["fact"].entries()) layers.facts[name] = table;

@@ -23,6 +23,7 @@ struct Layers {
   std::map<std::string, std::vector<Tree>, std::less<>> data;  // the changes to each table, in order
   Tree settings = Tree::table();                               // top-level keys of which the last file's wins
   std::vector<Tree> ignores;
+  std::vector<Tree> waivers;
   std::vector<TestCase> tests;
   std::vector<std::string> files;  // the rule files that were read
 };

@@ -82,14 +82,17 @@ std::vector<std::string> parse_targets(const Policy& policy, std::span<const Tre
 }
 
 void check_test(const Policy& policy, const Tree& test) {
-  static const std::vector<std::string> keys{"rule", "package", "given", "packages", "expect", "finds", "severity"};
+  static const std::vector<std::string> keys{"rule",   "package", "given", "packages",
+                                             "before", "expect",  "finds", "severity"};
   static const std::vector<std::string> package_keys{"package", "given"};
   static const std::vector<std::string> statuses{"passed", "failed", "not-applicable", "skipped"};
   expect_keys(test, keys);
   if (!test["rule"] || !test["expect"]) reject(test, "a test needs 'rule' and 'expect'");
   find_rule(policy, test["rule"]);
   expect_one_of(test["expect"], "status", test["expect"].string(), statuses);
-  for (const Tree& table : test["packages"].items()) expect_keys(table, package_keys);
+  for (const char* key : {"packages", "before"}) {
+    for (const Tree& table : one_or_more(test[key])) expect_keys(table, package_keys);
+  }
 }
 
 Policy compile(Layers layers, const PolicyOptions& options) {
@@ -100,6 +103,12 @@ Policy compile(Layers layers, const PolicyOptions& options) {
   select_rules(policy, layers, options);
   policy.targets = parse_targets(policy, one_or_more(layers.settings["targets"]));
   if (!options.targets.empty()) policy.targets = parse_targets(policy, from_flag("--target", options.targets));
+  for (const Tree& table : layers.waivers) {
+    static const std::vector<std::string> keys{"rule", "when", "files", "values", "reason", "expires"};
+    expect_keys(table, keys);
+    if (!table["rule"]) reject(table, "a waiver needs a 'rule'");
+    policy.waivers.push_back(parse_waiver(table, find_rule(policy, table["rule"])));
+  }
   for (const TestCase& test : layers.tests) check_test(policy, test.table);
   policy.tests = std::move(layers.tests);
   policy.files = std::move(layers.files);

@@ -68,9 +68,29 @@ std::vector<Condition> parse_where(const Tree& node, const FactDefinition& fact)
   return conditions;
 }
 
+std::vector<Condition> parse_when(const Tree& node) {
+  expect_keys(node, identity_keys(), "key of 'when':");
+  std::vector<Condition> conditions;
+  for (const auto& [key, patterns] : node.entries())
+    conditions.push_back({key, parse_filter(patterns, GlobMode::text)});
+  for (const std::string& source : node["format"].strings()) {
+    const std::string_view word = std::string_view(source).substr(source.starts_with('!') ? 1 : 0);
+    if (std::ranges::all_of(word, is_alpha)) expect_one_of(node["format"], "format", word, package_formats());
+  }
+  return conditions;
+}
+
+Filter parse_files(const Tree& node) {
+  for_each_pattern(node, check_path_pattern);
+  return parse_filter(node, GlobMode::path);
+}
+
+void expect_package_fact(const Tree& node, const FactDefinition& fact) {
+  if (fact.scope() != Scope::package) reject(node, text("'{}' is about a whole release, not one package", fact.name));
+}
+
 Query parse_query(const Tree& table, const FactDefinition& fact) {
-  for_each_pattern(table["files"], check_path_pattern);
-  Query query{&fact, parse_filter(table["files"], GlobMode::path), parse_where(table["where"], fact), fact.name};
+  Query query{&fact, parse_files(table["files"]), parse_where(table["where"], fact), fact.name};
   for (const char* key : {"files", "where"}) {
     if (table[key]) query.key += text(" {} {}", key, to_toml(table[key]));
   }
@@ -80,6 +100,10 @@ Query parse_query(const Tree& table, const FactDefinition& fact) {
 std::span<const Pattern> Query::narrowing(std::string_view attribute) const {
   const auto found = std::ranges::find(where, attribute, &Condition::key);
   return found == where.end() ? std::span<const Pattern>() : found->filter.included();
+}
+
+bool selects(const Filter& files, std::string_view file) {
+  return file.empty() ? files.included().empty() : files.matches(file);
 }
 
 bool satisfies(const Value& value, std::span<const Condition> where) {

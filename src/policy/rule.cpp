@@ -23,18 +23,6 @@ bool is_second(const Tree& node, std::string_view what, const std::vector<std::s
   return node && node.string() == words[1];
 }
 
-std::vector<Condition> parse_when(const Tree& node) {
-  expect_keys(node, identity_keys(), "key of 'when':");
-  std::vector<Condition> conditions;
-  for (const auto& [key, patterns] : node.entries())
-    conditions.push_back({key, parse_filter(patterns, GlobMode::text)});
-  for (const std::string& source : node["format"].strings()) {
-    const std::string_view word = std::string_view(source).substr(source.starts_with('!') ? 1 : 0);
-    if (std::ranges::all_of(word, is_alpha)) expect_one_of(node["format"], "format", word, package_formats());
-  }
-  return conditions;
-}
-
 std::string parse_limit(const Tree& node, const FactDefinition& fact) {
   const std::string limit = node.scalar();
   switch (fact.type) {
@@ -53,6 +41,42 @@ std::string parse_limit(const Tree& node, const FactDefinition& fact) {
              text("'{}' is text, which has no order; derive a fact with type = \"version\", \"number\" or \"size\"",
                   fact.name));
   }
+}
+
+Change parse_change(const Tree& table, const Rule& rule) {
+  static const std::vector<std::string> changes{"removed", "added", "growth", "shrink"};
+  const Tree& node = table["change"];
+  if (!node) return Change::none;
+  expect_one_of(node, "change", node.string(), changes);
+  expect_package_fact(node, *rule.query.fact);
+  const auto change = static_cast<Change>(std::ranges::find(changes, node.string()) - changes.begin() + 1);
+  const bool is_by_amount = change == Change::growth || change == Change::shrink;
+  if (rule.verb != Verb::max && (is_by_amount || (rule.verb != Verb::forbid && rule.verb != Verb::allow))) {
+    reject(node,
+           text("change = \"{}\" goes with {}", node.string(), is_by_amount ? "'max'" : "'forbid', 'allow' or 'max'"));
+  }
+  const ValueType type = rule.query.fact->type;
+  if (change == Change::growth && type != ValueType::size && type != ValueType::number) {
+    reject(node, text("'{}' is no size or number, so it cannot grow", rule.query.fact->name));
+  }
+  return change;
+}
+
+Allowance parse_allowance(const Tree& operand, const Rule& rule) {
+  static const Pattern percentage(R"(re:^(\d{1,9}(?:\.\d+)?) ?%$)");
+  Allowance allowance;
+  for (const Tree& node : one_or_more(operand)) {
+    const std::string limit = node.scalar();
+    const bool is_size = rule.change == Change::growth && rule.query.fact->type == ValueType::size;
+    if (const auto groups = percentage.captures(limit); !groups.empty()) {
+      allowance.percent = std::stod(groups[0][0]);
+    } else if (const auto amount = is_size ? parse_size(limit) : parse_number(limit)) {
+      allowance.amount = *amount;
+    } else {
+      reject(node, text("'{}' is neither a share such as \"5%\" nor {}", limit, is_size ? "a size" : "a whole number"));
+    }
+  }
+  return allowance;
 }
 
 Verb find_verb(const std::string& id, const Tree& table) {
@@ -82,14 +106,21 @@ void parse_verb(Rule& rule, const Tree& table, const FactDefinitions& facts) {
     if (count.integer() < 1) reject(count, "'at-least' must be 1 or more");
     rule.at_least = count.integer();
   }
-  rule.pools_files = is_second(option("per", Verb::require), "value of 'per':", {"file", "package"});
+  rule.pools_files =
+      is_second(table["change"] ? table["per"] : option("per", Verb::require), "value of 'per':", {"file", "package"});
   rule.group_by = option("group-by", Verb::same_across).strings();
   for (const std::string& key : rule.group_by) expect_one_of(table["group-by"], "key", key, identity_keys());
 
-  if (rule.verb == Verb::max || rule.verb == Verb::min) {
+  rule.change = parse_change(table, rule);
+  if (rule.verb == Verb::equals || rule.verb == Verb::same_across) expect_package_fact(table["fact"], *rule.query.fact);
+
+  if (rule.change != Change::none && rule.verb == Verb::max) {
+    rule.allowance = parse_allowance(operand, rule);
+  } else if (rule.verb == Verb::max || rule.verb == Verb::min) {
     rule.limit = parse_limit(operand, *rule.query.fact);
   } else if (rule.verb == Verb::equals) {
     rule.other = parse_query({}, find_fact(facts, operand));
+    expect_package_fact(operand, *rule.other.fact);
   } else if (rule.verb == Verb::same_across) {
     if (!operand.boolean()) reject(operand, "'same-across' can only be true; use 'ignore' to turn a rule off");
   } else if (rule.verb != Verb::allow || !operand.is(Tree::Kind::list) || !operand.items().empty()) {
@@ -108,7 +139,7 @@ const std::vector<std::string>& rule_keys() {
   static const std::vector<std::string> keys = [] {
     std::vector<std::string> all{"group",   "summary",    "why",        "fix",      "see",   "link",
                                  "enabled", "severity",   "warn-where", "when",     "files", "fact",
-                                 "where",   "if-present", "at-least",   "group-by", "per"};
+                                 "where",   "if-present", "at-least",   "group-by", "per",   "change"};
     all.append_range(verb_keys());
     return all;
   }();
@@ -117,6 +148,11 @@ const std::vector<std::string>& rule_keys() {
 
 std::span<const Pattern> Rule::wanted() const {
   return verb == Verb::forbid || verb == Verb::require ? patterns : std::span<const Pattern>();
+}
+
+Scope Rule::scope() const {
+  if (change != Change::none) return Scope::change;
+  return verb == Verb::same_across ? Scope::release : query.fact->scope();
 }
 
 Rule parse_rule(const std::string& id, const Tree& table, const FactDefinitions& facts) {

@@ -44,6 +44,9 @@ struct Derivation {
   std::span<const Pattern> wanted() const { return {extract ? &*extract : nullptr, extract ? 1U : 0U}; }
 };
 
+// What is judged: one package, the packages of a release, or the change from one release to another.
+enum class Scope { package, release, change };
+
 struct FactDefinition {
   std::string name;
   std::string summary;
@@ -53,6 +56,8 @@ struct FactDefinition {
   std::vector<const FactDefinition*> uses;  // if built in
   std::vector<Derivation> derivations;      // if not
   Tree source;                              // likewise
+
+  Scope scope() const;
 };
 
 using FactDefinitions = std::map<std::string, FactDefinition, std::less<>>;
@@ -60,6 +65,14 @@ using FactDefinitions = std::map<std::string, FactDefinition, std::less<>>;
 std::string_view to_string(ValueType type);
 
 enum class Verb { forbid, allow, require, max, min, equals, same_across };
+
+enum class Change { none, removed, added, growth, shrink };
+
+// `max` in a rule about change. A change must exceed both to break it.
+struct Allowance {
+  uint64_t amount = 0;
+  double percent = 0;
+};
 
 struct Rule {
   std::string id;
@@ -83,12 +96,14 @@ struct Rule {
   std::string limit;                  // max, min; a size as a count of bytes
   Query other;                        // equals
   std::vector<std::string> group_by;  // same-across
+  Change change = Change::none;
+  Allowance allowance;
 
   Tree source;  // its table, after all overrides
 
   // The values that the verdict can depend on; empty for all.
   std::span<const Pattern> wanted() const;
-  bool is_about_release() const { return verb == Verb::same_across; }
+  Scope scope() const;
 };
 
 // The keys of which a rule has exactly one, in the order of Verb.

@@ -14,6 +14,7 @@ Tree findings_by_file(std::span<const Finding> findings) {
       Tree value = to_tree(findings[next].value);
       value.add("state", to_string(findings[next].state));
       value.add("severity", to_string(findings[next].severity));
+      if (findings[next].state == State::waived) value.add("reason", findings[next].waived_because);
       values.push(std::move(value));
     }
     Tree entry = Tree::table({{"file", or_null(file)}});
@@ -37,18 +38,24 @@ Tree describe(const Outcome& outcome, const Rule& rule) {
   return tree;
 }
 
-}  // namespace
-
-Tree to_tree(const Identity& identity) {
-  return Tree::table({{"file", identity.file},
-                      {"format", to_string(identity.format)},
-                      {"name", or_null(identity.name)},
-                      {"version", or_null(identity.version)},
-                      {"platforms", identity.platforms},
-                      {"pythons", identity.pythons},
-                      {"abis", identity.abis},
-                      {"size", identity.size}});
+Tree describe(const Comparison& comparison) {
+  Tree topics = Tree::list();
+  for (const Topic& topic : comparison.topics) {
+    Tree differences = Tree::list();
+    for (const Difference& difference : topic.differences) {
+      Tree entry = Tree::table({{"change", to_string(difference.kind)}, {"value", difference.text}});
+      if (difference.size_before) entry.add("old-size", *difference.size_before);
+      if (difference.size_after) entry.add("new-size", *difference.size_after);
+      differences.push(std::move(entry));
+    }
+    topics.push(Tree::table({{"topic", topic.title}, {"reason", or_null(topic.gap)}, {"differences", differences}}));
+  }
+  return Tree::table({{"old", comparison.before ? to_tree(*comparison.before) : Tree()},
+                      {"new", comparison.after ? to_tree(*comparison.after) : Tree()},
+                      {"topics", topics}});
 }
+
+}  // namespace
 
 Tree to_tree(const Value& value) {
   Tree tree = Tree::table({{"value", value.text}});
@@ -81,6 +88,10 @@ std::string render_json(const Report& report) {
   root.add("packages", std::move(packages));
   root.add("errors", std::move(errors));
   root.add("outcomes", std::move(outcomes));
+  root.add("notices", report.audit.notices);
+  Tree changes = Tree::list();
+  for (const Comparison& comparison : report.audit.comparisons) changes.push(describe(comparison));
+  if (!report.audit.comparisons.empty()) root.add("changes", std::move(changes));
   return to_json(root);
 }
 

@@ -75,6 +75,17 @@ std::string rule_counts(const Audit& audit) {
   return join(parts, ", ");
 }
 
+std::string accepted_counts(const Audit& audit) {
+  std::map<State, size_t> counts;
+  for (const Outcome& outcome : audit.outcomes) {
+    for (const Finding& finding : outcome.findings) ++counts[finding.state];
+  }
+  std::vector<std::string> parts;
+  if (counts[State::waived] > 0) parts.push_back(count_of(counts[State::waived], "value") + " waived");
+  if (counts[State::known] > 0) parts.push_back(count_of(counts[State::known], "value") + " in the baseline");
+  return join(parts, ", ");
+}
+
 }  // namespace
 
 std::vector<Chapter> fold_findings(const Audit& audit) {
@@ -137,6 +148,7 @@ std::string verdict_sentence(const Audit& audit) {
   if (!audit.packages.empty()) {
     sentences.push_back(text("{} in {}.", found.empty() ? "0 findings" : join(found, " and "),
                              count_of(audit.packages.size(), "package")));
+    if (const std::string accepted = accepted_counts(audit); !accepted.empty()) sentences.push_back(accepted + ".");
     sentences.push_back(rule_counts(audit) + ".");
   }
   return join(sentences, " ");

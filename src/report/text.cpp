@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "engine/acceptance.h"
 #include "report/report.h"
 #include "report/summary.h"
 
@@ -32,6 +33,7 @@ class Writer {
   }
 
   std::string write() && {
+    out_ = render_comparisons(report_);
     for (const Chapter& chapter : fold_findings(report_.audit)) write_chapter(chapter);
     const size_t before = out_.size();
     for (const PackageEntry& entry : report_.audit.packages) {
@@ -39,6 +41,8 @@ class Writer {
         line("note: {}: {} is {}", printable(entry.identity.file), name, printable(value));
       }
     }
+    for (const std::string& notice : report_.audit.notices)
+      line("{}: {}", paint_(Style::yellow, "warning"), printable(notice));
     for (const std::string& gap : gaps_of(report_.audit)) line("{}: {}", paint_(Style::red, "error"), printable(gap));
     if (has_cut_) line("{}", paint_(Style::dim, "Some values are left out; --all shows them."));
     if (out_.size() > before) out_ += '\n';
@@ -92,6 +96,11 @@ class Writer {
     for (size_t i = 0; i < count; ++i) write_file(files[i]);
     if (count < files.size()) line("  and in {} more files", files.size() - count);
     write_advice(rule, block);
+    for (size_t i = 0; report_.shows_waivers && i < files.size(); ++i) {
+      out_ += '\n';
+      const std::string waiver = waiver_for(rule.id, files[i], identity_behind(report_.audit, *block.outcome));
+      for (const std::string_view row : split_lines(waiver)) line("  {}", printable(row));
+    }
     out_ += '\n';
   }
 

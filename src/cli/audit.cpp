@@ -1,0 +1,116 @@
+#include "cli/audit.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "base/files.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "cli/progress.h"
+#include "engine/judge.h"
+#include "engine/plan.h"
+#include "engine/snapshot.h"
+
+namespace wheelgate {
+namespace {
+
+// Each package is judged and dropped as soon as it is read, so memory grows with the jobs and not with the inputs.
+class Examiner {
+ public:
+  Examiner(const Inputs& inputs, const Policy& policy, const Agenda& agenda, const Options& options)
+      : policy_(policy),
+        agenda_(agenda),
+        plan_(plan_scan(policy, agenda.rules, agenda.queries)),
+        alongside_(read_all(options.alongside, plan_, options)) {
+    for (const Input& input : inputs.found) input_names_.emplace_back(base_name(input.name));
+  }
+
+  void take_package(const Input& input, const ScanOptions& scan) {
+    guarded(input.name, [&] {
+      const Package package = input.read(plan_, scan);
+      Identity identity = identity_of(package);
+      identity.file = input.name;
+      FactReader reader(policy_, package, alongside_);
+      reader.set_inputs(input_names_);
+      add(make_digest(identity, reader, agenda_.queries), judge_package(policy_, agenda_.rules, identity, reader));
+    });
+  }
+
+  void take_snapshot(const std::string& path) {
+    guarded(path, [&] {
+      for (Digest& digest : decode_snapshot(read_file(path), agenda_.queries)) {
+        std::vector<Outcome> outcomes = judge_snapshot(agenda_.rules, digest.identity);
+        add(std::move(digest), std::move(outcomes));
+      }
+    });
+  }
+
+  Examination result;
+
+ private:
+  void add(Digest digest, std::vector<Outcome> outcomes) {
+    const std::scoped_lock lock(mutex_);
+    std::ranges::move(outcomes, std::back_inserter(result.audit.outcomes));
+    result.audit.packages.push_back({digest.identity});
+    result.digests.push_back(std::move(digest));
+  }
+
+  void guarded(const std::string& name, const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const std::exception& cause) {
+      const auto* known = dynamic_cast<const Error*>(&cause);
+      const Error error = known != nullptr ? *known : Error(ErrorKind::io, cause.what());
+      const std::scoped_lock lock(mutex_);
+      result.audit.outcomes.append_range(judge_unreadable(agenda_.rules, name, error));
+      result.audit.errors.push_back({name, error.what()});
+    }
+  }
+
+  const Policy& policy_;
+  const Agenda& agenda_;
+  ScanPlan plan_;
+  std::vector<Package> alongside_;
+  std::vector<std::string> input_names_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+Agenda agenda_for(const Policy& policy, std::initializer_list<Scope> scopes) {
+  Agenda agenda{.rules = policy.selected};
+  std::erase_if(agenda.rules, [&](const Rule* rule) { return !std::ranges::contains(scopes, rule->scope()); });
+  if (agenda.rules.empty()) {
+    fail(ErrorKind::usage,
+         "none of the selected rules is for this command: `diff` runs the rules about change, and no others");
+  }
+  agenda.queries = digest_queries(agenda.rules);
+  return agenda;
+}
+
+Examination examine(const Inputs& inputs, const Policy& policy, const Agenda& agenda, const Options& options) {
+  Examiner examiner(inputs, policy, agenda, options);
+  std::vector<Input> queue = inputs.found;
+  std::ranges::stable_sort(queue, std::greater(), &Input::size);
+  Progress progress(inputs.total_size());
+  ScanOptions scan{options.jobs, [&](uint64_t bytes) { progress.advance(bytes); }, options.limits};
+
+  // An input that is more than its share of what is left gets all the threads; the rest get one each.
+  std::span<const Input> left = queue;
+  for (uint64_t rest = inputs.total_size(); !left.empty(); left = left.subspan(1)) {
+    if (left.size() >= options.jobs && left.front().size <= rest / options.jobs * 5 / 4) break;
+    examiner.take_package(left.front(), scan);
+    rest -= left.front().size;
+  }
+  scan.jobs = 1;
+  parallel_for(left.size(), options.jobs, [&](size_t i) { examiner.take_package(left[i], scan); });
+  // In order, so that two snapshots of one package always come out the same way round.
+  for (const std::string& path : inputs.snapshots) examiner.take_snapshot(path);
+
+  Examination result = std::move(examiner.result);
+  result.audit.errors.append_range(inputs.errors);
+  std::ranges::stable_sort(result.digests, {}, [](const Digest& digest) -> auto& { return digest.identity.file; });
+  return result;
+}
+
+}  // namespace wheelgate

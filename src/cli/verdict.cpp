@@ -1,0 +1,95 @@
+#include "cli/verdict.h"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <filesystem>
+#include <set>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/console.h"
+#include "engine/judge.h"
+
+namespace wheelgate {
+namespace {
+
+// In UTC, so that a waiver expires at the same moment on every runner.
+std::string today() {
+  const std::time_t now = std::time(nullptr);
+  std::tm date{};
+  gmtime_r(&now, &date);
+  return text("{:04}-{:02}-{:02}", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
+}
+
+const Format* find_format(std::string_view name) {
+  const auto found = std::ranges::find(report_formats(), name, &Format::name);
+  return found == report_formats().end() ? nullptr : &*found;
+}
+
+Baseline read_baseline(const std::string& path) {
+  const std::string json = read_file(path);
+  try {
+    return decode_baseline(json);
+  } catch (const Error& error) {
+    fail(ErrorKind::usage, "{}: {}", path, error.what());
+  }
+}
+
+// A slip of the hand must not cost the user a package, a rule file or another report.
+void check_destinations(const std::vector<std::string>& paths, const Options& options, const Policy& policy) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> sources = policy.files;
+  sources.append_range(options.operands);
+  sources.append_range(options.alongside);
+  if (options.baseline && options.baseline != options.new_baseline) sources.push_back(*options.baseline);
+  std::error_code ignored;
+  std::set<fs::path> taken;
+  for (const std::string& source : sources) taken.insert(fs::weakly_canonical(fs::absolute(source, ignored), ignored));
+  for (const std::string& path : paths) {
+    expect_writable(path);
+    const bool is_package = path.ends_with(".whl") || path.ends_with(".conda") || path.contains(".tar.");
+    if (is_package || !taken.insert(fs::weakly_canonical(fs::absolute(path, ignored), ignored)).second) {
+      fail(ErrorKind::usage, "will not write {}: it names a package, an input or another output", path);
+    }
+  }
+}
+
+}  // namespace
+
+Closing::Closing(const Options& options, const Policy& policy) : options_(options), policy_(policy) {
+  if (options.baseline) baseline_ = read_baseline(*options.baseline);
+  std::vector<std::string> paths;
+  for (const std::string& output : options.outputs) {
+    const size_t equals = output.find('=');
+    const Format* format = find_format(output.substr(0, equals));
+    if (format == nullptr || equals == std::string::npos || equals + 1 == output.size()) {
+      fail(ErrorKind::usage,
+           "--output {}: expected FORMAT=FILE with a format that --format takes, such as json=audit.json", output);
+    }
+    paths.push_back(outputs_.emplace_back(format, output.substr(equals + 1)).path);
+  }
+  if (options.new_baseline) paths.push_back(*options.new_baseline);
+  if (options.snapshot) paths.push_back(*options.snapshot);
+  check_destinations(paths, options, policy);
+}
+
+ExitStatus Closing::close(Audit audit) const {
+  apply_waivers(audit, policy_, today());
+  const Baseline baseline = options_.new_baseline ? make_baseline(audit, policy_) : baseline_;
+  if (!baseline.empty()) apply_baseline(audit, policy_, baseline);
+  conclude(audit, policy_, options_.fail_on == "warning" ? Severity::warning : Severity::error);
+  if (options_.new_baseline && audit.verdict == Verdict::incomplete) {
+    audit.notices.push_back(*options_.new_baseline + " was not written, as the audit is incomplete");
+  } else if (options_.new_baseline) {
+    write_file(*options_.new_baseline, encode_baseline(baseline));
+  }
+
+  Report report{audit, policy_, options_.shows_all, options_.shows_waivers};
+  for (const Output& output : outputs_) write_file(output.path, output.format->render(report));
+  report.paint = painter_for(options_.color);
+  print_report(find_format(options_.format)->render(report));
+  return audit.verdict == Verdict::pass ? exit_pass : audit.verdict == Verdict::fail ? exit_findings : exit_incomplete;
+}
+
+}  // namespace wheelgate

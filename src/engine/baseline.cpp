@@ -1,0 +1,88 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "engine/acceptance.h"
+#include "model/name.h"
+
+namespace wheelgate {
+namespace {
+
+constexpr int64_t format_version = 1;
+constexpr std::string_view format_key = "wheelgate-baseline";
+
+// Calls `visit` for each finding that is not waived, with how often its like has come up in that outcome.
+template <typename AuditType, typename Visit>
+void for_each_finding(AuditType& audit, const Policy& policy, const Visit& visit) {
+  for (auto& outcome : audit.outcomes) {
+    if (outcome.findings.empty()) continue;
+    const Identity identity = identity_behind(audit, outcome);
+    Baseline seen;
+    for (auto& finding : outcome.findings) {
+      if (finding.state == State::waived) continue;
+      const StableFinding key = stable_finding(policy.rules.at(outcome.rule), finding.value, identity);
+      visit(finding, key, ++seen[key]);
+    }
+  }
+}
+
+}  // namespace
+
+Identity identity_behind(const Audit& audit, const Outcome& outcome) {
+  for (const PackageEntry& entry : audit.packages) {
+    if (outcome.package == entry.identity.file) return entry.identity;
+  }
+  const std::vector<std::string_view> words = split(outcome.release, ' ');
+  return {.name = std::string(words.front()), .version = std::string(words.back())};
+}
+
+StableFinding stable_finding(const Rule& rule, const Value& value, const Identity& identity) {
+  // A size is different in every build.
+  const bool is_size = rule.query.fact->type == ValueType::size;
+  return {normalize_name(identity.name), rule.id, as_utf8(stable_path(value.file, identity)),
+          is_size ? rule.query.fact->name : as_utf8(stable_text(value, identity))};
+}
+
+Baseline make_baseline(const Audit& audit, const Policy& policy) {
+  Baseline baseline;
+  for_each_finding(audit, policy, [&](const Finding&, const StableFinding& key, uint64_t count) {
+    baseline[key] = std::max(baseline[key], count);
+  });
+  return baseline;
+}
+
+void apply_baseline(Audit& audit, const Policy& policy, const Baseline& baseline) {
+  for_each_finding(audit, policy, [&](Finding& finding, const StableFinding& key, uint64_t count) {
+    const auto known = baseline.find(key);
+    if (known != baseline.end() && count <= known->second) finding.state = State::known;
+  });
+}
+
+std::string encode_baseline(const Baseline& baseline) {
+  std::map<std::array<std::string, 3>, std::vector<std::string>> groups;
+  for (const auto& [key, count] : baseline) {
+    auto& values = groups[{key.project, key.rule, key.file}];
+    values.insert(values.end(), count, key.value);
+  }
+  Tree findings = Tree::list();
+  for (const auto& [key, values] : groups) {
+    findings.push(Tree::table({{"project", key[0]}, {"rule", key[1]}, {"file", key[2]}, {"values", values}}));
+  }
+  return to_json(Tree::table({{std::string(format_key), format_version}, {"findings", findings}}));
+}
+
+Baseline decode_baseline(std::string_view json) {
+  const Tree root = parse_json(json);
+  if (!root.is(Tree::Kind::table) || !root[format_key]) malformed("it is not a baseline; --write-baseline makes one");
+  if (root[format_key].integer() != format_version) {
+    fail(ErrorKind::unsupported, "a baseline of format {} needs a later wheelgate", root[format_key].integer());
+  }
+  Baseline baseline;
+  for (const Tree& group : root["findings"].items()) {
+    for (const std::string& value : group["values"].strings()) {
+      ++baseline[{group["project"].string(), group["rule"].string(), group["file"].string(), value}];
+    }
+  }
+  return baseline;
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,114 @@
+#include "engine/change.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "engine/order.h"
+#include "engine/outcomes.h"
+#include "engine/release.h"
+#include "engine/verbs.h"
+
+namespace wheelgate {
+namespace {
+
+bool exceeds(const Allowance& allowance, uint64_t amount, uint64_t base) {
+  return amount > allowance.amount && static_cast<double>(amount) * 100 > allowance.percent * static_cast<double>(base);
+}
+
+std::vector<Value> grown_values(const Rule& rule, const Pair& pair) {
+  const ValueType type = rule.query.fact->type;
+  std::vector<Value> grown;
+  for (const auto& [file, before, after] : compare_amounts(pair, rule.query)) {
+    if (!before || after <= before || !exceeds(rule.allowance, *after - *before, *before)) continue;
+    const std::string share = *before == 0 ? "" : text(" (+{}%)", (*after - *before) * 100 / *before);
+    grown.push_back({.text = file.empty() ? rule.query.fact->name : file,
+                     .file = file,
+                     .detail = text("grew from {} to {}{}", for_people(type, std::to_string(*before)),
+                                    for_people(type, std::to_string(*after)), share)});
+  }
+  return grown;
+}
+
+std::vector<Value> changed_values(const Rule& rule, const Pair& pair) {
+  if (rule.change == Change::growth) return grown_values(rule, pair);
+  const Delta delta = compare_values(pair, rule.query, rule.pools_files);
+  Reading changed;
+  for (const Value* value : rule.change == Change::added ? delta.added : delta.removed)
+    changed.values.push_back(*value);
+  if (rule.verb != Verb::max) return breaches(rule, std::move(changed), {});
+
+  const size_t made_up = rule.change == Change::shrink ? std::min(delta.added.size(), delta.removed.size()) : 0;
+  if (!exceeds(rule.allowance, changed.values.size() - made_up, delta.count_before)) return {};
+  const std::string note = text("of {} in {}, {} are gone and {} are new", delta.count_before,
+                                pair.before->identity.file, delta.removed.size(), delta.added.size());
+  std::ranges::min_element(changed.values, {}, &Value::file)->notes.push_back(note);
+  return std::move(changed.values);
+}
+
+void judge_pair(Outcome& outcome, const Policy& policy, const Rule& rule, const Pair& pair) {
+  if (const auto excuse = unmet_condition(rule.when, pair.after->identity)) return record_excuse(outcome, *excuse);
+  if (pair.before == nullptr) return record_excuse(outcome, not_applicable("the old release has no package like it"));
+  const Reading& before = pair.before->at(rule.query);
+  const Reading& after = pair.after->at(rule.query);
+  const bool selects_nothing = !rule.query.files.included().empty() && before.files.empty() && after.files.empty();
+  if (before.is_skipped() || after.is_skipped()) {
+    record_excuse(outcome, *(before.is_skipped() ? before : after).excuse);
+  } else if (after.excuse && (before.excuse || rule.change == Change::growth)) {
+    record_excuse(outcome, *after.excuse);
+  } else if (selects_nothing && !rule.if_present) {
+    record_breaches(outcome, rule, unmatched_files(rule, after));
+  } else if (before.values.empty() && after.values.empty()) {
+    record_excuse(outcome, not_applicable(text("neither package has any {}", rule.query.fact->name)));
+  } else {
+    record_breaches(outcome, rule, changed_values(rule, pair));
+  }
+  record_unread(outcome, policy, before.unread);
+  record_unread(outcome, policy, after.unread);
+}
+
+void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const Digests& before, const Digests& after) {
+  Reading reading;
+  ChangeContext context{release_context(policy, *rule.query.fact, before, reading),
+                        release_context(policy, *rule.query.fact, after, reading)};
+  for (const Pair& pair : pair_packages(before, after)) {
+    if (pair.before == nullptr) continue;
+    context.pairs.emplace_back(&context.before.packages[std::ranges::find(before, pair.before) - before.begin()],
+                               &context.after.packages[std::ranges::find(after, pair.after) - after.begin()]);
+  }
+  Sink sink = sink_into(reading, rule.query);
+  if (before.empty()) reading.excuse = not_applicable("'when' leaves out every old package");
+  if (!reading.excuse) reading.excuse = rule.query.fact->builtin->of_change(context, sink);
+  record_reading(outcome, policy, rule, std::move(reading));
+}
+
+}  // namespace
+
+std::vector<Outcome> judge_changes(const Policy& policy, std::span<const Rule* const> rules, const Digests& before,
+                                   const Digests& after) {
+  std::vector<Outcome> outcomes;
+  const auto judge = [&](Outcome outcome, const std::function<void(Outcome&)>& apply) {
+    try {
+      apply(outcome);
+    } catch (const Error& error) {
+      record_error(outcome, error.what());
+    }
+    outcomes.push_back(std::move(outcome));
+  };
+  const std::vector<Pair> pairs = pair_packages(before, after);
+  for (const Rule* rule : rules) {
+    if (rule->query.fact->scope() == Scope::change) {
+      judge({.rule = rule->id, .release = release_of(after.front()->identity), .severity = rule->severity},
+            [&](Outcome& outcome) {
+              judge_fact(outcome, policy, *rule, admitted_by(*rule, before), admitted_by(*rule, after));
+            });
+    } else if (rule->scope() == Scope::change) {
+      for (const Pair& pair : pairs) {
+        judge({.rule = rule->id, .package = pair.after->identity.file, .severity = rule->severity},
+              [&](Outcome& outcome) { judge_pair(outcome, policy, *rule, pair); });
+      }
+    }
+  }
+  return outcomes;
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,114 @@
+#include "engine/comparison.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "policy/query.h"
+
+namespace wheelgate {
+namespace {
+
+struct TopicSource {
+  std::string title;
+  Query query;
+};
+
+std::vector<TopicSource> topic_sources(const Policy& policy) {
+  std::vector<TopicSource> sources;
+  for (const Tree& table : policy.tables("overview")["diff"].items()) {
+    sources.push_back({table["title"].string(), parse_query(table, find_fact(policy.facts, table["fact"]))});
+  }
+  return sources;
+}
+
+uint64_t weight(const Difference& difference) {
+  const uint64_t before = difference.size_before.value_or(0);
+  const uint64_t after = difference.size_after.value_or(0);
+  return std::max(before, after) - std::min(before, after);
+}
+
+std::vector<Difference> resized_files(const Pair& pair, const Query& query) {
+  std::vector<Difference> differences;
+  for (const auto& [file, before, after] : compare_amounts(pair, query)) {
+    if (before == after) continue;
+    const auto kind = !before  ? Difference::Kind::added
+                      : !after ? Difference::Kind::removed
+                               : Difference::Kind::changed;
+    differences.push_back({kind, file, before, after});
+  }
+  std::ranges::stable_sort(differences, std::greater(), weight);
+  return differences;
+}
+
+std::vector<Difference> changed_values(const Pair& pair, const Query& query) {
+  const Delta delta = compare_values(pair, query, true);
+  std::vector<Difference> differences;
+  differences.reserve(delta.removed.size() + delta.added.size());
+  for (const Value* value : delta.removed) differences.push_back({Difference::Kind::removed, value->text});
+  for (const Value* value : delta.added) differences.push_back({Difference::Kind::added, value->text});
+  return differences;
+}
+
+Topic changed_tags(const Pair& pair) {
+  Topic topic{.title = "platforms"};
+  const auto add_missing = [&](const Identity& from, const Identity& in, Difference::Kind kind) {
+    for (const auto tags : {&Identity::platforms, &Identity::pythons, &Identity::abis}) {
+      for (const std::string& tag : from.*tags) {
+        const bool is_listed = std::ranges::contains(topic.differences, tag, &Difference::text);
+        if (!is_listed && !std::ranges::contains(in.*tags, tag)) topic.differences.push_back({kind, tag});
+      }
+    }
+  };
+  add_missing(pair.before->identity, pair.after->identity, Difference::Kind::removed);
+  add_missing(pair.after->identity, pair.before->identity, Difference::Kind::added);
+  return topic;
+}
+
+Topic compare_topic(const Pair& pair, const TopicSource& source) {
+  Topic topic{.title = source.title};
+  try {
+    for (const Digest* digest : {pair.before, pair.after}) {
+      const Reading& reading = digest->at(source.query);
+      if (reading.is_skipped()) topic.gap = reading.excuse->reason;
+      if (!reading.unread.empty()) topic.gap = "could not read " + reading.unread.front().file;
+    }
+  } catch (const Error& error) {
+    topic.gap = error.what();
+  }
+  if (!topic.gap.empty()) return topic;
+  const bool is_sizes = source.query.fact->type == ValueType::size;
+  topic.differences = is_sizes ? resized_files(pair, source.query) : changed_values(pair, source.query);
+  return topic;
+}
+
+}  // namespace
+
+std::vector<Query> comparison_queries(const Policy& policy) {
+  std::vector<Query> queries;
+  for (TopicSource& source : topic_sources(policy)) queries.push_back(std::move(source.query));
+  return queries;
+}
+
+std::vector<Comparison> compare_releases(const Policy& policy, const Digests& before, const Digests& after) {
+  const std::vector<TopicSource> sources = topic_sources(policy);
+  const std::vector<Pair> pairs = pair_packages(before, after);
+  std::vector<Comparison> comparisons;
+  for (const Pair& pair : pairs) {
+    Comparison& comparison = comparisons.emplace_back(Comparison{.after = pair.after->identity});
+    if (pair.before == nullptr) continue;
+    comparison.before = pair.before->identity;
+    comparison.topics.push_back(changed_tags(pair));
+    for (const TopicSource& source : sources) comparison.topics.push_back(compare_topic(pair, source));
+    std::erase_if(comparison.topics, [](const Topic& topic) { return topic.differences.empty() && topic.gap.empty(); });
+  }
+  for (const Digest* old : before) {
+    if (!std::ranges::contains(pairs, old, &Pair::before)) comparisons.push_back({.before = old->identity});
+  }
+  std::ranges::stable_sort(comparisons, std::greater(), [](const Comparison& comparison) {
+    return weight({.size_before = comparison.before.value_or(Identity()).size,
+                   .size_after = comparison.after.value_or(Identity()).size});
+  });
+  return comparisons;
+}
+
+}  // namespace wheelgate

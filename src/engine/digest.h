@@ -1,0 +1,39 @@
+#pragma once
+
+// What the rules about a release or a change need of one package, so that the package itself need not be kept.
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/reading.h"
+#include "facts/release.h"
+
+namespace wheelgate {
+
+struct Digest {
+  Identity identity;
+  std::map<std::string, Reading, std::less<>> readings;  // by Query::key
+
+  // Throws an Error if the fact could not be read, or the digest is from a snapshot that lacks it.
+  const Reading& at(const Query& query) const;
+};
+
+using Digests = std::vector<const Digest*>;
+
+Digests addresses_of(std::span<const Digest> digests);
+
+// All of a fact's values.
+Query whole_fact(const FactDefinition& fact);
+
+// What a digest must answer for those of `rules` that are not about one package; each query once.
+std::vector<Query> digest_queries(std::span<const Rule* const> rules);
+
+Digest make_digest(const Identity& identity, const FactReader& reader, std::span<const Query> queries);
+
+// The packages as a fact about a release sees them. Adds to `gaps` what that fact's sources could not read, and
+// an excuse if one of them was skipped.
+ReleaseContext release_context(const Policy& policy, const FactDefinition& fact, const Digests& digests, Reading& gaps);
+
+}  // namespace wheelgate

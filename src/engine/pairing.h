@@ -1,0 +1,35 @@
+#pragma once
+
+// Matches the packages, files and values of a new release with those of an old one.
+
+#include "engine/digest.h"
+
+namespace wheelgate {
+
+struct Pair {
+  const Digest* before = nullptr;  // null if the old release has nothing like it
+  const Digest* after = nullptr;
+};
+
+// Each new package with the old one that is most like it in format, system and Python; sorted by the new file.
+std::vector<Pair> pair_packages(const Digests& before, const Digests& after);
+
+struct Delta {
+  std::vector<const Value*> removed;
+  std::vector<const Value*> added;
+  size_t count_before = 0;  // of distinct values
+};
+
+// Files are matched by their stable paths; with `pools_files` it does not matter which file has a value.
+Delta compare_values(const Pair& pair, const Query& query, bool pools_files);
+
+struct Resize {
+  std::string file;  // empty for the package as a whole
+  std::optional<uint64_t> before;
+  std::optional<uint64_t> after;
+};
+
+// For a fact of sizes or numbers: its sum in each file that either side has.
+std::vector<Resize> compare_amounts(const Pair& pair, const Query& query);
+
+}  // namespace wheelgate

@@ -1,0 +1,73 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "report/report.h"
+
+namespace wheelgate {
+namespace {
+
+constexpr size_t shown_differences = 5;
+constexpr size_t shown_packages = 3;
+constexpr size_t shown_width = 140;
+
+std::string size_change(uint64_t before, uint64_t after) {
+  return text("{}{}", after < before ? '-' : '+', format_size(std::max(before, after) - std::min(before, after)));
+}
+
+std::string tally(const Topic& topic) {
+  std::vector<std::string> parts;
+  for (const auto kind : {Difference::Kind::removed, Difference::Kind::added, Difference::Kind::changed}) {
+    const auto count = std::ranges::count(topic.differences, kind, &Difference::kind);
+    if (count > 0)
+      parts.push_back(text("{} {}", count, kind == Difference::Kind::changed ? "resized" : to_string(kind)));
+  }
+  return join(parts, ", ");
+}
+
+std::string render_difference(const Difference& difference, const Report& report) {
+  const bool is_long = !report.shows_all && difference.text.size() > shown_width;
+  std::string out = printable(is_long ? difference.text.substr(0, shown_width) + "..." : difference.text);
+  if (difference.size_before || difference.size_after) {
+    out = text("{:>11}  {}", size_change(difference.size_before.value_or(0), difference.size_after.value_or(0)), out);
+  }
+  if (difference.kind == Difference::Kind::changed) return text("    ~ {}\n", out);
+  const bool is_added = difference.kind == Difference::Kind::added;
+  return text("    {} {}\n", report.paint(is_added ? Style::green : Style::red, is_added ? "+" : "-"), out);
+}
+
+std::string render_topic(const Topic& topic, const Report& report) {
+  if (!topic.gap.empty()) return text("  {}: not compared: {}\n", topic.title, printable(topic.gap));
+  std::string out = text("  {}: {}\n", topic.title, tally(topic));
+  // Where there are no sizes to go by, samples of what went must not crowd out all that came.
+  std::map<Difference::Kind, size_t> counts;
+  for (const Difference& difference : topic.differences) {
+    const bool has_size = difference.size_before || difference.size_after;
+    size_t& count = counts[has_size ? Difference::Kind::changed : difference.kind];
+    if (report.shows_all || ++count <= shown_differences) out += render_difference(difference, report);
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string render_comparisons(const Report& report) {
+  std::string out;
+  std::string briefly;
+  size_t detailed = 0;
+  for (const auto& [before, after, topics] : report.audit.comparisons) {
+    if (!before || !after) {
+      briefly += text("{} {}\n", before ? "gone:" : "new: ", printable((before ? before : after)->file));
+    } else if (!report.shows_all && ++detailed > shown_packages) {
+      briefly += text("also: {} ({})\n", printable(after->file), size_change(before->size, after->size));
+    } else {
+      out += text("{}\n  was {}\n", report.paint(Style::bold, printable(after->file)), printable(before->file));
+      out += text("  size: {} to {} ({})\n", format_size(before->size), format_size(after->size),
+                  size_change(before->size, after->size));
+      for (const Topic& topic : topics) out += render_topic(topic, report);
+      out += '\n';
+    }
+  }
+  return briefly.empty() ? out : out + briefly + '\n';
+}
+
+}  // namespace wheelgate
