@@ -50,6 +50,7 @@ std::vector<std::string> earn_tags(const Context& context) {
     return {macos_tag(is_newer(major_of(arm), "11") && is_newer(arm, intel) ? arm : intel, "universal2")};
   }
   std::vector<std::string> tags;
+  tags.reserve(newest.size());
   for (const auto& [architecture, version] : newest) tags.push_back(macos_tag(version, architecture));
   return tags;
 }
@@ -86,14 +87,34 @@ std::set<std::string> signed_on_install(const Context& context) {
   return paths;
 }
 
+// The names of the files that link to each library.
+std::map<std::string, std::vector<std::string>> find_dependents(const Context& context) {
+  std::map<std::string, std::set<std::string>> names;
+  for (const Member& member : context.package.members) {
+    for (const Binary& binary : member.binaries) {
+      for (const Library& library : binary.libraries)
+        names[library_key(binary, library.name)].emplace(base_name(member.path));
+    }
+  }
+  std::map<std::string, std::vector<std::string>> dependents;
+  for (const auto& [library, files] : names) dependents[library].assign(files.begin(), files.end());
+  return dependents;
+}
+
 void invalid_signature(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
   using Signature = MachODetails::Signature;
   if (binary.macho.platform != "macos" || binary.machine != "aarch64" || !is_promised(context, binary)) return;
   const Signature signature = binary.macho.signature;
   if (signature == Signature::valid || signature == Signature::unchecked) return;
   if (context.shared<signed_on_install>().contains(member.path)) return;
-  if (signature == Signature::absent) return sink.add({.text = "missing", .detail = "the arm64 slice is not signed"});
-  sink.add({.text = "stale", .detail = binary.macho.signature_fault});
+  Value value = signature == Signature::absent ? Value{.text = "missing", .detail = "the arm64 slice is not signed"}
+                                               : Value{.text = "stale", .detail = binary.macho.signature_fault};
+  // macOS names no file when it kills the process, so users report the one that they were loading.
+  const auto& dependents = context.shared<find_dependents>();
+  if (const auto found = dependents.find(library_key(binary, member.path)); found != dependents.end()) {
+    value.notes = {"also fatal to load: " + samples_of(found->second)};
+  }
+  sink.add(std::move(value));
 }
 
 void duplicate_rpaths(const Context& context, const Member& /*member*/, const Binary& binary, Sink& sink) {

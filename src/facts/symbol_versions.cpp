@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/demangle.h"
 #include "base/text.h"
@@ -133,11 +134,18 @@ void too_new_versions(const Context& context, const Member& /*member*/, const Bi
   // musl's loader ignores versions, though its libgcc_s and libstdc++ have them.
   if (versions.empty() || libc_of(context, binary) == Libc::musl) return;
   const SymbolsByVersion symbols = symbols_by_version(binary, versions);
-  std::map<std::string_view, std::vector<std::string_view>> families;
+  // glibc comes first, and takes the notes that the other families would only repeat.
+  std::map<std::pair<bool, std::string_view>, std::vector<std::string_view>> families;
   for (const std::string_view version : versions) {
-    families[number_of(version).empty() ? version : family_of(version)].push_back(version);
+    const std::string_view family = number_of(version).empty() ? version : family_of(version);
+    families[{family != "GLIBC", family}].push_back(version);
   }
-  for (const auto& [family, members] : families) sink.add(describe(context, binary, audience, members, symbols));
+  std::set<std::string> said;
+  for (const auto& [family, members] : families) {
+    Value value = describe(context, binary, audience, members, symbols);
+    std::erase_if(value.notes, [&](const std::string& note) { return !said.insert(note).second; });
+    sink.add(std::move(value));
+  }
 }
 
 // Symbols that only some builds of one Python version export.

@@ -1,11 +1,12 @@
 """Linux tags and --target, on files from a real linker."""
 
+import re
 import struct
 
 import pytest
 from support.packages import make_conda, make_wheel, make_zip
 from support.program import check, inspect
-from support.toolchain import LINUX, link_library
+from support.toolchain import LINUX, link_library, tool
 
 ARM = "aarch64-linux-gnu"
 
@@ -45,6 +46,16 @@ def test_names_the_symbols_who_breaks_and_the_tag_earned(tmp_path):
         "breaks: Debian 10, Debian 11, RHEL 8, Ubuntu 20.04",
         "earns: manylinux_2_34_x86_64",
     ]
+
+
+def test_a_weak_version_need_is_optional(tmp_path):
+    library = user(tmp_path, {"libc.so.6": {"dlopen": "GLIBC_2.34"}})
+    table = int(re.search(r"\.gnu\.version_r +VERNEED +\w+ (\w+)", tool("readelf", "-SW", library))[1], 16)
+    data = bytearray(library.read_bytes())
+    data[table + 20] = 2  # VER_FLG_WEAK, in the first entry's vna_flags
+    library.write_bytes(data)
+    assert "Flags: WEAK" in tool("readelf", "-V", library)
+    assert check(wheel(tmp_path, library, "manylinux_2_28_x86_64")).status("symbol-version-too-new") == "passed"
 
 
 def test_a_bundled_runtime_supplies_its_own_versions(tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 from support.packages import make_conda, make_wheel
 from support.program import check, inspect
-from support.toolchain import WINDOWS, link_library, tool
+from support.toolchain import MACOS, WINDOWS, link_library, tool
 
 ANSWER = 'const char* answer(void) { return "forty-two"; }'
 
@@ -60,6 +60,14 @@ def test_signatures(tmp_path):
     for paths, status in (None, "failed"), (placeholder, "passed"):
         package = make_conda(tmp_path, {"lib/libdemo.dylib": edited}, paths=paths, subdir="osx-arm64")
         assert check(package).status("invalid-signature") == status
+
+
+def test_a_bad_signature_names_the_files_that_link_to_it(tmp_path):
+    unsigned = dylib(tmp_path, "arm64", "11.0", link=["-no_adhoc_codesign"])
+    user = link_library(tmp_path / "libuser.dylib", target=MACOS, link=[unsigned])
+    files = {"demo/libdemo.dylib": unsigned, "demo/libuser.dylib": user}
+    (finding,) = check(make_wheel(tmp_path, files, tag="py3-none-macosx_11_0_arm64")).findings("invalid-signature")
+    assert (finding["file"], finding["notes"]) == ("demo/libdemo.dylib", ["also fatal to load: libuser.dylib"])
 
 
 @pytest.mark.parametrize(("sdk", "severity"), [("14.0", "warning"), ("26.0", "error")])
