@@ -83,20 +83,31 @@ bool reaches_out(const Object& object, const Package& package) {
   return false;
 }
 
+// Code that opens one of a dependency's libraries itself has no need of the path.
+std::set<std::string> preloaded_providers(const LoadGraph& graph) {
+  std::set<std::string> providers;
+  for (size_t object = 0; object < graph.links.size(); ++object) {
+    for (size_t need = 0; need < graph.links[object].size(); ++need) {
+      const std::string stem = library_stem(graph.installation->objects()[object].binary->libraries[need].name);
+      if (graph.installation->hints.opened.contains(stem)) providers.insert(graph.links[object][need].provider);
+    }
+  }
+  return providers;
+}
+
 void purelib_splits(const Context& context, Sink& sink) {
   const LoadGraph& graph = load_graph(context);
   const Installation& installation = *graph.installation;
   const std::vector<Object>& objects = installation.objects();
   const NameSet pure_projects(context.table("libraries")["purelib"]);
-  std::set<std::string> seen;
+  std::set<std::string> seen = preloaded_providers(graph);
   for (int index = 0; index < std::ssize(objects); ++index) {
     const Object& object = objects[index];
     if (!installation.is_own(index) || !reaches_out(object, context.package)) continue;
     for (size_t need = 0; need < graph.links[index].size(); ++need) {
       const Link& link = graph.links[index][need];
       const std::string& name = object.binary->libraries[need].name;
-      // Code that opens the library itself has no need of the path.
-      if (link.provider.empty() || installation.hints.opened.contains(library_stem(name))) continue;
+      if (link.provider.empty()) continue;
       const Node* file = link.target < 0 ? nullptr : objects[link.target].node;
       if (file != nullptr && (object.targets[need] < 0 || file->package->format != PackageFormat::wheel)) continue;
       const bool is_pure =

@@ -244,7 +244,8 @@ class FlatImports {
     const bool has_unseen_host =
         walk.purpose.role == Role::library || (walk.purpose.role == Role::opened && installation_.platform.is_conda);
     const bool may_be_global = installation_.hints.uses_rtld_global && walk.purpose.role != Role::program;
-    if (has_unseen_host && definer(object, symbol, [&](int other) { return objects_[other].is_program(); }) >= 0)
+    if (walk.purpose.role > Role::module &&
+        definer(object, symbol, [&](int other) { return objects_[other].is_program(); }) >= 0)
       return;
     if (may_be_global && definer(object, symbol, [&](int other) { return graph_.is_resident[other]; }) >= 0) return;
     const int elsewhere = definer(object, symbol, [](int) { return true; });
