@@ -168,7 +168,7 @@ std::string Layout::show(const Node* node) const {
     parts.emplace_back(is_image_ ? "" : "$PREFIX");
   }
   std::ranges::reverse(parts);
-  const std::string path = join(parts, "/");
+  std::string path = join(parts, "/");
   if (!path.empty()) return path;
   return is_image_ ? "/" : ".";
 }

@@ -27,7 +27,7 @@ bool add_libraries_of(const std::string& package, const Tree& table, bool is_con
 
 void NameSet::add(const Tree& words) {
   if (words.is(Tree::Kind::table)) {
-    for (const auto& [key, value] : words.entries()) add(value);
+    for (const Tree::Entry& entry : words.entries()) add(entry.second);
   } else if (words.is(Tree::Kind::list)) {
     for (const Tree& item : words.items()) add(item);
   } else if (words) {
