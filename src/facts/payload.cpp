@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "facts/contents.h"
+#include "facts/declarations.h"
 
 namespace wheelgate {
 namespace {
@@ -34,6 +35,8 @@ std::vector<std::string> strings_in(const Tree& node) {
 bool is_conda_metapackage(const Package& package, const Tree& table) {
   if (!package.conda || !package.conda->index.is(Tree::Kind::table)) return false;
   const Tree& index = package.conda->index;
+  // No build tool bounds Python for a generic package, so its author did, as in an alias for Python.
+  if (std::ranges::contains(strings_in(index["noarch"]), "generic") && conda_python_bound(package)) return true;
   return has_other_than(strings_in(index["depends"]), table["implied-depends"]) ||
          has_other_than(strings_in(index["build"]), table["default-builds"]) ||
          !strings_in(index["constrains"]).empty() || !strings_in(index["track_features"]).empty() ||
