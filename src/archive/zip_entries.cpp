@@ -43,10 +43,21 @@ uint64_t check_descriptor(const Source& source, const ZipEntry& entry, uint64_t 
   return bytes.size();
 }
 
+// Whether a local header's extra fields leave bytes over, or have a ZIP64 field that cannot hold whole sizes.
+bool has_odd_extras(Bytes fields, const ZipExtras& extras, const ZipEntry& entry) {
+  uint64_t at = 0;
+  while (fields.holds(at, 4)) at += 4 + fields.u16(at + 2);
+  const uint64_t size = extras.zip64 ? extras.zip64->size() : 0;
+  const bool has_whole_sizes = size == 0 || (size == 8 && entry.method == 0) || size == 16 || size == 24 || size == 28;
+  return at < fields.size() || !has_whole_sizes;
+}
+
 void compare_with_directory(Bytes header, const ZipEntry& entry, Zip& zip) {
   const std::string_view name = header.slice(header_size, header.u16(26)).view();
   if (name != entry.name) zip.note(entry.name, "names-disagree", text("its local header calls it {}", name));
-  const ZipExtras extras = read_zip_extras(header.from(header_size + name.size()), entry, zip);
+  const Bytes fields = header.from(header_size + name.size());
+  const ZipExtras extras = read_zip_extras(fields, entry, zip);
+  if (has_odd_extras(fields, extras, entry)) zip.note(entry.name, "odd-extra-field", "an extra field has an odd size");
   uint64_t packed_size = header.u32(18);
   uint64_t size = header.u32(22);
   extras.widen({&size, &packed_size});

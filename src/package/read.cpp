@@ -145,6 +145,9 @@ void read_zip(const Source& source, Scanner& scanner, Package& package) {
 void read_tarball(const Source& source, Codec codec, Scanner& scanner, Package& package) {
   package.members = scan_tar(codec, [&] { return range_reader(source, 0, source.size()); }, scanner);
   settle_members(package);
+  if (codec == Codec::gzip && ends_like_zip(source)) {
+    package.flaws.push_back({Flaw::Kind::ambiguous, "", "also-zip", "the file is a zip as well as a tar"});
+  }
   if (has_conda_metadata(package)) return finish_conda(package, scanner.options());
   if (!has_image_layout(package)) return finish_archive(package);
   Scanner layers(scanner.plan(), scanner.options(), source.size());

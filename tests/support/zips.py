@@ -115,6 +115,7 @@ ODDITIES = [
     ("encrypted", {"first": {"flags": 1}}),
     ("broken-extra-field", {"first": {"extra": struct.pack("<HH", 0x5455, 9)}}),
     ("repeated-extra-field", {"first": {"extra": second_name(NAME) * 2}}),
+    ("odd-extra-field", {"first": {"extra": bytes(2)}}),
     ("second-name", {"first": {"extra": second_name(b"demo/other.py")}}),
     ("unmarked-utf8-name", {"files": {"demo/é.py": "pass\n", **MODULE}}),
     ("name-not-utf8", {"more": [Entry(b"demo/\xe9.py", b"pass\n")]}),
