@@ -27,6 +27,12 @@ std::optional<Excuse> unless_packed(const Context& context) {
 
 void package_size(const Context& context, Sink& sink) { sink.add({.text = std::to_string(context.package.size)}); }
 
+void file_count(const Context& context, Sink& sink) {
+  uint64_t count = 0;
+  for (const Member& member : context.package.members) count += member.type == MemberType::directory ? 0 : 1;
+  sink.add({.text = std::to_string(count)});
+}
+
 void unpacked_size(const Context& context, Sink& sink) {
   uint64_t total = 0;
   for (const Member& member : context.package.members) total += member.type == MemberType::file ? member.size : 0;
@@ -65,6 +71,10 @@ const RegisterFacts registration{
      .summary = "The sum of the sizes of the package's files.",
      .type = ValueType::size,
      .of_package = unpacked_size},
+    {.name = "file-count",
+     .summary = "The number of members that are not folders.",
+     .type = ValueType::number,
+     .of_package = file_count},
     {.name = "line",
      .summary = "Each line of each text file, without its line ending.",
      .attributes = {"number"},
