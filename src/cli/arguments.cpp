@@ -26,6 +26,7 @@ class Parser {
     add_check();
     add_inspect();
     add_diff();
+    add_init();
     add_explain();
     add_rules();
   }
@@ -140,6 +141,13 @@ class Parser {
     add_scanning(app);
     choice(app, "--format", options_.format, {"text", "json"}, "How to print");
     app.add_flag("--all", options_.shows_all, "Leave nothing out of the summary");
+  }
+
+  void add_init() {
+    CLI::App& app = command(app_, "init", "Write a starting wheelgate.toml from packages known to be good", run_init);
+    app.add_option("PATH", options_.operands, "Packages, or folders of them")->required()->type_name("");
+    add_scanning(app);
+    app.footer("Example:\n  wheelgate init dist/");
   }
 
   void add_explain() {

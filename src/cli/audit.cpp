@@ -32,7 +32,8 @@ class Examiner {
       identity.file = input.name;
       FactReader reader(policy_, package, alongside_);
       reader.set_inputs(input_names_);
-      add(make_digest(identity, reader, agenda_.queries), judge_package(policy_, agenda_.rules, identity, reader));
+      add(make_digest(identity, reader, agenda_.queries), judge_package(policy_, agenda_.rules, identity, reader),
+          remarks_on(identity, reader));
     });
   }
 
@@ -48,10 +49,10 @@ class Examiner {
   Examination result;
 
  private:
-  void add(Digest digest, std::vector<Outcome> outcomes) {
+  void add(Digest digest, std::vector<Outcome> outcomes, std::vector<Attribute> remarks = {}) {
     const std::scoped_lock lock(mutex_);
     std::ranges::move(outcomes, std::back_inserter(result.audit.outcomes));
-    result.audit.packages.push_back({digest.identity});
+    result.audit.packages.push_back({digest.identity, std::move(remarks)});
     result.digests.push_back(std::move(digest));
   }
 

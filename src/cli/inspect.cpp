@@ -7,7 +7,7 @@
 #include "cli/options.h"
 #include "engine/plan.h"
 #include "policy/query.h"
-#include "report/inspection.h"
+#include "report/overview.h"
 
 namespace wheelgate {
 namespace {
@@ -16,7 +16,8 @@ std::vector<Query> queries_for(const Options& options, const Policy& policy) {
   Tree selection = Tree::table();
   if (!options.files.empty()) selection.add("files", options.files);
   std::vector<Query> queries;
-  for (const std::string& name : options.facts.empty() ? std::vector<std::string>{"unpacked-size"} : options.facts) {
+  for (const std::string& name : options.facts.empty() ? overview_facts() : options.facts) {
+    if (options.facts.empty() && !policy.facts.contains(name)) continue;  // TEMP
     queries.push_back(parse_query(selection, find_fact(policy.facts, name)));
   }
   return queries;
@@ -53,8 +54,13 @@ ExitStatus run_inspect(const Options& options) {
   Inspection inspection{.identity = identity_of(packages.front())};
   for (const Query& query : queries) inspection.facts[query.fact->name] = reader.read(query);
 
-  print_report(options.format == "json" ? render_facts_as_json(inspection)
-                                        : render_facts(inspection, painter_for(options.color)));
+  const Painter paint = painter_for(options.color);
+  if (options.format == "json") {
+    print_report(render_facts_as_json(inspection));
+  } else {
+    print_report(options.facts.empty() ? render_overview(inspection, options.shows_all, paint)
+                                       : render_facts(inspection, paint));
+  }
   return report_gaps(inspection, packages.front(), queries.front().files) ? exit_pass : exit_incomplete;
 }
 

@@ -40,6 +40,7 @@ std::optional<Options> parse_arguments(int argc, char** argv);
 ExitStatus run_check(const Options& options);
 ExitStatus run_inspect(const Options& options);
 ExitStatus run_diff(const Options& options);
+ExitStatus run_init(const Options& options);
 ExitStatus run_explain(const Options& options);
 ExitStatus run_rules_list(const Options& options);
 ExitStatus run_rules_test(const Options& options);

@@ -92,6 +92,15 @@ std::vector<Outcome> judge_snapshot(std::span<const Rule* const> rules, const Id
   });
 }
 
+std::vector<Attribute> remarks_on(const Identity& identity, const FactReader& reader) {
+  const auto is_plain = [](const std::string& tag) { return tag.starts_with("linux_"); };
+  if (identity.platforms.empty() || !std::ranges::all_of(identity.platforms, is_plain)) return {};
+  const Reading earned = reader.read("earned-tag");
+  if (earned.values.empty() || !earned.unread.empty()) return {};
+  const Value& tag = earned.values.front();
+  return {{"earned-tag", tag.detail.empty() ? tag.text : text("{} ({})", tag.text, tag.detail)}};
+}
+
 void conclude(Audit& audit, const Policy& policy, Severity fail_on) {
   std::ranges::stable_sort(audit.packages, {}, [](const PackageEntry& entry) -> auto& { return entry.identity.file; });
   std::ranges::stable_sort(audit.errors, {}, &InputError::input);

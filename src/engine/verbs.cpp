@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "engine/order.h"
+#include "facts/release.h"
 
 namespace wheelgate {
 namespace {
@@ -133,7 +134,7 @@ std::vector<Value> differences(std::span<const PackageValues> packages) {
     found.push_back({.text = std::string(value),
                      .attributes = sighting.first->attributes,
                      .detail = text("in {} of {} packages", with.size(), packages.size()),
-                     .notes = {"in:     " + samples_of(with), "not in: " + samples_of(without)}});
+                     .notes = sides_of(with, without)});
   }
   return found;
 }

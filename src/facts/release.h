@@ -25,6 +25,9 @@ struct ReleaseContext {
   bool is_whole = true;  // false where the user has plainly given only a part, such as one wheel
 };
 
+// The notes for a value that some packages have and others lack.
+std::vector<std::string> sides_of(std::span<const std::string> with, std::span<const std::string> without);
+
 struct ChangeContext {
   ReleaseContext before;
   ReleaseContext after;

@@ -70,18 +70,23 @@ std::vector<std::string> identity_values(const Identity& identity, std::string_v
 }
 
 std::vector<std::string> systems_of(std::span<const std::string> platforms) {
+  static const Pattern floor(R"(re:^([a-z]+)(?:_\d+)+(_.*)$)");
   std::set<std::string> systems;
   for (const std::string& tag : platforms) {
     const Platform platform = parse_platform(tag);
-    std::string family(platform.libc == Libc::glibc  ? "manylinux"
-                       : platform.libc == Libc::musl ? "musllinux"
-                                                     : to_string(platform.os));
-    if (platform.is_simulator) family += " simulator";
-    if (platform.machines.empty() || platform.is_conda) {
-      systems.insert(platform.os == Os::any ? "any" : tag);
-      continue;
+    if (platform.os == Os::any) {
+      systems.insert("any");
+    } else if (platform.os == Os::macos && !platform.is_conda) {
+      for (const std::string& machine : platform.machines) {
+        systems.insert("macosx_*_" + (machine == "aarch64" ? "arm64" : machine == "i686" ? "i386" : machine));
+      }
+    } else if (platform.libc != Libc::unstated && !platform.is_conda) {
+      systems.insert(text("{}linux*_{}", platform.libc == Libc::musl ? "musl" : "many", platform.architecture));
+    } else {
+      std::string system = tag;
+      cut(system, floor, "_*");
+      systems.insert(system);
     }
-    for (const std::string& machine : platform.machines) systems.insert(text("{} {}", family, machine));
   }
   return {systems.begin(), systems.end()};
 }

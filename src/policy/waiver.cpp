@@ -18,7 +18,8 @@ std::string escaped_glob(std::string_view literal) {
   return glob.starts_with("re:") ? "{r}" + glob.substr(1) : glob;
 }
 
-// Matches `literal`, and the same in later builds: the part that `stable` drops becomes a star.
+}  // namespace
+
 std::string lasting_glob(std::string_view literal, std::string_view stable) {
   if (literal == stable) return escaped_glob(literal);
   const auto head = static_cast<size_t>(std::ranges::mismatch(literal, stable).in1 - literal.begin());
@@ -29,8 +30,6 @@ std::string lasting_glob(std::string_view literal, std::string_view stable) {
   return escaped_glob(literal.substr(0, head)) + (spans_folders ? "**" : "*") +
          escaped_glob(literal.substr(literal.size() - tail));
 }
-
-}  // namespace
 
 Waiver parse_waiver(const Tree& table, const Rule& rule) {
   Waiver waiver{.rule = rule.id,

@@ -21,6 +21,9 @@ struct Waiver {
 // `rule` is the one that `table` names.
 Waiver parse_waiver(const Tree& table, const Rule& rule);
 
+// Matches `literal`, and the same in later builds: the part that `stable` drops becomes a star.
+std::string lasting_glob(std::string_view literal, std::string_view stable);
+
 // A [[waiver]] for just these values of one rule in one file, ready to paste.
 std::string waiver_for(const std::string& rule, std::span<const Value* const> values, const Identity& identity);
 
