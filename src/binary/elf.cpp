@@ -105,7 +105,8 @@ void read_segments(const ElfFile& elf, Binary& binary) {
     if (segment.size > 0) elf.bytes.slice(segment.offset, segment.size, "a segment");
     binary.elf.segments.push_back({segment.offset, segment.address, segment.alignment});
     if (elf.sections.empty() && segment.size > 0) {
-      binary.sections.push_back({.offset = segment.offset, .size = segment.size, .role = Section::Role::data});
+      binary.sections.push_back(
+          {.offset = segment.offset, .size = segment.size, .role = Section::Role::data, .address = segment.address});
     }
   }
   if (binary.elf.segments.empty()) malformed("it has no segment to load");
@@ -131,13 +132,14 @@ Code read_elf(std::string_view file, const Request& request) {
   binary.elf.flags = elf.flags();
   for (const ElfSection& section : elf.sections) {
     if (section.type == ElfSection::null) continue;
-    binary.sections.push_back({std::string(section.name), section.offset, section.size, role_of(section)});
+    binary.sections.push_back(
+        {std::string(section.name), section.offset, section.size, role_of(section), section.address});
   }
 
   Names& names = Names::of(binary);
   if (is_loadable(binary)) {
     read_segments(elf, binary);
-    read_elf_dynamic(elf, binary, names);
+    read_elf_dynamic(elf, request, binary, names);
   }
   read_elf_symbols(elf, request, binary, names);
   return finish(std::move(binary), file, request);

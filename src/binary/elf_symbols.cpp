@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "binary/constants.h"
 
 namespace wheelgate {
 namespace {
@@ -192,8 +193,22 @@ std::optional<Entry> read_entry(const ElfFile& elf, Bytes table, uint64_t index,
   return Entry{symbol, entry.u16(at + 2), binding != 0 && (visibility == 0 || visibility == 3)};
 }
 
-void read_dynamic_symbols(const ElfFile& elf, const Dynamic& dynamic, StringTable& strings, Binary& binary,
-                          Names& names) {
+// A function's size rules most out before their names are touched.
+void note_getters(const ElfFile& elf, Bytes table, StringTable& strings, const Request& request, Binary& binary) {
+  if (!request.wants_constants() || !elf.is_64()) return;
+  constexpr uint64_t entries_between_releases = 1 << 14;
+  for (uint64_t i = 1; i < table.size() / symbol_size(elf); ++i) {
+    if (i % entries_between_releases == 0) request.release(elf.bytes.view());
+    const Bytes entry = table.from(i * symbol_size(elf));
+    const bool is_plain_function = (entry.u8(4) & 0xf) == 2;
+    if (!is_plain_function || entry.u16(6) == 0 || entry.u64(16) > longest_getter) continue;
+    const std::string_view name = strings.at(entry.u32(0));
+    note_getter(name.substr(0, name.find('@')), entry.u64(8), request, binary);
+  }
+}
+
+void read_dynamic_symbols(const ElfFile& elf, const Request& request, const Dynamic& dynamic, StringTable& strings,
+                          Binary& binary, Names& names) {
   const Versions versions = read_versions(elf, dynamic, strings, binary, names);
   const uint64_t count = dynamic[Tag::symbols] ? count_symbols(elf, dynamic) : 0;
   if (count == 0) return;
@@ -203,6 +218,7 @@ void read_dynamic_symbols(const ElfFile& elf, const Dynamic& dynamic, StringTabl
   const Bytes table = table_at(Tag::symbols, symbol_size(elf), "the dynamic symbol table");
   const Bytes indices = dynamic[Tag::versions] ? table_at(Tag::versions, 2, "the symbol version table") : Bytes();
   check_symbol_count(count);
+  note_getters(elf, table, strings, request, binary);
   for (uint64_t i = 1; i < count; ++i) {
     const std::optional<Entry> entry = read_entry(elf, table, i, strings);
     if (!entry || !entry->is_visible) continue;
@@ -239,7 +255,7 @@ bool is_mapping_symbol(const Symbol& symbol) {
 
 }  // namespace
 
-void read_elf_dynamic(const ElfFile& elf, Binary& binary, Names& names) {
+void read_elf_dynamic(const ElfFile& elf, const Request& request, Binary& binary, Names& names) {
   const ElfSegment* segment = elf.segment(ElfSegment::dynamic);
   if (segment == nullptr || segment->size == 0) return;
   binary.elf.is_dynamic = true;
@@ -255,13 +271,14 @@ void read_elf_dynamic(const ElfFile& elf, Binary& binary, Names& names) {
     strings = StringTable(rest.slice(0, dynamic[Tag::strings_size].value_or(rest.size()), "the dynamic string table"));
   }
   read_libraries(dynamic, strings, binary);
-  read_dynamic_symbols(elf, dynamic, strings, binary, names);
+  read_dynamic_symbols(elf, request, dynamic, strings, binary, names);
 }
 
 void read_elf_symbols(const ElfFile& elf, const Request& request, Binary& binary, Names& names) {
   const bool is_object = binary.kind == BinaryKind::object;
   const ElfSection* section = elf.section(ElfSection::symbols);
-  if (section == nullptr || section->size == 0 || (!is_object && !request.wants_symbols())) return;
+  const bool wants_entries = is_object || request.wants_symbols();
+  if (section == nullptr || section->size == 0 || (!wants_entries && !request.wants_constants())) return;
   if (section->link >= elf.sections.size()) malformed("its symbols' names are in a section that it does not have");
   const ElfSection& holder = elf.sections[section->link];
   const Bytes table = elf.bytes.slice(section->offset, section->size);
@@ -269,7 +286,8 @@ void read_elf_symbols(const ElfFile& elf, const Request& request, Binary& binary
   StringTable strings(spellings);
   const uint64_t count = table.size() / symbol_size(elf);
   check_symbol_count(count);
-  for (uint64_t i = 1; i < count; ++i) {
+  note_getters(elf, table, strings, request, binary);
+  for (uint64_t i = 1; wants_entries && i < count; ++i) {
     const std::optional<Entry> entry = read_entry(elf, table, i, strings);
     if (!entry || is_mapping_symbol(entry->symbol)) continue;
     if (is_object && entry->is_visible) {

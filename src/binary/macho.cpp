@@ -170,7 +170,7 @@ void add_sections(const MachOFile& macho, Binary& binary) {
     const bool is_stored = section.offset != 0 && type != 0x1 && type != 0xc && type != 0x12;
     const uint64_t size = is_stored ? section.size : 0;
     if (size > 0) macho.bytes.slice(section.offset, size, text("section {}", section.name));
-    binary.sections.push_back({section.name, section.offset, size, role_of(section)});
+    binary.sections.push_back({section.name, section.offset, size, role_of(section), section.address});
   }
 }
 

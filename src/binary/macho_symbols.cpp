@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "binary/constants.h"
 #include "binary/macho_file.h"
 #include "binary/names.h"
 
@@ -50,11 +51,12 @@ SymbolType type_in(const MachOSection& section) { return is_code(section) ? Symb
 
 class SymbolReader {
  public:
-  SymbolReader(const MachOFile& macho, Binary& binary) : macho_(macho), binary_(binary), names_(Names::of(binary)) {
+  SymbolReader(const MachOFile& macho, const Request& request, Binary& binary)
+      : macho_(macho), request_(request), binary_(binary), names_(Names::of(binary)) {
     for (const Library& library : binary.libraries) libraries_.push_back(names_.keep(library.name));
     const auto text = std::ranges::find(macho.layout.segments, "__TEXT", &MachOSegment::name);
-    const uint64_t base = text != macho.layout.segments.end() ? text->address : 0;
-    for (const MachOSection& section : macho.layout.sections) sections_[section.address - base] = &section;
+    base_ = text != macho.layout.segments.end() ? text->address : 0;
+    for (const MachOSection& section : macho.layout.sections) sections_[section.address - base_] = &section;
   }
 
   // A node holds the size of its export's record, that record, and its edges, each a label and a node's offset.
@@ -137,7 +139,7 @@ class SymbolReader {
     }
   }
 
-  void read_symbol_table(const Request& request) {
+  void read_symbol_table() {
     const bool is_only_table = !macho_.export_trie && !macho_.chained_fixups && binary_.kind != BinaryKind::debug;
     StringTable strings(macho_.strings);
     check_symbol_count(macho_.symbols.size() / macho_.symbol_size());
@@ -150,7 +152,8 @@ class SymbolReader {
         ++stabs;
         has_debug_map |= type == object_file_stab;
       } else if (is_defined(entry)) {
-        if (is_only_table || request.wants_symbols()) add_definition(entry, strings, is_only_table, request);
+        if (is_only_table || request_.wants_symbols() || request_.wants_constants())
+          add_definition(entry, strings, is_only_table);
       } else if (is_only_table) {
         const uint16_t description = entry.u16(6);
         const int64_t ordinal = description >> 8;
@@ -159,8 +162,8 @@ class SymbolReader {
       }
     }
     if (has_debug_map) binary_.macho.debug_map_size = stabs * macho_.symbol_size();
-    request.release(macho_.symbols.view());
-    request.release(macho_.strings.view());
+    request_.release(macho_.symbols.view());
+    request_.release(macho_.strings.view());
   }
 
   // A lookup in all images may end in this one, as for each weak definition. Those are not imports.
@@ -205,6 +208,7 @@ class SymbolReader {
     } else if (const auto after = sections_.upper_bound(target); after != sections_.begin()) {
       if ((flags & kind) != absolute) symbol.type = type_in(*std::prev(after)->second);
     }
+    if ((flags & ~weak) == 0) note_getter(symbol.name, base_ + target, request_, binary_);
     check_symbol_count(binary_.exports.size());
     binary_.exports.push_back(symbol);
   }
@@ -223,11 +227,12 @@ class SymbolReader {
     return place == 0 ? (macho_.is_64 ? entry.u64(8) : entry.u32(8)) != 0 : place != prebound;
   }
 
-  void add_definition(Bytes entry, StringTable& strings, bool is_only_table, const Request& request) {
+  void add_definition(Bytes entry, StringTable& strings, bool is_only_table) {
     const std::string_view name = without_underscore(strings.at(entry.u32(0)));
     const bool is_external = (entry.u8(4) & 1) != 0;
     const bool is_exported = is_only_table && is_external && (entry.u8(4) & 0x10) == 0;
-    const bool is_wanted = request.wants_symbol(name);
+    const bool is_wanted = request_.wants_symbol(name);
+    if (macho_.is_64 && entry.u8(5) != 0) note_getter(name, entry.u64(8), request_, binary_);
     if (name.empty() || (!is_exported && !is_wanted)) return;
     Symbol symbol{.name = names_.keep(name)};
     if ((entry.u16(6) & weak_definition) != 0) symbol.binding = Binding::weak;
@@ -241,7 +246,9 @@ class SymbolReader {
   }
 
   const MachOFile& macho_;
+  const Request& request_;
   Binary& binary_;
+  uint64_t base_ = 0;
   Names& names_;
   std::vector<std::string_view> libraries_;
   std::map<uint64_t, const MachOSection*> sections_;              // by distance from the header
@@ -251,11 +258,11 @@ class SymbolReader {
 }  // namespace
 
 void read_macho_symbols(const MachOFile& macho, const Request& request, Binary& binary) {
-  SymbolReader reader(macho, binary);
+  SymbolReader reader(macho, request, binary);
   if (macho.export_trie) reader.read_export_trie(*macho.export_trie);
   if (macho.chained_fixups && macho.chained_fixups->size() > 0) reader.read_chained_imports(*macho.chained_fixups);
   for (const Bytes program : macho.bind_programs) reader.read_bind_program(program);
-  reader.read_symbol_table(request);
+  reader.read_symbol_table();
   reader.add_imports();
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "binary/constants.h"
 #include "binary/formats.h"
 #include "binary/lief.h"
 #include "binary/names.h"
@@ -129,12 +130,13 @@ SymbolType type_in(const PeSection* section) {
   return section->is_executable ? SymbolType::function : SymbolType::data;
 }
 
-void read_exports(const PeFile& pe, Binary& binary, Names& names) {
+void read_exports(const PeFile& pe, const Request& request, Binary& binary, Names& names) {
   if (pe.address_of(PeDirectory::exports) == 0) return;
   // LIEF passes over an entry that it cannot read.
   const uint64_t listed = count_export_names(pe);
   uint64_t read = 0;
   binary.soname = decode_pe_exports(pe.bytes.view(), headers_for_exports(pe), [&](const PeExport& found) {
+    if (found.forwarder.empty()) note_getter(found.name, found.address, request, binary);
     read += found.name.empty() ? 0 : 1;
     binary.exports.push_back({.name = found.name.empty() ? ordinal_name(found.ordinal, names) : names.keep(found.name),
                               .library = names.keep(found.forwarder),
@@ -158,7 +160,9 @@ void read_symbols(const PeFile& pe, const Request& request, Binary& binary, Name
     name = name.substr(0, name.find('\0'));
     // 32-bit x86 puts an underscore before each name, except in the export table.
     if (binary.machine == "i686" && name.starts_with('_')) name.remove_prefix(1);
-    if (name.empty() || name.starts_with('.') || !request.wants_symbol(name)) continue;
+    if (name.empty() || name.starts_with('.')) continue;
+    note_getter(name, uint64_t{pe.sections[section - 1].address} + entry.u32(8), request, binary);
+    if (!request.wants_symbol(name)) continue;
     binary.symbols.push_back({.name = names.keep(name),
                               .binding = storage == external ? Binding::strong : Binding::local,
                               .type = type_in(&pe.sections[section - 1])});
@@ -212,14 +216,14 @@ Code read_pe(std::string_view file, const Request& request) {
                .is_any_cpu = is_any_cpu(pe, binary),
                .is_hybrid = is_hybrid(pe)};
   for (const PeSection& section : pe.sections) {
-    binary.sections.push_back({section.name, section.offset, section.size, role_of(section)});
+    binary.sections.push_back({section.name, section.offset, section.size, role_of(section), section.address});
   }
   Names& names = Names::of(binary);
   ImportReader imports(pe, binary, names);
   imports.read_table(LibraryKind::needed);
   imports.read_table(LibraryKind::delay);
-  read_exports(pe, binary, names);
-  if (request.wants_symbols()) read_symbols(pe, request, binary, names);
+  read_exports(pe, request, binary, names);
+  if (request.wants_symbols() || request.wants_constants()) read_symbols(pe, request, binary, names);
   binary.kind = kind_of(pe, binary);
   return finish(std::move(binary), file, request);
 }

@@ -6,7 +6,9 @@
 #include <array>
 #include <unordered_set>
 
+#include "binary/constants.h"
 #include "binary/formats.h"
+#include "binary/gpu.h"
 #include "binary/strings.h"
 
 namespace wheelgate {
@@ -63,14 +65,17 @@ bool is_bitcode(std::string_view file) {
 
 bool is_gpu_section(std::string_view name) {
   // PE cuts names to eight characters.
-  constexpr std::array prefixes{".nv_fatb"sv,         "__nv_fatbin"sv,     "__nv_relfatbin"sv,        ".hip_fat"sv,
-                                ".llvm.offloading"sv, ".omp_offloading"sv, "__CLANG_OFFLOAD_BUNDLE"sv};
+  constexpr std::array prefixes{
+      ".nv_fatb"sv,        "__nv_fatbin"sv,           "__nv_rel"sv, ".hip_fat"sv, ".llvm.offloading"sv,
+      ".omp_offloading"sv, "__CLANG_OFFLOAD_BUNDLE"sv};
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
 Code finish(Binary binary, std::string_view slice, const Request& request) {
   add_exports_to_symbols(binary, request);
   binary.strings = find_strings(slice, binary.sections, request);
+  evaluate_constants(slice, request, binary);
+  if (request.wants_gpu_code()) read_gpu_code(slice, request, binary);
   binary.exports.shrink_to_fit();
   binary.imports.shrink_to_fit();
   Code code{.content = Content::binary};

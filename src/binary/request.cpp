@@ -5,27 +5,42 @@
 #include "base/demangle.h"
 
 namespace wheelgate {
+namespace {
+
+std::vector<std::string> needles_of(const std::vector<Probe>& probes, std::string_view path) {
+  std::vector<std::string> needles;
+  for (const Probe& probe : probes) {
+    if (!probe.files.matches(path)) continue;
+    if (probe.patterns.empty()) needles.emplace_back();
+    for (const Pattern& pattern : probe.patterns) {
+      std::string needle = mangled_needle(pattern);
+      if (!std::ranges::contains(needles, needle)) needles.push_back(std::move(needle));
+    }
+  }
+  return needles;
+}
+
+bool holds_any(std::string_view raw, const std::vector<std::string>& needles) {
+  return std::ranges::any_of(needles, [&](const std::string& needle) { return raw.contains(needle); });
+}
+
+}  // namespace
 
 Request::Request(const ScanPlan& plan, std::string_view path, Release release)
-    : wants_signature_(plan.verify_signatures), release_(std::move(release)) {
+    : symbol_needles_(needles_of(plan.symbols, path)),
+      constant_needles_(needles_of(plan.constants, path)),
+      wants_gpu_code_(plan.read_gpu_code),
+      wants_signature_(plan.verify_signatures),
+      release_(std::move(release)) {
   for (const Probe& probe : plan.strings) {
     if (!probe.files.matches(path)) continue;
     if (probe.patterns.empty()) strings_.emplace_back("*");
     strings_.insert(strings_.end(), probe.patterns.begin(), probe.patterns.end());
   }
-  for (const Probe& probe : plan.symbols) {
-    if (!probe.files.matches(path)) continue;
-    if (probe.patterns.empty()) symbol_needles_.emplace_back();
-    for (const Pattern& pattern : probe.patterns) {
-      std::string needle = mangled_needle(pattern);
-      if (!std::ranges::contains(symbol_needles_, needle)) symbol_needles_.push_back(std::move(needle));
-    }
-  }
 }
 
-bool Request::wants_symbol(std::string_view raw) const {
-  return std::ranges::any_of(symbol_needles_, [&](const std::string& needle) { return raw.contains(needle); });
-}
+bool Request::wants_symbol(std::string_view raw) const { return holds_any(raw, symbol_needles_); }
+bool Request::wants_constant(std::string_view raw) const { return holds_any(raw, constant_needles_); }
 
 void Request::release(std::string_view stretch) const {
   if (release_) release_(stretch);

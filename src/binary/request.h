@@ -18,12 +18,17 @@ class Request {
   const std::vector<Pattern>& strings() const { return strings_; }
   bool wants_symbols() const { return !symbol_needles_.empty(); }
   bool wants_symbol(std::string_view raw) const;
+  bool wants_constants() const { return !constant_needles_.empty(); }
+  bool wants_constant(std::string_view raw) const;
+  bool wants_gpu_code() const { return wants_gpu_code_; }
   bool wants_signature() const { return wants_signature_; }
   void release(std::string_view stretch) const;
 
  private:
   std::vector<Pattern> strings_;
   std::vector<std::string> symbol_needles_;
+  std::vector<std::string> constant_needles_;
+  bool wants_gpu_code_;
   bool wants_signature_;
   Release release_;
 };

@@ -55,6 +55,7 @@ struct Section {
   uint64_t offset = 0;
   uint64_t size = 0;  // in the file
   Role role = Role::other;
+  uint64_t address = 0;  // as the format's symbols count
 };
 
 struct LoadSegment {
@@ -98,6 +99,38 @@ struct EmbeddedString {
   std::string text;
 };
 
+// A function that does nothing but return an integer.
+struct Constant {
+  std::string name;  // as in Symbol
+  uint64_t address = 0;
+  uint64_t value = 0;
+};
+
+// Code for one GPU architecture. No driver loads `lto`, which is for a linker. `other` is neither read nor judged.
+struct GpuImage {
+  enum class Kind { sass, ptx, amd, lto, other };
+  Kind kind = Kind::sass;
+  std::string arch;  // "sm_90a", "gfx90a:xnack-"
+  uint64_t size = 0;
+};
+
+// A driver picks one image from each container. These are all that offer the same choice, with their sizes summed.
+struct GpuContainers {
+  std::vector<GpuImage> images;
+  uint64_t count = 0;
+  uint64_t first_offset = 0;
+  bool is_relocatable = false;  // the input of nvcc's device linker, which is kept beside its output
+};
+
+// GPU code that was not read. `foreign` is sound, but neither CUDA's nor HIP's or not in this file.
+struct GpuFault {
+  enum class Kind { damaged, unknown, foreign };
+  Kind kind = Kind::damaged;
+  std::string section;
+  uint64_t offset = 0;
+  std::string message;
+};
+
 // An ELF or PE file, or one slice of a Mach-O file.
 struct Binary {
   BinaryFormat format = BinaryFormat::elf;
@@ -112,6 +145,9 @@ struct Binary {
   std::vector<Symbol> imports;
   std::vector<Symbol> symbols;          // every definition, locals included; only if the scan plan asks
   std::vector<EmbeddedString> strings;  // only those that the scan plan asks for
+  std::vector<Constant> constants;      // likewise
+  std::vector<GpuContainers> gpu_code;  // only if the scan plan asks
+  std::vector<GpuFault> gpu_faults;
   std::vector<Section> sections;
   ElfDetails elf;
   MachODetails macho;

@@ -21,6 +21,9 @@ struct ScanPlan {
   std::vector<Probe> strings;
   // Fills Binary::symbols with those whose demangled name may match.
   std::vector<Probe> symbols;
+  // Fills Binary::constants with those whose demangled name may match.
+  std::vector<Probe> constants;
+  bool read_gpu_code = false;
   bool verify_signatures = false;
 };
 

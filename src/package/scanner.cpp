@@ -173,7 +173,8 @@ void Scanner::keep_if_needed(Member& member, const TextSelector::Interest& inter
 
 bool Scanner::would_keep_more(const Member& member, std::string_view path) const {
   if (member.content == Content::binary) {
-    return selects_only(plan_.strings, path, member.path) || selects_only(plan_.symbols, path, member.path);
+    return selects_only(plan_.strings, path, member.path) || selects_only(plan_.symbols, path, member.path) ||
+           selects_only(plan_.constants, path, member.path);
   }
   return member.content == Content::text && !member.text &&
          (is_metadata(path) || selects_only(plan_.texts, path, member.path));

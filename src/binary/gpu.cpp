@@ -1,0 +1,128 @@
+// The linker puts the GPU containers of all source files into one section, one after another, with zeros between
+// them for alignment. Only their headers are read.
+
+#include "binary/gpu.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+constexpr size_t most_images = 1024;  // distinct ones in a container
+constexpr size_t most_choices = 10'000;
+constexpr size_t most_containers = 1'000'000;
+constexpr size_t most_faults = 16;
+// Touching a header maps the pages around it too, so a walk would come to hold most of the section.
+constexpr uint64_t bytes_between_releases = 8 << 20;
+
+uint64_t read_container(Bytes rest, const AddImage& add) {
+  if (rest.view().starts_with(cuda_fatbin_magic)) return read_cuda_fatbin(rest, add);
+  if (rest.view().starts_with(offload_bundle_magic)) return read_offload_bundle(rest, add);
+  if (rest.view().starts_with(compressed_bundle_magic)) return read_compressed_bundle(rest, add);
+  fail(ErrorKind::unsupported, "it starts with {:#010x}, which is neither a CUDA fatbin nor a HIP bundle",
+       std::byteswap(rest.slice(0, 4, "its header").u32(0)));
+}
+
+class Walker {
+ public:
+  Walker(std::string_view slice, const Request& request, Binary& binary)
+      : slice_(slice), request_(request), binary_(binary) {}
+
+  // Nothing says where the next container starts after a damaged one, so the walk ends there.
+  void walk(const Section& section) {
+    const std::string_view bytes = slice_.substr(section.offset, section.size);
+    released_ = section.offset;
+    for (uint64_t at = 0; (at = bytes.find_first_not_of('\0', at)) != std::string_view::npos;) {
+      try {
+        at += add_container(Bytes(bytes.substr(at)), section, section.offset + at);
+      } catch (const Error& error) {
+        if (error.kind() == ErrorKind::limit) throw;
+        const bool is_damaged = error.kind() == ErrorKind::malformed;
+        add_fault(is_damaged ? GpuFault::Kind::damaged : GpuFault::Kind::unknown, section, section.offset + at,
+                  error.what());
+        break;
+      }
+    }
+    request_.release(bytes);
+  }
+
+  void add_fault(GpuFault::Kind kind, const Section& section, uint64_t offset, std::string message) {
+    if (binary_.gpu_faults.size() < most_faults || (kind == GpuFault::Kind::damaged && !has_damage_)) {
+      binary_.gpu_faults.push_back({kind, section.name, offset, std::move(message)});
+    }
+    has_damage_ |= kind == GpuFault::Kind::damaged;
+  }
+
+ private:
+  using Key = std::pair<GpuImage::Kind, std::string>;
+
+  uint64_t add_container(Bytes rest, const Section& section, uint64_t offset) {
+    if (++containers_ > most_containers) fail(ErrorKind::limit, "it has over {} GPU containers", most_containers);
+    std::map<Key, uint64_t> sizes;
+    const uint64_t size = read_container(rest, [&](GpuImage image, uint64_t position) {
+      sizes[{image.kind, std::move(image.arch)}] += image.size;
+      if (sizes.size() > most_images) fail(ErrorKind::limit, "a GPU container has over {} architectures", most_images);
+      release_up_to(offset + position);
+    });
+    release_up_to(offset + size);
+    for (const auto& [key, bytes] : sizes) {
+      if (key.first != GpuImage::Kind::other) continue;
+      add_fault(GpuFault::Kind::unknown, section, offset, text("it holds {}, which is not read", key.second));
+    }
+    if (!sizes.empty()) merge(sizes, offset, section.name.starts_with("__nv_rel"));
+    return size;
+  }
+
+  void merge(const std::map<Key, uint64_t>& sizes, uint64_t offset, bool is_relocatable) {
+    std::pair<bool, std::vector<Key>> choice{is_relocatable, {}};
+    for (const auto& [key, size] : sizes) choice.second.push_back(key);
+    const auto [found, is_new] = choices_.try_emplace(std::move(choice), binary_.gpu_code.size());
+    if (choices_.size() > most_choices) fail(ErrorKind::limit, "it has over {} sorts of GPU container", most_choices);
+    if (is_new) {
+      binary_.gpu_code.push_back({.first_offset = offset, .is_relocatable = is_relocatable});
+      for (const auto& [key, size] : sizes) binary_.gpu_code.back().images.push_back({key.first, key.second});
+    }
+    GpuContainers& containers = binary_.gpu_code[found->second];
+    ++containers.count;
+    for (GpuImage& image : containers.images) image.size += sizes.at({image.kind, image.arch});
+  }
+
+  void release_up_to(uint64_t offset) {
+    if (offset < released_ + bytes_between_releases) return;
+    request_.release(slice_.substr(released_, offset - released_));
+    released_ = offset;
+  }
+
+  std::string_view slice_;
+  const Request& request_;
+  Binary& binary_;
+  std::map<std::pair<bool, std::vector<Key>>, size_t> choices_;
+  uint64_t containers_ = 0;
+  uint64_t released_ = 0;
+  bool has_damage_ = false;
+};
+
+}  // namespace
+
+void read_gpu_code(std::string_view slice, const Request& request, Binary& binary) {
+  Walker walker(slice, request, binary);
+  uint64_t total = 0;
+  for (const Section& section : binary.sections) {
+    if (section.name == ".rocm_kpack_ref") {
+      walker.add_fault(GpuFault::Kind::foreign, section, section.offset, "its code is in .kpack files");
+    }
+    if (section.role != Section::Role::gpu || section.size == 0) continue;
+    total += section.size;
+    if (total > slice.size()) malformed("its GPU sections overlap");
+    if (section.name.contains("nv_") || section.name.starts_with(".hip_fat")) {
+      walker.walk(section);
+    } else {
+      walker.add_fault(GpuFault::Kind::foreign, section, section.offset, "SYCL, OpenMP or unlinked code is not read");
+    }
+  }
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "binary/request.h"
+#include "model/binary.h"
+
+namespace wheelgate {
+
+// Fills in Binary::gpu_code and Binary::gpu_faults from the headers in its GPU sections.
+void read_gpu_code(std::string_view slice, const Request& request, Binary& binary);
+
+// Told of each image in a container, and of how far into the container the reader has come.
+using AddImage = std::function<void(GpuImage, uint64_t position)>;
+
+// Each reads the container with which `rest` starts, and returns its size. `rest` ends where the section does.
+// They throw a `malformed` Error for damage, and an `unsupported` one for a version that they do not know.
+uint64_t read_cuda_fatbin(Bytes rest, const AddImage& add);
+uint64_t read_offload_bundle(Bytes rest, const AddImage& add);
+uint64_t read_compressed_bundle(Bytes rest, const AddImage& add);
+
+constexpr std::string_view cuda_fatbin_magic = "\x50\xed\x55\xba";
+constexpr std::string_view offload_bundle_magic = "__CLANG_OFFLOAD_BUNDLE__";
+constexpr std::string_view compressed_bundle_magic = "CCOB";
+
+}  // namespace wheelgate

@@ -1,0 +1,119 @@
+// Clang's offload bundle is the magic, a count, and for each entry its offset, its size, the length of its id and the
+// id, such as "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-". Numbers have 64 bits. A compressed bundle is "CCOB", a version,
+// a method, sizes and a hash, and then a whole bundle through zlib or zstd, of which only the start is needed.
+
+#include <algorithm>
+
+#include "archive/codec.h"
+#include "base/text.h"
+#include "binary/gpu.h"
+
+namespace wheelgate {
+namespace {
+
+constexpr uint64_t most_entries = 1024;
+constexpr uint64_t longest_id = 256;
+constexpr uint64_t bundle_alignment = 4096;
+
+// The triple has three parts or four, and a processor's name may have dashes of its own.
+GpuImage image_of(std::string_view id, uint64_t size) {
+  for (const std::string_view start : {"-gfx", "-amdgcnspirv"}) {
+    const size_t at = id.find(start);
+    if (at != std::string_view::npos) return {GpuImage::Kind::amd, std::string(id.substr(at + 1)), size};
+  }
+  return {GpuImage::Kind::other, text("code for {}", id), size};
+}
+
+std::string next_bytes(Reader& reader, uint64_t count) {
+  std::string bytes(count, '\0');
+  for (size_t filled = 0; filled < count;) {
+    const size_t read = reader(std::span(bytes).subspan(filled));
+    if (read == 0) malformed("the bundle's list of entries is cut short");
+    filled += read;
+  }
+  return bytes;
+}
+
+Reader reader_of(std::string_view bytes) {
+  return [bytes](std::span<char> buffer) mutable {
+    // Small steps leave the rest of a large bundle untouched.
+    const size_t count = bytes.copy(buffer.data(), std::min<size_t>(buffer.size(), bundle_alignment));
+    bytes.remove_prefix(count);
+    return count;
+  };
+}
+
+struct Bundle {
+  std::vector<GpuImage> images;
+  uint64_t size = 0;
+};
+
+Bundle read_entries(Reader reader, uint64_t room) {
+  if (next_bytes(reader, offload_bundle_magic.size()) != offload_bundle_magic) malformed("it holds no offload bundle");
+  const uint64_t count = Bytes(next_bytes(reader, 8)).u64(0);
+  if (count > most_entries) malformed("the bundle claims {} entries", count);
+  Bundle bundle;
+  uint64_t list_size = offload_bundle_magic.size() + 8;
+  for (uint64_t i = 0; i < count; ++i) {
+    const std::string fields = next_bytes(reader, 24);
+    const uint64_t offset = Bytes(fields).u64(0);
+    const uint64_t size = Bytes(fields).u64(8);
+    const uint64_t id_size = Bytes(fields).u64(16);
+    if (id_size > longest_id) malformed("an entry's id claims {} bytes", id_size);
+    const std::string id = next_bytes(reader, id_size);
+    list_size += fields.size() + id.size();
+    if (size == 0) continue;
+    if (offset > room || size > room - offset) {
+      malformed("an entry ({} bytes at offset {}) runs past the end, at {}", size, offset, room);
+    }
+    bundle.size = std::max(bundle.size, offset + size);
+    if (!id.starts_with("host-")) bundle.images.push_back(image_of(id, size));
+  }
+  bundle.size = std::max(bundle.size, list_size);
+  return bundle;
+}
+
+// The first version does not state its size. Like LLVM's tools, this takes it to reach to the next bundle.
+uint64_t distance_to_next_bundle(std::string_view rest) {
+  uint64_t at = bundle_alignment;
+  while (at < rest.size() && !rest.substr(at).starts_with(compressed_bundle_magic) &&
+         !rest.substr(at).starts_with(offload_bundle_magic)) {
+    at += bundle_alignment;
+  }
+  return std::min<uint64_t>(at, rest.size());
+}
+
+Reader decompressor(uint16_t method, Bytes stream) {
+  // zlib's stream is deflate behind a header of two bytes.
+  if (method == 0) return decompress(Codec::deflate, reader_of(stream.from(2, "the zlib header").view()));
+  if (method == 1) return decompress(Codec::zstd, reader_of(stream.view()));
+  fail(ErrorKind::unsupported, "it is a bundle compressed by method {}", method);
+}
+
+}  // namespace
+
+uint64_t read_offload_bundle(Bytes rest, const AddImage& add) {
+  Bundle bundle = read_entries(reader_of(rest.view()), rest.size());
+  for (GpuImage& image : bundle.images) add(std::move(image), 0);
+  return bundle.size;
+}
+
+uint64_t read_compressed_bundle(Bytes rest, const AddImage& add) {
+  const uint16_t version = rest.slice(0, 8, "the bundle's header").u16(4);
+  if (version < 1 || version > 3) fail(ErrorKind::unsupported, "it is a compressed bundle of version {}", version);
+  const Bytes header = rest.slice(0, version == 1 ? 20 : version == 2 ? 24 : 32, "the bundle's header");
+  const uint64_t size = version == 1   ? distance_to_next_bundle(rest.view())
+                        : version == 2 ? header.u32(8)
+                                       : header.u64(8);
+  const uint64_t raw_size = version == 3 ? header.u64(16) : header.u32(version == 1 ? 8 : 12);
+  const Bytes stream = rest.slice(0, size, "the compressed bundle").from(header.size(), "its data");
+  for (GpuImage& image : read_entries(decompressor(header.u16(6), stream), raw_size).images) {
+    // All are compressed together, so each is charged its share.
+    image.size = static_cast<uint64_t>(static_cast<double>(image.size) / static_cast<double>(raw_size) *
+                                       static_cast<double>(size));
+    add(std::move(image), 0);
+  }
+  return size;
+}
+
+}  // namespace wheelgate
