@@ -57,20 +57,21 @@ class Walker {
   }
 
  private:
-  using Key = std::pair<GpuImage::Kind, std::string>;
+  using Key = std::tuple<GpuImage::Kind, std::string, bool>;
 
   uint64_t add_container(Bytes rest, const Section& section, uint64_t offset) {
     if (++containers_ > most_containers) fail(ErrorKind::limit, "it has over {} GPU containers", most_containers);
     std::map<Key, uint64_t> sizes;
     const uint64_t size = read_container(rest, [&](GpuImage image, uint64_t position) {
-      sizes[{image.kind, std::move(image.arch)}] += image.size;
+      sizes[{image.kind, std::move(image.arch), image.is_empty}] += image.size;
       if (sizes.size() > most_images) fail(ErrorKind::limit, "a GPU container has over {} architectures", most_images);
       release_up_to(offset + position);
     });
     release_up_to(offset + size);
     for (const auto& [key, bytes] : sizes) {
-      if (key.first != GpuImage::Kind::other) continue;
-      add_fault(GpuFault::Kind::unknown, section, offset, text("it holds {}, which is not read", key.second));
+      const auto& [kind, what, is_empty] = key;
+      if (kind != GpuImage::Kind::other) continue;
+      add_fault(GpuFault::Kind::unknown, section, offset, text("it holds {}, which is not read", what));
     }
     if (!sizes.empty()) merge(sizes, offset, section.name.starts_with("__nv_rel"));
     return size;
@@ -83,11 +84,13 @@ class Walker {
     if (choices_.size() > most_choices) fail(ErrorKind::limit, "it has over {} sorts of GPU container", most_choices);
     if (is_new) {
       binary_.gpu_code.push_back({.first_offset = offset, .is_relocatable = is_relocatable});
-      for (const auto& [key, size] : sizes) binary_.gpu_code.back().images.push_back({key.first, key.second});
+      for (const auto& [kind, arch, is_empty] : found->first.second) {
+        binary_.gpu_code.back().images.push_back({.kind = kind, .arch = arch, .is_empty = is_empty});
+      }
     }
     GpuContainers& containers = binary_.gpu_code[found->second];
     ++containers.count;
-    for (GpuImage& image : containers.images) image.size += sizes.at({image.kind, image.arch});
+    for (GpuImage& image : containers.images) image.size += sizes.at({image.kind, image.arch, image.is_empty});
   }
 
   void release_up_to(uint64_t offset) {
@@ -106,6 +109,25 @@ class Walker {
 };
 
 }  // namespace
+
+Reader reader_of(std::string_view bytes) {
+  return [bytes](std::span<char> buffer) mutable {
+    constexpr size_t page_size = 4096;
+    const size_t count = bytes.copy(buffer.data(), std::min(buffer.size(), page_size));
+    bytes.remove_prefix(count);
+    return count;
+  };
+}
+
+std::string next_bytes(Reader& reader, uint64_t count) {
+  std::string bytes(count, '\0');
+  for (size_t filled = 0; filled < count;) {
+    const size_t read = reader(std::span(bytes).subspan(filled));
+    if (read == 0) malformed("its contents are cut short");
+    filled += read;
+  }
+  return bytes;
+}
 
 void read_gpu_code(std::string_view slice, const Request& request, Binary& binary) {
   Walker walker(slice, request, binary);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string_view>
 
+#include "archive/stream.h"
 #include "base/bytes.h"
 #include "binary/request.h"
 #include "model/binary.h"
@@ -21,6 +22,11 @@ using AddImage = std::function<void(GpuImage, uint64_t position)>;
 uint64_t read_cuda_fatbin(Bytes rest, const AddImage& add);
 uint64_t read_offload_bundle(Bytes rest, const AddImage& add);
 uint64_t read_compressed_bundle(Bytes rest, const AddImage& add);
+
+// Hands the bytes over a page at a time, so that a decoder touches no more of them than it needs.
+Reader reader_of(std::string_view bytes);
+// Throws a `malformed` Error if there are fewer.
+std::string next_bytes(Reader& reader, uint64_t count);
 
 constexpr std::string_view cuda_fatbin_magic = "\x50\xed\x55\xba";
 constexpr std::string_view offload_bundle_magic = "__CLANG_OFFLOAD_BUNDLE__";

@@ -24,25 +24,6 @@ GpuImage image_of(std::string_view id, uint64_t size) {
   return {GpuImage::Kind::other, text("code for {}", id), size};
 }
 
-std::string next_bytes(Reader& reader, uint64_t count) {
-  std::string bytes(count, '\0');
-  for (size_t filled = 0; filled < count;) {
-    const size_t read = reader(std::span(bytes).subspan(filled));
-    if (read == 0) malformed("the bundle's list of entries is cut short");
-    filled += read;
-  }
-  return bytes;
-}
-
-Reader reader_of(std::string_view bytes) {
-  return [bytes](std::span<char> buffer) mutable {
-    // Small steps leave the rest of a large bundle untouched.
-    const size_t count = bytes.copy(buffer.data(), std::min<size_t>(buffer.size(), bundle_alignment));
-    bytes.remove_prefix(count);
-    return count;
-  };
-}
-
 struct Bundle {
   std::vector<GpuImage> images;
   uint64_t size = 0;

@@ -64,10 +64,10 @@ Value parse_value(const Tree& node, const std::string& file, const FactDefinitio
   Value value{.file = file};
   if (node.is(Tree::Kind::table)) {
     std::vector<std::string> keys = fact.attributes;
-    keys.emplace_back("value");
+    keys.insert(keys.end(), {"value", "times"});
     expect_keys(node, keys, "attribute");
     for (const auto& [key, item] : node.entries()) {
-      if (key != "value") value.attributes.push_back({key, item.scalar()});
+      if (key != "value" && key != "times") value.attributes.push_back({key, item.scalar()});
     }
   }
   const Tree& given = node.is(Tree::Kind::table) ? node["value"] : node;
@@ -78,6 +78,15 @@ Value parse_value(const Tree& node, const std::string& file, const FactDefinitio
     value.text = std::to_string(*size);
   }
   return value;
+}
+
+// `times` makes as many values as a rule's `at-least` may ask for, which differ in their detail.
+void add_given(const Tree& node, Value value, std::vector<Value>& values) {
+  constexpr int64_t most_times = 100'000;
+  const int64_t times = node.is(Tree::Kind::table) && node["times"] ? node["times"].integer() : 1;
+  if (times < 1 || times > most_times) reject(node, text("'times' is from 1 to {}", most_times));
+  for (int64_t copy = 2; copy <= times; ++copy) values.emplace_back(value).detail = text("copy {}", copy);
+  values.push_back(std::move(value));
 }
 
 class Builder {
@@ -197,7 +206,7 @@ MockPackage mock_package(const Tree& test, const FactDefinitions& facts) {
       for (const Tree& node : one_or_more(values)) {
         Value value = parse_value(node, file, fact);
         if ((file.empty() && name != "metadata") || !builder.add(name, node, value, member)) {
-          mock.given[name].push_back(std::move(value));
+          add_given(node, std::move(value), mock.given[name]);
         }
       }
     }

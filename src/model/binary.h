@@ -112,6 +112,7 @@ struct GpuImage {
   Kind kind = Kind::sass;
   std::string arch;  // "sm_90a", "gfx90a:xnack-"
   uint64_t size = 0;
+  bool is_empty = false;  // known to hold neither a kernel nor a variable
 };
 
 // A driver picks one image from each container. These are all that offer the same choice, with their sizes summed.
