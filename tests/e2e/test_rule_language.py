@@ -49,7 +49,7 @@ def judge(rule, *packages, facts=""):
         ('fact = "line"\nfiles = "**/*.txt"\nrequire = "TODO"\nat-least = 2', []),
         ('fact = "line"\nfiles = "**/*.txt"\nrequire = "absent"', ["absent"]),
         ('fact = "line"\nfiles = "**/*.txt"\nallow = "TODO"', ["one"]),
-        ('fact = "string"\nforbid = "*version 2*"', ["demo version 21903 is ready"]),
+        ('fact = "string"\nforbid = "demo version 2*"', ["demo version 21903 is ready"]),
         ('fact = "file-size"\nfiles = "**/*.bin"\nmax = "5 KB"', []),
         ('fact = "file-size"\nfiles = "**/*.bin"\nmax = "4 KiB"', ["5000"]),
         ('fact = "file-size"\nfiles = "**/*.bin"\nmin = 5001', ["5000"]),
