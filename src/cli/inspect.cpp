@@ -17,7 +17,6 @@ std::vector<Query> queries_for(const Options& options, const Policy& policy) {
   if (!options.files.empty()) selection.add("files", options.files);
   std::vector<Query> queries;
   for (const std::string& name : options.facts.empty() ? overview_facts() : options.facts) {
-    if (options.facts.empty() && !policy.facts.contains(name)) continue;  // TEMP
     queries.push_back(parse_query(selection, find_fact(policy.facts, name)));
   }
   return queries;
