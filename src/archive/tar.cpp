@@ -66,12 +66,13 @@ bool starts_like_tar(std::string_view first_block) {
   return sum == std::strtoull(std::string(header.substr(148, 8)).c_str(), nullptr, 8);
 }
 
-void read_tar(Chunks tar, EndMark end_mark, const TarVisitor& visit) {
+std::vector<Flaw> read_tar(Chunks tar, EndMark end_mark, const TarVisitor& visit) {
   LibArchive archive(std::move(tar));
   archive_read_support_format_tar(archive.get());
   archive_read_support_format_empty(archive.get());
   archive_read_set_format_option(archive.get(), "tar", "mac-ext", nullptr);
   if (archive.open() != ARCHIVE_OK) malformed("the tar archive is damaged: {}", archive.cause());
+  std::vector<Flaw> flaws;
   for (;;) {
     archive_entry* entry = nullptr;
     const int status = archive_read_next_header(archive.get(), &entry);
@@ -80,12 +81,16 @@ void read_tar(Chunks tar, EndMark end_mark, const TarVisitor& visit) {
     const bool is_read = status == ARCHIVE_OK || (status == ARCHIVE_WARN && archive.cause().contains("converted"));
     if (!is_read) malformed("the tar archive is damaged or cut short: {}", archive.cause());
     Member member = describe(entry);
+    if (archive_entry_sparse_count(entry) > 0 && flaws.empty()) {
+      flaws.push_back({Flaw::Kind::ambiguous, member.path, "sparse-member", "it is stored as a sparse file"});
+    }
     Chunks data = entry_data(archive, member.size);
     visit(std::move(member), archive_filter_bytes(archive.get(), 0), data);
   }
   const bool has_end_mark = archive_filter_bytes(archive.get(), 0) > archive_read_header_position(archive.get());
   archive.drain();
   if (!has_end_mark && end_mark == EndMark::required) malformed("the tar archive is cut short: it has no end mark");
+  return flaws;
 }
 
 }  // namespace wheelgate

@@ -20,6 +20,7 @@ using TarVisitor = std::function<void(Member entry, uint64_t offset, Chunks& dat
 enum class EndMark { required, optional };
 
 // Visits each entry of an uncompressed tar. Any damage is a `malformed` Error, since nothing after it can be found.
-void read_tar(Chunks tar, EndMark end_mark, const TarVisitor& visit);
+// Returns the oddities that some readers object to.
+std::vector<Flaw> read_tar(Chunks tar, EndMark end_mark, const TarVisitor& visit);
 
 }  // namespace wheelgate

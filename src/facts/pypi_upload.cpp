@@ -147,8 +147,10 @@ void check_sdist(const Context& context, const Refusals& refusals) {
   const auto stray = std::ranges::find_if(
       package.members, [&](const Member& member) { return member.path.substr(0, member.path.find('/')) != top; });
   if (stray != package.members.end()) refusals.add("top-folder", text("{} is outside {}", stray->path, top));
-  const auto polyglot = std::ranges::find(package.flaws, "also-zip", &Flaw::code);
-  if (polyglot != package.flaws.end()) refusals.add(polyglot->code, polyglot->detail);
+  for (const Flaw& flaw : package.flaws) {
+    if (flaw.code == "also-zip" || flaw.code == "sparse-member")
+      Refusals{refusals.sink, flaw.file}.add(flaw.code, flaw.detail);
+  }
   check_upload_metadata(context, top + "/", refusals.sink);
 }
 

@@ -37,7 +37,7 @@ Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner);
 // A tar's members, in its order. A hard link has the content of its target. `open` gives the packed bytes, from the
 // start.
 std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, Scanner& scanner,
-                             EndMark end_mark = EndMark::required);
+                             EndMark end_mark = EndMark::required, std::vector<Flaw>* flaws = nullptr);
 
 // Adds all that is below a folder, but for the top-level folders named. No link is followed.
 Reopen scan_tree(const std::string& root, const std::vector<std::string>& left_out, Scanner& scanner, Package& package);

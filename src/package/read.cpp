@@ -143,7 +143,8 @@ void read_zip(const Source& source, Scanner& scanner, Package& package) {
 }
 
 void read_tarball(const Source& source, Codec codec, Scanner& scanner, Package& package) {
-  package.members = scan_tar(codec, [&] { return range_reader(source, 0, source.size()); }, scanner);
+  const auto open = [&] { return range_reader(source, 0, source.size()); };
+  package.members = scan_tar(codec, open, scanner, EndMark::required, &package.flaws);
   settle_members(package);
   if (codec == Codec::gzip && ends_like_zip(source)) {
     package.flaws.push_back({Flaw::Kind::ambiguous, "", "also-zip", "the file is a zip as well as a tar"});

@@ -68,15 +68,17 @@ Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner) {
   return scanner.options().jobs > 1 ? chunks_read_ahead(std::move(counted)) : chunks_of(std::move(counted));
 }
 
-std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, Scanner& scanner, EndMark end_mark) {
+std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, Scanner& scanner, EndMark end_mark,
+                             std::vector<Flaw>* flaws) {
   const auto open_tar = [&] { return unpack_tar(codec, open(), scanner); };
   std::vector<Member> members;
-  read_tar(open_tar(), end_mark, [&](Member entry, uint64_t /*offset*/, Chunks& data) {
+  const auto found = read_tar(open_tar(), end_mark, [&](Member entry, uint64_t /*offset*/, Chunks& data) {
     entry.path = member_path(entry.path);
     scanner.admit(entry);
     if (entry.type == MemberType::file) scanner.scan(entry, data);
     members.push_back(std::move(entry));
   });
+  if (flaws != nullptr) flaws->append_range(found);
 
   const Links links = find_links(members);
   rescan_for_links(members, links, open_tar, scanner);

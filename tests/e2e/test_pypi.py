@@ -4,6 +4,8 @@ import configparser
 import gzip
 import re
 import shutil
+import subprocess
+import tarfile
 import zipfile
 
 import pytest
@@ -120,6 +122,27 @@ def test_an_sdist_that_is_also_a_zip(tmp_path):
     sdist.write_bytes(gzip.compress(gzip.decompress(sdist.read_bytes()) + tail, 0))
     assert zipfile.is_zipfile(sdist)
     assert refusals(sdist) == {"also-zip"}
+
+
+def test_an_sdist_with_a_sparse_member(tmp_path):
+    top = tmp_path / "demo-1.0"
+    top.mkdir()
+    (top / "PKG-INFO").write_text(core_metadata())
+    with (top / "holes").open("wb") as file:
+        file.seek(300_000)
+        file.write(b"end")
+    sdist = tmp_path / "demo-1.0.tar.gz"
+    subprocess.run(["bsdtar", "--format", "pax", "-czf", sdist, "-C", tmp_path, top.name], check=True)
+    with tarfile.open(sdist) as archive:
+        if not any(member.issparse() for member in archive):
+            pytest.skip("this file system has no holes")
+    assert refusals(sdist) == {"sparse-member"}
+
+
+def test_encrypted_modules(tmp_path):
+    wheel = make_wheel(tmp_path, MODULE | {"demo/core.py": "import x\n__pyarmor__(__name__, __file__, b'PY')\n"})
+    (found,) = check(wheel, "--extend", "builtin:pypi").findings("obfuscated-code")
+    assert found["file"] == "demo/core.py"
 
 
 def configparser_takes(content):
