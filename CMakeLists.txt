@@ -18,13 +18,15 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-free-nonheap-object>)
 
 include(cmake/Dependencies.cmake)
+include(cmake/EmbedPage.cmake)
 include(cmake/EmbedRules.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/[^/]*$")
 embed_rules(${PROJECT_SOURCE_DIR}/rules embedded_rules)
+embed_page(${PROJECT_SOURCE_DIR}/src/report/page embedded_page)
 # An object library, because facts register themselves and nothing else refers to their files.
-add_library(core OBJECT ${sources} ${embedded_rules})
+add_library(core OBJECT ${sources} ${embedded_rules} ${embedded_page})
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PUBLIC dependencies)
 

@@ -9,8 +9,11 @@ dependencies:
   - lld=22.1
   - llvm-tools=22.1
   - python=3.12
+  - cmarkgfm=2024.11
+  - jsonschema=4.26
   - conda=26.7
   - mypy=1.20
+  - nginx=1.31
   - packaging=26.3
   - pip=26.2
   - pytest=9.1

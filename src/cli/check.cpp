@@ -28,13 +28,14 @@ ExitStatus run_check(const Options& options) {
   const Policy policy = load_policy(options.policy, inputs.paths());
   const Closing closing(options, policy);
   Agenda agenda = agenda_for(policy, {Scope::package, Scope::release});
+  agenda.queries.append_range(closing.queries());
   if (options.snapshot) agenda.queries.append_range(snapshot_queries(policy));
 
   Examination examination = examine(inputs, policy, agenda, options);
   examination.audit.outcomes.append_range(
       judge_releases(policy, agenda.rules, examination.digests, is_whole_release(options, inputs)));
   if (options.snapshot) write_snapshot(*options.snapshot, examination);
-  return closing.close(std::move(examination.audit));
+  return closing.close(std::move(examination.audit), examination.digests);
 }
 
 }  // namespace wheelgate

@@ -17,6 +17,7 @@ ExitStatus run_diff(const Options& options) {
   const Closing closing(options, policy);
   Agenda agenda = agenda_for(policy, {Scope::change});
   agenda.queries.append_range(comparison_queries(policy));
+  agenda.queries.append_range(closing.queries());
 
   const Examination old_side = examine(old_inputs, policy, agenda, options);
   Examination new_side = examine(new_inputs, policy, agenda, options);
@@ -31,7 +32,7 @@ ExitStatus run_diff(const Options& options) {
       audit.errors.push_back({options.operands.back(), "no package here is like one in " + options.operands.front()});
     }
   }
-  return closing.close(std::move(audit));
+  return closing.close(std::move(audit), new_side.digests);
 }
 
 }  // namespace wheelgate

@@ -74,20 +74,31 @@ Closing::Closing(const Options& options, const Policy& policy) : options_(option
   check_destinations(paths, options, policy);
 }
 
-ExitStatus Closing::close(Audit audit) const {
+std::vector<Query> Closing::queries() const {
+  std::vector<Query> queries;
+  const auto add = [&](const Format* format) {
+    if (format->queries != nullptr) queries.append_range(format->queries(policy_));
+  };
+  add(find_format(options_.format));
+  for (const Output& output : outputs_) add(output.format);
+  return queries;
+}
+
+ExitStatus Closing::close(Audit audit, std::span<const Digest> digests) const {
   apply_waivers(audit, policy_, today());
   const Baseline baseline = options_.new_baseline ? make_baseline(audit, policy_) : baseline_;
   if (!baseline.empty()) apply_baseline(audit, policy_, baseline);
-  conclude(audit, policy_, options_.fail_on == "warning" ? Severity::warning : Severity::error);
+  const Severity fail_on = options_.fail_on == "warning" ? Severity::warning : Severity::error;
+  conclude(audit, policy_, fail_on);
   if (options_.new_baseline && audit.verdict == Verdict::incomplete) {
     audit.notices.push_back(*options_.new_baseline + " was not written, as the audit is incomplete");
   } else if (options_.new_baseline) {
     write_file(*options_.new_baseline, encode_baseline(baseline));
   }
 
-  Report report{audit, policy_, options_.shows_all, options_.shows_waivers};
+  Report report{audit, policy_, options_.shows_all, options_.shows_waivers, fail_on, digests};
   for (const Output& output : outputs_) write_file(output.path, output.format->render(report));
-  report.paint = painter_for(options_.color);
+  if (options_.format == "text") report.paint = painter_for(options_.color);
   print_report(find_format(options_.format)->render(report));
   return audit.verdict == Verdict::pass ? exit_pass : audit.verdict == Verdict::fail ? exit_findings : exit_incomplete;
 }

@@ -13,7 +13,10 @@ class Closing {
   // Made before the scan, so that a bad baseline or output path costs no time. Throws an Error for either.
   Closing(const Options& options, const Policy& policy);
 
-  ExitStatus close(Audit audit) const;
+  // What the reports need in each digest.
+  std::vector<Query> queries() const;
+
+  ExitStatus close(Audit audit, std::span<const Digest> digests = {}) const;
 
  private:
   struct Output {

@@ -30,6 +30,7 @@ Tree describe(const Outcome& outcome, const Rule& rule) {
   tree.add("severity", to_string(outcome.severity));
   tree.add("status", to_string(outcome.status));
   if (!outcome.reason.empty()) tree.add("reason", outcome.reason);
+  if (outcome.is_incomplete) tree.add("incomplete", true);
   if (outcome.status == Status::failed) {
     tree.add("summary", rule.summary);
     if (!rule.fix.empty()) tree.add("fix", rule.fix);

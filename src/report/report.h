@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "engine/digest.h"
 #include "model/outcome.h"
 #include "policy/policy.h"
 #include "report/terminal.h"
@@ -15,18 +16,31 @@ struct Report {
   const Policy& policy;  // for the rules' texts
   bool shows_all = false;
   bool shows_waivers = false;
+  Severity fail_on = Severity::error;
+  std::span<const Digest> digests;  // with the answers to Format::queries
   Painter paint;
 };
 
 struct Format {
   std::string_view name;
   std::string (*render)(const Report&);
+  // Optional. What it shows of each package besides the outcomes.
+  std::vector<Query> (*queries)(const Policy&) = nullptr;
 };
 
 std::span<const Format> report_formats();
 
 std::string render_text(const Report& report);
 std::string render_json(const Report& report);
+std::string render_sarif(const Report& report);
+std::string render_junit(const Report& report);
+std::string render_github(const Report& report);
+std::string render_markdown(const Report& report);
+std::string render_html(const Report& report);
+
+// What the text report prints below a finding's heading: indented, printable lines of values and advice.
+struct Block;
+std::string render_block(const Report& report, const Block& block);
 
 // The part of the text report that says what changed.
 std::string render_comparisons(const Report& report);

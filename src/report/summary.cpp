@@ -20,10 +20,7 @@ std::vector<Block> blocks_of(const Audit& audit) {
   for (const Severity severity : {Severity::error, Severity::warning}) {
     for (const Outcome& outcome : audit.outcomes) {
       if (is_unreadable(audit, outcome)) continue;
-      Block block{&outcome, severity};
-      for (const Finding& finding : outcome.findings) {
-        if (finding.state == State::open && finding.severity == severity) block.values.push_back(&finding.value);
-      }
+      Block block = block_of(outcome, severity);
       if (!block.values.empty()) blocks.push_back(std::move(block));
     }
   }
@@ -88,6 +85,14 @@ std::string accepted_counts(const Audit& audit) {
 
 }  // namespace
 
+Block block_of(const Outcome& outcome, Severity severity) {
+  Block block{&outcome, severity};
+  for (const Finding& finding : outcome.findings) {
+    if (finding.state == State::open && finding.severity == severity) block.values.push_back(&finding.value);
+  }
+  return block;
+}
+
 std::vector<Chapter> fold_findings(const Audit& audit) {
   std::map<std::string_view, const Identity*> identities;
   for (const PackageEntry& entry : audit.packages) identities[entry.identity.file] = &entry.identity;
@@ -127,7 +132,17 @@ std::vector<std::string> gaps_of(const Audit& audit) {
     rules[{subject_of(outcome), outcome.reason}].push_back(outcome.rule);
   }
   for (const auto& [gap, ids] : rules) gaps.push_back(text("{}: {} ({})", gap.first, gap.second, samples_of(ids)));
+  if (gaps.empty() && audit.packages.empty()) gaps.emplace_back("no package was audited");
   return gaps;
+}
+
+std::vector<FoldedBlock> blocks_by_severity(const Audit& audit) {
+  std::vector<FoldedBlock> entries;
+  for (Chapter& chapter : fold_findings(audit)) {
+    for (Block& block : chapter.blocks) entries.push_back({chapter.subjects, std::move(block)});
+  }
+  std::ranges::stable_sort(entries, std::greater(), [](const FoldedBlock& entry) { return entry.block.severity; });
+  return entries;
 }
 
 std::string_view verdict_word(Verdict verdict) {

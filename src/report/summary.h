@@ -22,7 +22,18 @@ struct Chapter {
   std::vector<Block> blocks;
 };
 
+// It may have no values.
+Block block_of(const Outcome& outcome, Severity severity);
+
 std::vector<Chapter> fold_findings(const Audit& audit);
+
+// The blocks of all chapters, errors first, for a format whose reader may drop what comes late.
+struct FoldedBlock {
+  std::vector<std::string> subjects;
+  Block block;
+};
+
+std::vector<FoldedBlock> blocks_by_severity(const Audit& audit);
 
 // The package's file, or "release NAME VERSION".
 std::string subject_of(const Outcome& outcome);

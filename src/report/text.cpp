@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engine/acceptance.h"
+#include "report/markup.h"
 #include "report/report.h"
 #include "report/summary.h"
 
@@ -52,6 +53,11 @@ class Writer {
     return std::move(out_);
   }
 
+  std::string write(const Block& block) && {
+    write_body(block);
+    return std::move(out_);
+  }
+
  private:
   template <typename... Args>
   void line(fmt::format_string<Args...> format, Args&&... args) {
@@ -65,11 +71,8 @@ class Writer {
   }
 
   std::string shortened(std::string_view value) {
-    if (value.size() <= budget_.width) return printable(value);
-    has_cut_ = true;
-    size_t end = budget_.width;
-    while (end > 0 && (static_cast<unsigned char>(value[end]) & 0xC0U) == 0x80) --end;
-    return printable(value.substr(0, end)) + "...";
+    has_cut_ |= value.size() > budget_.width;
+    return printable(clipped(value, budget_.width));
   }
 
   void write_chapter(const Chapter& chapter) {
@@ -85,6 +88,12 @@ class Writer {
     const Style style = block.severity == Severity::error ? Style::red : Style::yellow;
     line("{}: {}", paint_(style, text("{}[{}]", to_string(block.severity), rule.id)),
          paint_(Style::bold, printable(rule.summary)));
+    write_body(block);
+    out_ += '\n';
+  }
+
+  void write_body(const Block& block) {
+    const Rule& rule = report_.policy.rules.at(block.outcome->rule);
     std::vector<std::span<const Value* const>> files;
     for (auto first = block.values.begin(); first != block.values.end();) {
       const auto last =
@@ -101,7 +110,6 @@ class Writer {
       const std::string waiver = waiver_for(rule.id, files[i], identity_behind(report_.audit, *block.outcome));
       for (const std::string_view row : split_lines(waiver)) line("  {}", printable(row));
     }
-    out_ += '\n';
   }
 
   void write_file(std::span<const Value* const> values) {
@@ -156,5 +164,7 @@ class Writer {
 }  // namespace
 
 std::string render_text(const Report& report) { return Writer(report).write(); }
+
+std::string render_block(const Report& report, const Block& block) { return Writer(report).write(block); }
 
 }  // namespace wheelgate

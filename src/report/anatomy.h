@@ -1,0 +1,14 @@
+#pragma once
+
+// What a package is made of, for the HTML page's treemap and library graph.
+
+#include "engine/digest.h"
+
+namespace wheelgate {
+
+std::vector<Query> anatomy_queries(const Policy& policy);
+
+// A table for each fact, with `rows` (the file, the value, then some attributes) and the `gap` in them, if any.
+Tree anatomy_of(const Digest& digest);
+
+}  // namespace wheelgate

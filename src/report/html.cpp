@@ -1,0 +1,80 @@
+// One page that needs nothing else. Its script, in page/, draws all from JSON blocks and never parses a name as HTML;
+// its security policy admits that script and one style sheet, by their hashes, and no request of any kind.
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "report/anatomy.h"
+#include "report/markup.h"
+#include "report/page.h"
+#include "report/report.h"
+#include "report/summary.h"
+
+namespace wheelgate {
+namespace {
+
+std::string hash_source(std::string_view content) {
+  return text("'sha256-{}='", replace_all(replace_all(to_base64(sha256(content)), "-", "+"), "_", "/"));
+}
+
+// Without "<", nothing in the block can end it or open a comment.
+std::string data_block(std::string_view kind, std::string_view json) {
+  std::string compact;
+  for (const std::string_view line : split(json, '\n')) compact += trim(line);
+  return text("<script type=\"application/json\" class=\"{}\">{}</script>\n", kind,
+              replace_all(compact, "<", "\\u003c"));
+}
+
+// What the page needs that the JSON report lacks.
+Tree legend_of(const Report& report) {
+  Tree rules = Tree::list();
+  for (const Rule* rule : report.policy.selected) {
+    rules.push(Tree::table({{"id", rule->id},
+                            {"summary", rule->summary},
+                            {"why", rule->why},
+                            {"fix", rule->fix},
+                            {"see", general_command(*rule)},
+                            {"link", web_link(*rule)}}));
+  }
+  Tree files = Tree::list();
+  for (const Digest& digest : report.digests) files.push(digest.identity.file);
+  Tree systems = Tree::list();
+  for (const PackageEntry& entry : report.audit.packages) systems.push(systems_of(entry.identity.platforms));
+  return Tree::table({{"rules", rules}, {"gaps", gaps_of(report.audit)}, {"anatomies", files}, {"systems", systems}});
+}
+
+// A block for each package, so that opening the page parses none of them.
+std::string data_of(const Report& report) {
+  std::string out = data_block("report", render_json(report)) + data_block("legend", to_json(legend_of(report)));
+  for (const Digest& digest : report.digests) out += data_block("anatomy", to_json(anatomy_of(digest)));
+  return out;
+}
+
+// In one pass, so that no slot's content is taken for a "{{slot}}".
+std::string filled(std::string_view form, const std::map<std::string_view, std::string>& slots) {
+  std::string out;
+  for (size_t start = form.find("{{"); start != std::string_view::npos; start = form.find("{{")) {
+    const size_t end = form.find("}}", start);
+    out.append(form.substr(0, start)).append(slots.at(form.substr(start + 2, end - start - 2)));
+    form.remove_prefix(end + 2);
+  }
+  return out.append(form);
+}
+
+}  // namespace
+
+std::string render_html(const Report& report) {
+  std::map<std::string_view, std::string> slots{
+      {"verdict", std::string(to_string(report.audit.verdict))},
+      {"verdict-word", std::string(verdict_word(report.audit.verdict))},
+      {"sentence", xml_escaped(printable(verdict_sentence(report.audit)))},
+      {"text", xml_escaped(render_text(report))},
+      {"style", std::string(page_style)},
+      {"style-hash", hash_source(page_style)},
+      {"script", std::string(page_script)},
+      {"script-hash", hash_source(page_script)},
+  };
+  slots["data"] = data_of(report);
+  return filled(page_html, slots);
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,144 @@
+"""The HTML report, in headless Chromium."""
+
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+from support.browser import CHROMIUM, Browser
+from support.hostile import PAYLOADS, hostile_wheel
+from support.packages import MODULE, make_sdist, make_wheel
+from support.program import inspect, run
+from support.toolchain import LINUX, MACOS, WINDOWS, link_library
+
+TAG = "cp312-cp312-manylinux_2_28_x86_64"
+BULK = "char bulk[300000] = {1}; int answer(void) { return bulk[0]; }"
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    if not CHROMIUM:
+        pytest.skip("Chromium is not installed")
+    browser = Browser(tmp_path_factory.mktemp("profile"))
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def page_of(chromium):
+    """Opens the report of a command. Whatever the test then does, the page must fetch nothing and raise nothing."""
+
+    def open_page(*words, scheme="light"):
+        run(*words, "--output", "html=report.html")
+        chromium.open(Path("report.html"), scheme)
+        return chromium
+
+    yield open_page
+    assert chromium.complaints() == []
+    assert [url.rpartition("/")[2] for url in chromium.requests()] == ["report.html"]
+
+
+def library(folder, name, *needs, **options):
+    return link_library(folder / name, link=["-soname", name, "-rpath", "$ORIGIN", *needs], **options)
+
+
+@pytest.mark.parametrize(("target", "name"), [(LINUX, ".data"), (MACOS, "__data"), (WINDOWS, ".data")])
+def test_section_sizes(tmp_path, target, name):
+    path = link_library(tmp_path / "demo.dll", BULK, target)
+    sections = {section["name"]: section for section in inspect(path, "section-size")}
+    assert 300000 <= int(sections[name]["value"]) <= 300000 + 512 and sections[name]["role"] == "data"
+    assert sum(int(section["value"]) for section in sections.values()) <= path.stat().st_size
+
+
+def test_findings_can_be_filtered_and_paged(page_of):
+    rules = '[rule.no-{0}]\nfact = "path"\nforbid = ["**/*.{0}"]\nseverity = "{1}"\n'
+    Path("wheelgate.toml").write_text(
+        'select = "no-*"\n' + rules.format("log", "error") + rules.format("txt", "warning")
+    )
+    files = {f"demo/{number}.log": "" for number in range(100)} | {"demo/Notes.txt": ""}
+    page = page_of("check", make_wheel(Path("dist"), MODULE | files))
+    assert page.texts("#found summary code") == ["no-log", "no-txt"]
+    assert len(page.texts("#found .value")) < 20
+    page.click("#found button", "Show more")
+    assert len(page.texts("#found .value")) == 101
+    page.click("label", "error")
+    assert page.texts("#found summary code") == ["no-txt"]
+    page.click("label", "error")
+    page.type("input[type=search]", "LOG 42")
+    assert page.texts("#found .value code") == ["demo/42.log"]
+
+
+def test_the_treemap_is_to_scale_and_goes_down_to_sections(page_of, tmp_path):
+    files = {"demo/libdemo.so": library(tmp_path, "libdemo.so", source=BULK), "data.bin": "x" * 100000}
+    files |= {f"demo/many/{number // 100}/{number}.py": "#" * 20 for number in range(12000)}
+    wheel = make_wheel(tmp_path, files, tag=TAG)
+    page = page_of("check", wheel)
+    page.click("nav a", "Sizes")
+    area = "(({width, height}) => width * height)(document.querySelector('%s').getBoundingClientRect())"
+    share = page.evaluate(area % '[title^="data.bin"]') / page.evaluate(area % ".treemap")
+    assert share == pytest.approx(100000 / sum(member.file_size for member in ZipFile(wheel).infolist()), rel=0.02)
+    assert len(page.texts(".tile")) < 3000
+    page.click(".tile", "libdemo.so")
+    assert page.texts(".tile")[0] == ".data 293.0 KiB"
+
+
+def test_the_graph_marks_what_is_missing_and_survives_a_cycle(page_of, tmp_path):
+    first = library(tmp_path, "liba.so")
+    second = library(tmp_path, "libb.so", first, library(tmp_path, "libgone.so"), library(tmp_path, "libc.so.6"))
+    files = {"demo/liba.so": library(tmp_path, "liba.so", second), "demo/libb.so": second}
+    files |= {f"demo/{name}": library(tmp_path, name, first) for name in ("libuser1.so", "libuser2.so")}
+    page = page_of("check", make_wheel(tmp_path, MODULE | files, tag=TAG))
+    page.click("nav a", "Libraries")
+    assert sorted(page.texts("g text:first-of-type")) == ["liba.so", "libb.so", "libgone.so", "libuser1.so"]
+    assert page.texts("g.missing title") == ["libgone.so"]
+    assert (len(page.texts("path")), len(page.texts("path.missing"))) == (4, 1)
+    page.click("g.missing")
+    assert page.texts("g:not(.aside) title") == ["demo/libb.so", "libgone.so"]
+    page.click("label", "system")
+    assert page.texts("g.system title") == ["libc.so.6"]
+
+
+def test_the_matrix_shows_holes_and_leads_to_findings(page_of):
+    Path("wheelgate.toml").write_text('select = "stray-file"')
+    for tag in ("cp39-cp39-win_amd64", "cp312-cp312-win_amd64"):
+        make_wheel(Path("dist"), tag=tag)
+    stray = make_wheel(Path("dist"), MODULE | {"demo/a.orig": "x"}, tag=TAG)
+    page = page_of("check", "dist", scheme="dark")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 23, 28)"
+    page.click("nav a", "Release")
+    assert page.texts(".matrix th") == ["", "cp39", "cp312", "manylinux*_x86_64", "win_amd64"]
+    assert page.texts(".matrix td span") == ["none", "1 warning", "passed", "passed"]
+    page.click(".matrix button", "1 warning")
+    assert page.texts("option:checked") == [stray.name]
+
+
+def test_a_diff_shows_its_changes(page_of):
+    Path("wheelgate.toml").write_text('[rule.kept]\nfact = "path"\nchange = "removed"\nforbid = "**"')
+    old = make_wheel(Path("old"), MODULE | {"demo/gone.txt": "x" * 2048}, requires=["numpy"])
+    page = page_of("diff", old, make_wheel(Path("new"), version="2.0"))
+    page.click("nav a", "Changes")
+    assert {"−numpy", "−−2.0 KiBdemo/gone.txt"} <= set(page.texts("tr"))
+
+
+def test_an_incomplete_audit_says_so_above_every_view(page_of):
+    page = page_of("check", make_sdist(Path("dist")), "gone.whl")
+    assert page.texts("h1 .badge") == ["INCOMPLETE"]
+    assert page.texts("header .alert")[0].startswith("gone.whl: ")
+
+
+def test_hostile_names_stay_text(page_of, tmp_path):
+    page = page_of("check", hostile_wheel(tmp_path))
+    assert {PAYLOADS[3], PAYLOADS[4], PAYLOADS[5], "__proto__"} <= set(page.texts("#found .value code"))
+    for view in page.texts("nav a"):
+        page.click("nav a", view)
+        assert page.texts("img, h6, i, testcase, b b, main a") == []
+        assert not {"\x1b", "\u202e"} & set(page.texts("main")[0])
+    page.click("nav a", "Libraries")
+    assert page.texts("g.missing title") == [PAYLOADS[4]]
+
+
+def test_the_policy_refuses_other_scripts_and_the_text_report_stands_in(chromium):
+    run("check", make_wheel(Path("dist")), "--output", "html=report.html")
+    Path("edited.html").write_text(Path("report.html").read_text().replace('"use strict";', ""))
+    chromium.open(Path("edited.html"))
+    assert chromium.texts("nav a") == [] and "PASSED: " in chromium.texts("main pre")[0]
+    assert [complaint["entry"]["source"] for complaint in chromium.complaints()] == ["security"]
