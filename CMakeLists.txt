@@ -33,6 +33,7 @@ target_link_libraries(core PUBLIC dependencies)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(wheelgate ${cli_sources})
 target_link_libraries(wheelgate PRIVATE core)
+include(cmake/Install.cmake)
 
 if(WHEELGATE_TESTS)
   enable_testing()

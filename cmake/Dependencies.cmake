@@ -4,13 +4,12 @@ add_library(dependencies INTERFACE)
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(re2 REQUIRED)
 find_package(ZLIB REQUIRED)
 target_link_libraries(dependencies INTERFACE
-  Threads::Threads CLI11::CLI11 fmt::fmt LibArchive::LibArchive nlohmann_json::nlohmann_json
+  Threads::Threads CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
   OpenSSL::Crypto re2::re2 ZLIB::ZLIB)
 
 # For libraries whose CMake package is missing, or asks for far more than is used here.
@@ -28,6 +27,18 @@ require_library(LIEF LIEF/LIEF.hpp)
 require_library(LLVMDemangle llvm/Demangle/Demangle.h)
 require_library(tomlplusplus toml++/toml.h HEADER_ONLY)
 require_library(zstd zstd.h)
+
+# Static libarchive gives only the readers that are called. The shared one loads libxml2, ICU and the GPL's lzo.
+option(WHEELGATE_SHARED_LIBARCHIVE "Link libarchive as a shared library, as a distribution would" OFF)
+if(WHEELGATE_SHARED_LIBARCHIVE)
+  require_library(archive archive.h)
+else()
+  require_library(libarchive.a archive.h)
+  foreach(codec IN ITEMS libbz2.a liblz4.so.1 liblzma.so.5)
+    require_library(${codec} archive.h)
+  endforeach()
+endif()
+
 target_link_options(dependencies INTERFACE LINKER:--as-needed)
 # src/base/demangle_msvc.cpp bounds LLVM's demangler, a static library, by watching what it allocates.
 target_link_options(dependencies INTERFACE LINKER:--wrap=realloc)

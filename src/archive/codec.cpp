@@ -110,12 +110,15 @@ class ZstdDecoder {
   bool is_between_frames_ = false;
 };
 
+// Each is named, as choosing by code would link all of libarchive's, and with them lzo, which is under the GPL.
+using Filter = int (*)(archive*);
+
 class FilterDecoder {
  public:
-  FilterDecoder(Reader compressed, Codec codec, int filter)
+  FilterDecoder(Reader compressed, Codec codec, Filter filter)
       : archive_(chunks_of(std::move(compressed))), codec_(codec) {
     // Anything less than ARCHIVE_OK means that libarchive would run an outside program.
-    if (archive_read_support_filter_by_code(archive_.get(), filter) != ARCHIVE_OK) {
+    if (filter(archive_.get()) != ARCHIVE_OK) {
       fail(ErrorKind::unsupported, "this build cannot read {} data", to_string(codec));
     }
     archive_read_support_format_raw(archive_.get());
@@ -146,7 +149,7 @@ Reader reader_of(Args&&... args) {
 struct CodecInfo {
   std::string_view name;
   std::string_view magic;
-  int filter = 0;
+  Filter filter = nullptr;
 };
 
 // In the order of `Codec`.
@@ -154,12 +157,12 @@ constexpr CodecInfo codecs[] = {{"uncompressed"},
                                 {"deflate"},
                                 {"gzip", "\x1F\x8B"},
                                 {"zstd", "\x28\xB5\x2F\xFD"},
-                                {"bzip2", "BZh", ARCHIVE_FILTER_BZIP2},
-                                {"xz", "\3757zXZ", ARCHIVE_FILTER_XZ},
-                                {"lzma", "\x5D\0\0"sv, ARCHIVE_FILTER_LZMA},
-                                {"lzip", "LZIP", ARCHIVE_FILTER_LZIP},
-                                {"lz4", "\x04\x22\x4D\x18", ARCHIVE_FILTER_LZ4},
-                                {"compress", "\x1F\x9D", ARCHIVE_FILTER_COMPRESS}};
+                                {"bzip2", "BZh", archive_read_support_filter_bzip2},
+                                {"xz", "\3757zXZ", archive_read_support_filter_xz},
+                                {"lzma", "\x5D\0\0"sv, archive_read_support_filter_lzma},
+                                {"lzip", "LZIP", archive_read_support_filter_lzip},
+                                {"lz4", "\x04\x22\x4D\x18", archive_read_support_filter_lz4},
+                                {"compress", "\x1F\x9D", archive_read_support_filter_compress}};
 
 }  // namespace
 

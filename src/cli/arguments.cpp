@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/text.h"
+#include "cli/completions.h"
 #include "cli/console.h"
 #include "cli/options.h"
 #include "policy/embedded.h"
@@ -16,22 +17,40 @@ unsigned usable_cores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
+CommandSyntax syntax_of(const CLI::App& app) {
+  CommandSyntax syntax{app.get_name(), app.get_description()};
+  for (const CLI::Option* option : app.get_options()) {
+    const std::string letter = option->get_snames().empty() ? "" : "-" + option->get_snames().front();
+    const std::string type = option->get_items_expected_max() == 0 ? "" : option->get_type_name();
+    syntax.arguments.push_back({option->get_name(), letter, type, option->get_description()});
+  }
+  for (const CLI::App* inner : app.get_subcommands({})) syntax.commands.push_back(syntax_of(*inner));
+  return syntax;
+}
+
 class Parser {
  public:
   Parser() {
     options_.jobs = usable_cores();
     app_.set_version_flag("--version", text("wheelgate {}", program_version));
     app_.require_subcommand(0, 1);
-    app_.footer("Exit status: 0 passed, 1 findings, 2 bad usage, bad rules or an incomplete audit.");
+    app_.footer(
+        "Examples:\n  wheelgate check dist/\n  wheelgate check --help\n\n"
+        "Exit status: 0 passed, 1 findings, 2 bad usage, bad rules or an incomplete audit.");
     add_check();
     add_inspect();
     add_diff();
     add_init();
     add_explain();
     add_rules();
+    add_completions();
   }
 
   std::optional<Options> parse(int argc, char** argv) {
+    if (argc > 1 && argv[1] == completion_request) {
+      print_report(complete(syntax_of(app_), std::vector<std::string>(argv + 2, argv + argc)));
+      return std::nullopt;
+    }
     if (argc > 1 && argv[1][0] != '-') expect_command(argv[1]);
     try {
       app_.parse(argc, argv);
@@ -141,19 +160,21 @@ class Parser {
     add_scanning(app);
     choice(app, "--format", options_.format, {"text", "json"}, "How to print");
     app.add_flag("--all", options_.shows_all, "Leave nothing out of the summary");
+    app.footer("Examples:\n  wheelgate inspect demo.whl\n  wheelgate inspect demo.whl --fact export --files '**/*.so'");
   }
 
   void add_init() {
     CLI::App& app = command(app_, "init", "Write a starting wheelgate.toml from packages known to be good", run_init);
     app.add_option("PATH", options_.operands, "Packages, or folders of them")->required()->type_name("");
     add_scanning(app);
-    app.footer("Example:\n  wheelgate init dist/");
+    app.footer("Examples:\n  wheelgate init dist/");
   }
 
   void add_explain() {
     CLI::App& app =
         command(app_, "explain", "Say why a rule matters and how to fix it, or what a fact is", run_explain);
     app.add_option("NAME", options_.operands, "A rule or a fact")->required()->expected(1)->type_name("");
+    app.footer("Examples:\n  wheelgate explain unresolved-library\n  wheelgate explain rpath");
   }
 
   void add_rules() {
@@ -163,6 +184,19 @@ class Parser {
     choice(listing, "--format", options_.format, {"text", "json"}, "How to print");
     CLI::App& test = command(rules, "test", "Run the [[test]] examples of your rule files", run_rules_test);
     test.add_flag("--builtin", options_.tests_builtin, "Also run those of the built-in packs");
+    rules.footer("Examples:\n  wheelgate rules list\n  wheelgate rules test");
+    listing.footer("Examples:\n  wheelgate rules list\n  wheelgate rules list --format json");
+    test.footer("Examples:\n  wheelgate rules test\n  wheelgate rules test --config ci/rules.toml --builtin");
+  }
+
+  void add_completions() {
+    CLI::App& app = *app_.add_subcommand("completions", "Print the script that makes a shell complete these commands");
+    app.callback([this] { options_.command = run_completions; });
+    choice(app, "SHELL", options_.shell, {"bash", "zsh", "fish"}, "The shell");
+    app.get_option("SHELL")->required();
+    app.footer(
+        "Examples:\n  eval \"$(wheelgate completions bash)\"\n  eval \"$(wheelgate completions zsh)\"\n"
+        "  wheelgate completions fish | source");
   }
 
   CLI::App app_{"Audits wheels, conda packages and archives, without running anything in them.", "wheelgate"};

@@ -27,6 +27,7 @@ struct Options {
   std::string fail_on = "error";
   std::string format = "text";
   std::string color = "auto";
+  std::string shell;
   unsigned jobs = 1;
   Limits limits;
   bool shows_all = false;
@@ -44,5 +45,6 @@ ExitStatus run_init(const Options& options);
 ExitStatus run_explain(const Options& options);
 ExitStatus run_rules_list(const Options& options);
 ExitStatus run_rules_test(const Options& options);
+ExitStatus run_completions(const Options& options);
 
 }  // namespace wheelgate
