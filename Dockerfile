@@ -1,30 +1,25 @@
 # docker build -t wheelgate .
 # docker run --rm -v "$PWD:/work:ro" wheelgate check dist/
-ARG BASE=python:3.12-slim
-
-FROM ${BASE} AS build
-RUN useradd --create-home --uid 1000 wheelgate && install -d -o wheelgate /opt/wheelgate /src
-USER wheelgate
-ENV WHEELGATE_CACHE=/opt/wheelgate
+FROM python:3.12-slim AS build
+RUN useradd --create-home --uid 1000 wheelgate && install -d -o wheelgate /src
+USER 1000
 WORKDIR /src
 # The pins alone first, so that a change to the sources installs nothing again.
-COPY --chown=wheelgate environment.yml ./
-COPY --chown=wheelgate scripts/lib scripts/lib
-RUN bash -c 'source scripts/lib/environment.sh && build_environment'
-COPY --chown=wheelgate . .
-RUN scripts/build
-# The program, and those of its libraries that come from the build environment, at the paths where it seeks them.
-RUN mkdir /tmp/runtime \
- && ldd build/wheelgate | grep -o '/opt/wheelgate/[^ ]*' | xargs cp --dereference --parents --target-directory=/tmp/runtime \
- && install -D build/wheelgate /tmp/runtime/usr/local/bin/wheelgate
+COPY --chown=1000 environment.yml ./
+COPY --chown=1000 packaging/environment.yml packaging/
+COPY --chown=1000 scripts/lib scripts/lib
+RUN bash -c 'source scripts/lib/environment.sh && build_environment && packaging_environment'
+COPY --chown=1000 . .
+RUN scripts/package tarball && mkdir dist/tree && tar -xf dist/*.tar.gz -C dist/tree --strip-components=1
 
 # docker build --target test .
 FROM build AS test
 RUN scripts/test
 
-FROM ${BASE} AS runtime
-RUN useradd --create-home --uid 1000 wheelgate
-COPY --from=build /tmp/runtime/ /
+FROM debian:13-slim AS runtime
+RUN useradd --create-home --uid 1000 wheelgate && install -d -o wheelgate /work
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=build --chown=0:0 /src/dist/tree/ /usr/local/
 USER 1000
 WORKDIR /work
 RUN wheelgate --version

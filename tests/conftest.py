@@ -8,7 +8,9 @@ def pytest_addoption(parser):
 
 
 def pytest_ignore_collect(collection_path, config):
-    """The corpus needs the network, which no other test does."""
+    """The corpus needs the network, which no other test does. tests/install runs only when it is named."""
+    if collection_path == config.rootpath / "tests/install":
+        return True
     return True if collection_path.name == "corpus" and not config.getoption("corpus") else None
 
 

@@ -47,3 +47,4 @@ environment() {
 
 build_environment() { environment build "$root/environment.yml"; }
 test_environment() { environment test "$root/tests/environment.yml"; }
+packaging_environment() { environment packaging "$root/packaging/environment.yml"; }

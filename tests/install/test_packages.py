@@ -1,0 +1,102 @@
+"""Builds the wheel as pip does, installs it away from the checkout, and uses it with an empty environment."""
+
+import ctypes
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+from support.packages import MODULE, make_wheel
+from support.program import ROOT, run
+
+PIP = [sys.executable, "-m", "pip", "--quiet"]
+GLIBC = re.compile(r"(ld-linux-x86-64|lib(c|dl|m|pthread|resolv|rt))\.so\.\d")
+
+
+def alone(program, *words, **variables):
+    return subprocess.run([program, *words], env=variables, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([*PIP, "wheel", "--no-index", "--wheel-dir", folder, ROOT], check=True)
+    return next(folder.iterdir())
+
+
+@pytest.fixture(scope="module")
+def program(wheel, tmp_path_factory):
+    venv = tmp_path_factory.mktemp("a venv")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    subprocess.run([*PIP, "--python", venv, "install", "--no-index", wheel], check=True)
+    return venv / "bin/wheelgate"
+
+
+def test_the_wheel_passes_its_own_audit(program, wheel):
+    assert "manylinux_2_17_x86_64" in wheel.name
+    done = alone(program, "check", wheel, "--config", ROOT / "packaging/wheelgate.toml", "--fail-on", "warning")
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_installed_program_gives_the_same_report(program, tmp_path):
+    faulty = make_wheel(tmp_path, {**MODULE, "tests/a.py": ""})
+    done = alone(program, "check", faulty)
+    assert (done.returncode, done.stdout) == (1, run("check", faulty).stdout)
+
+
+def test_only_glibc_comes_from_the_host(program, tmp_path):
+    (tmp_path / "libstdc++.so.6").write_text("another program's copy")
+    trace = {"LD_TRACE_LOADED_OBJECTS": "1", "LD_BIND_NOW": "1", "LD_WARN": "1", "LD_LIBRARY_PATH": tmp_path}
+    done = alone(program, **trace)
+    loaded = dict(re.findall(r"(\S+) => (.*)", done.stdout))
+    assert ("libstdc++.so.6" in loaded, done.stderr) == (True, "")
+    assert all(GLIBC.fullmatch(name) or path.startswith(str(program.parent)) for name, path in loaded.items()), loaded
+
+
+def test_no_file_names_the_build_prefix(program):
+    prefix = os.environb[b"WHEELGATE_BUILD_PREFIX"]
+    files = [program, *program.parents[1].glob("libexec/wheelgate/*")]
+    assert [file.name for file in files if prefix in file.read_bytes()] == []
+
+
+def test_libpsl_works_without_icus_data(program):
+    psl = ctypes.CDLL(program.parents[1] / "libexec/wheelgate/libpsl.so.5")
+    psl.psl_builtin.restype = ctypes.c_void_p
+    suffixes = ctypes.c_void_p(psl.psl_builtin())
+    names = ["co.uk", "example.co.uk", "é.example.co.uk"]
+    assert [psl.psl_is_public_suffix(suffixes, name.encode()) for name in names] == [1, 0, 0]
+
+
+def test_pip_can_install_into_a_plain_folder(wheel):
+    subprocess.run([*PIP, "install", "--no-index", "--target", "tools", wheel], check=True)
+    assert alone("tools/bin/wheelgate", "--version").stdout == run("--version").stdout
+
+
+def test_the_tarball_runs_from_any_folder_and_through_a_link(tmp_path):
+    tarball = subprocess.check_output([ROOT / "scripts/package", "tarball"], text=True).strip()
+    with tarfile.open(tarball) as archive:
+        archive.extractall("unpacked", filter="data")
+    shutil.move(next(Path("unpacked").iterdir()), "some where")
+    Path("link").symlink_to("some where/bin/wheelgate")
+    done = alone("./link", "check", tarball, "--config", ROOT / "packaging/wheelgate.toml", "--fail-on", "warning")
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_cmake_installs_a_working_program(tmp_path):
+    cmake = Path(os.environ["WHEELGATE_BUILD_PREFIX"], "bin/cmake")
+    subprocess.run([cmake, "--install", ROOT / "build", "--prefix", tmp_path], check=True)
+    script = alone(tmp_path / "bin/wheelgate", "completions", "zsh").stdout
+    assert Path("share/zsh/site-functions/_wheelgate").read_text() == script != ""
+
+
+def test_the_conda_recipe_has_the_programs_version_and_libraries():
+    recipe = (ROOT / "packaging/conda/recipe.yaml").read_text()
+    assert f"  version: {run('--version').stdout.split()[1]}\n" in recipe
+    pins = dict(re.findall(r"- (\S+)=(\S+)", (ROOT / "environment.yml").read_text()))
+    for tool in ("gxx_linux-64", "sysroot_linux-64", "cmake", "ninja", "ccache", "doctest"):
+        del pins[tool]
+    assert dict(re.findall(r"- (\S+) (\S+)\.\*", recipe)) == pins
