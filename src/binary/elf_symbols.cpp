@@ -41,6 +41,7 @@ enum class Tag : uint64_t {
   filter = 0x7fffffff,
 };
 
+constexpr uint64_t entries_between_releases = 1 << 14;
 constexpr uint64_t most_tags = 100'000;
 constexpr uint16_t version_index_mask = 0x7fff;
 constexpr uint16_t absolute_section = 0xfff1;
@@ -196,7 +197,6 @@ std::optional<Entry> read_entry(const ElfFile& elf, Bytes table, uint64_t index,
 // A function's size rules most out before their names are touched.
 void note_getters(const ElfFile& elf, Bytes table, StringTable& strings, const Request& request, Binary& binary) {
   if (!request.wants_constants() || !elf.is_64()) return;
-  constexpr uint64_t entries_between_releases = 1 << 14;
   for (uint64_t i = 1; i < table.size() / symbol_size(elf); ++i) {
     if (i % entries_between_releases == 0) request.release(elf.bytes.view());
     const Bytes entry = table.from(i * symbol_size(elf));
@@ -288,6 +288,7 @@ void read_elf_symbols(const ElfFile& elf, const Request& request, Binary& binary
   check_symbol_count(count);
   note_getters(elf, table, strings, request, binary);
   for (uint64_t i = 1; wants_entries && i < count; ++i) {
+    if (i % entries_between_releases == 0) request.release(spellings.view());
     const std::optional<Entry> entry = read_entry(elf, table, i, strings);
     if (!entry || is_mapping_symbol(entry->symbol)) continue;
     if (is_object && entry->is_visible) {
