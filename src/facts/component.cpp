@@ -56,6 +56,7 @@ std::vector<Supply> combined(std::vector<Supply> supplies) {
     return supplies;
   }
   std::vector<std::string> sources;
+  sources.reserve(supplies.size());
   for (const Supply& one : supplies) sources.push_back(one.source);
   return {required(join(sources, " with "), std::nullopt, [supplies](const std::string& version) {
     return std::ranges::all_of(supplies, [&](const Supply& one) { return one.admits(version); });
