@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "facts/fact.h"
+#include "facts/harm.h"
 
 namespace wheelgate {
 
@@ -23,9 +24,6 @@ bool is_native(const Member& member);
 
 // "ELF x86_64", "Mach-O x86_64+aarch64".
 std::string describe_binary(const Member& member);
-
-// The attribute that the Binaries rules take their severity from.
-inline Attribute harm(bool is_certain) { return {"harm", is_certain ? "certain" : "possible"}; }
 
 std::optional<Excuse> unless_native(const Context& context);
 

@@ -137,10 +137,7 @@ bool is_noarch_python(const Package& package) {
 }
 
 void Faults::add(bool is_serious, std::string value, std::string detail) const {
-  sink.add({.text = std::move(value),
-            .file = file,
-            .attributes = {{"harm", is_serious ? "serious" : "mild"}},
-            .detail = std::move(detail)});
+  sink.add({.text = std::move(value), .file = file, .attributes = {harm(is_serious)}, .detail = std::move(detail)});
 }
 
 }  // namespace wheelgate

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "facts/fact.h"
+#include "facts/harm.h"
 #include "model/match_spec.h"
 
 namespace wheelgate {
@@ -26,8 +27,7 @@ std::vector<MatchSpec> conda_depends(const Package& package, std::string_view ke
 std::optional<MatchSpec> conda_python_bound(const Package& package);
 bool is_noarch_python(const Package& package);
 
-// Adds faults with the attribute `harm`: `serious` if an installer refuses the package or its users get hurt, else
-// `mild`.
+// Adds faults whose `harm` is certain if they are serious: an installer refuses the package, or its users get hurt.
 struct Faults {
   Sink& sink;
   std::string file;

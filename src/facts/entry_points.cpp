@@ -145,8 +145,8 @@ void plan_entry_points(const Probe& /*asked*/, const Tables& /*table*/, ScanPlan
 
 const RegisterFacts registration{
     {.name = "entry-point-fault",
-     .summary = "The name of each entry point that is malformed or whose module the package lacks. `harm` is serious "
-                "for a command and for a line that cannot be parsed, else mild.",
+     .summary = "The name of each entry point that is malformed or whose module the package lacks. `harm` is certain "
+                "for a command and for a line that cannot be parsed, else possible.",
      .attributes = {"harm"},
      .plan = plan_entry_points,
      .excuse = unless_it_declares,

@@ -117,6 +117,4 @@ std::optional<Excuse> unless_something_loads(const Context& context) {
   return std::nullopt;
 }
 
-Attribute harm(bool is_fatal) { return {"harm", is_fatal ? "certain" : "possible"}; }
-
 }  // namespace wheelgate

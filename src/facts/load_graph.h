@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "facts/fact.h"
+#include "facts/harm.h"
 #include "loader/graph.h"
 
 namespace wheelgate {
@@ -12,8 +13,5 @@ namespace wheelgate {
 const LoadGraph& load_graph(const Context& context);
 void plan_loading(const Probe& asked, const Tables& table, ScanPlan& plan);
 std::optional<Excuse> unless_something_loads(const Context& context);
-
-// The attribute that rules take their severity from.
-Attribute harm(bool is_fatal);
 
 }  // namespace wheelgate

@@ -172,7 +172,7 @@ void metadata_faults(const Context& context, Sink& sink) {
 const RegisterFacts registration{
     {.name = "metadata-fault",
      .summary = "Each file or field of .dist-info, PKG-INFO or index.json that is missing, unreadable or invalid. "
-                "`harm` is serious where installers depend on it, else mild.",
+                "`harm` is certain where installers depend on it, else possible.",
      .attributes = {"harm"},
      .excuse = unless_it_declares,
      .of_package = metadata_faults},

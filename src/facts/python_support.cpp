@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "facts/harm.h"
 #include "facts/release.h"
 #include "facts/wheel_matrix.h"
 #include "model/specifier.h"
@@ -12,8 +13,8 @@
 namespace wheelgate {
 namespace {
 
-void add(Sink& sink, std::string version, const char* harm, std::string detail) {
-  sink.add({.text = std::move(version), .attributes = {{"harm", harm}}, .detail = std::move(detail)});
+void add(Sink& sink, std::string version, bool is_certain, std::string detail) {
+  sink.add({.text = std::move(version), .attributes = {harm(is_certain)}, .detail = std::move(detail)});
 }
 
 std::optional<SpecifierSet> required_python(const ReleasePackage& package) {
@@ -49,12 +50,11 @@ void check_file(const ReleasePackage& package, const SpecifierSet& required, Sin
   const std::vector<std::string> pythons = pythons_built_for(std::span(&package.identity, 1));
   const auto is_admitted = [&](const std::string& python) { return admits(required, version_of(python)); };
   if (!pythons.empty() && std::ranges::none_of(pythons, is_admitted)) {
-    add(sink, version_of(pythons.front()), "serious",
+    add(sink, version_of(pythons.front()), true,
         text("a wheel is built for it, but its {} keeps installers from taking it", floor));
   }
   for (const std::string& version : classified_versions(package)) {
-    if (!admits(required, version))
-      add(sink, version, "mild", text("a classifier names it, but {} excludes it", floor));
+    if (!admits(required, version)) add(sink, version, false, text("a classifier names it, but {} excludes it", floor));
   }
 }
 
@@ -68,14 +68,14 @@ void check_coverage(const ReleasePackage& package, const SpecifierSet& required,
   const std::vector<std::string> classified = classified_versions(package);
   for (const std::string& version : classified) {
     if (admits(required, version) && !is_served(version))
-      add(sink, version, "mild", "a classifier names it, but no wheel is for it");
+      add(sink, version, false, "a classifier names it, but no wheel is for it");
   }
   constexpr int last_minor = 40;
   for (int minor = 1; minor < last_minor; ++minor) {
     if (!is_served(text("3.{}", minor))) continue;
     const std::string below = text("3.{}", minor - 1);
     if (minor > 1 && admits(required, below) && !std::ranges::contains(classified, below)) {
-      add(sink, below, "mild",
+      add(sink, below, false,
           text("Requires-Python {} admits it, but the wheels start at 3.{}", to_string(required), minor));
     }
     break;
@@ -107,7 +107,7 @@ std::optional<Excuse> python_disagreements(const ReleaseContext& release, Sink& 
 const RegisterFacts registration{
     {.name = "python-disagreement",
      .summary = "Each version of Python on which a release's Requires-Python, classifiers and wheels disagree. `harm` "
-                "is serious for a wheel that its own Requires-Python excludes, else mild.",
+                "is certain for a wheel that its own Requires-Python excludes, else possible.",
      .attributes = {"harm"},
      .uses = {"metadata"},
      .of_release = python_disagreements},

@@ -122,7 +122,7 @@ void unstated_python(const Context& context, Sink& sink) {
 const RegisterFacts registration{
     {.name = "requirement-fault",
      .summary = "Each entry of Requires-Dist, or of conda's `depends` and `constrains`, that installers cannot parse "
-                "or satisfy (`harm` is serious), or whose marker cannot do what it is meant to (mild).",
+                "or satisfy (`harm` is certain), or whose marker cannot do what it is meant to (possible).",
      .attributes = {"harm"},
      .excuse = unless_metadata_was_read,
      .of_package = requirement_faults},
