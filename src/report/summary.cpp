@@ -48,6 +48,7 @@ std::string skipped_part(const Audit& audit, const std::set<std::string>& rules)
     }
   }
   std::vector<std::string> parts;
+  parts.reserve(by_reason.size());
   for (const auto& [reason, ids] : by_reason) parts.push_back(text("{} {}", samples_of(ids), reason));
   return text("{} skipped ({})", rules.size(), join(parts, "; "));
 }

@@ -5,6 +5,7 @@ from zipfile import ZipFile
 
 import pytest
 from support.browser import CHROMIUM, Browser
+from support.gpu import fatbin, fatbin_entry, library_with
 from support.hostile import PAYLOADS, hostile_wheel
 from support.packages import MODULE, make_sdist, make_wheel
 from support.program import inspect, run
@@ -79,6 +80,23 @@ def test_the_treemap_is_to_scale_and_goes_down_to_sections(page_of, tmp_path):
     assert len(page.texts(".tile")) < 3000
     page.click(".tile", "libdemo.so")
     assert page.texts(".tile")[0] == ".data 293.0 KiB"
+
+
+def test_the_treemap_splits_gpu_code_by_architecture(page_of, tmp_path):
+    sizes = {"sm_80": 30 * 1024, "sm_90a": 20 * 1024, "compute_90": 10 * 1024}
+    content = fatbin(*(fatbin_entry(code, payload=size - 64) for code, size in sizes.items()))
+    page = page_of("check", library_with(tmp_path / "libdemo.so", ".nv_fatbin", content))
+    page.click("nav a", "Sizes")
+    assert page.texts(".alert") == []
+    page.click(".tile", ".nv_fatbin")
+    assert page.texts(".tile")[:3] == ["sm_80 30.0 KiB", "sm_90a 20.0 KiB", "sm_90 ptx 10.0 KiB"]
+
+
+def test_a_view_says_what_a_snapshot_lacks(page_of):
+    run("check", make_wheel(Path("dist")), "--snapshot", "one.snapshot")
+    page = page_of("check", "one.snapshot")
+    page.click("nav a", "Sizes")
+    assert page.texts("main .alert") == ["Some is left out: it is not in the snapshot"]
 
 
 def test_the_graph_marks_what_is_missing_and_survives_a_cycle(page_of, tmp_path):

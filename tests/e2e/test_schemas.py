@@ -66,7 +66,8 @@ def test_reports_fit(tmp_path):
 def test_the_built_in_rule_files_and_the_manuals_examples_fit():
     paths = [path for path in (ROOT / "rules").rglob("*.toml") if path.parent.name != "data"]
     texts = {path.name: path.read_text() for path in paths}
-    texts |= dict(enumerate(re.findall(r"```toml\n(.*?)```", (ROOT / "docs/rule-files.md").read_text(), re.DOTALL)))
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("rule-files", "adopting", "releases"))
+    texts |= dict(enumerate(re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)))
     assert len(texts) > 50
     assert {name: found for name, text in texts.items() if (found := rule_file_faults(text))} == {}
     tables = {path.stem: tomllib.loads(path.read_text()) for path in (ROOT / "rules/data").glob("*.toml")}

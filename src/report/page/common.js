@@ -68,7 +68,10 @@ function paged(parent, items, draw, first = 20) {
   let shown = 0;
   const more = html("button", { click: () => show(500) });
   function show(count) {
-    add(parent, items.slice(shown, shown + count).map((item, i) => draw(item, shown + i)));
+    add(
+      parent,
+      items.slice(shown, shown + count).map((item, i) => draw(item, shown + i)),
+    );
     shown += count;
     fill(more, `Show more (${(items.length - shown).toLocaleString("en")} left)`).hidden = shown >= items.length;
   }
@@ -86,8 +89,11 @@ function card(heading, drawBody, isOpen) {
 }
 
 function menu(label, options, selected, choose) {
-  const element = html("select", { "aria-label": label, change: () => choose(element.selectedIndex) },
-    options.map((option) => html("option", {}, option)));
+  const element = html(
+    "select",
+    { "aria-label": label, change: () => choose(element.selectedIndex) },
+    options.map((option) => html("option", {}, option)),
+  );
   element.selectedIndex = selected;
   return element;
 }
@@ -105,5 +111,9 @@ function chosenAnatomy(facts) {
     choice.anatomy = index;
     showView();
   });
-  return { anatomy, picker, warnings: [...gaps].map((gap) => html("p", { class: "alert warning" }, `Some is left out: ${gap}`)) };
+  return {
+    anatomy,
+    picker,
+    warnings: [...gaps].map((gap) => html("p", { class: "alert warning" }, `Some is left out: ${gap}`)),
+  };
 }

@@ -11,7 +11,9 @@ const findings = report.outcomes.flatMap((outcome) =>
       rule: outcome.rule,
       subject: subjectOf(outcome),
       kind: value.state === "open" ? value.severity : value.state,
-    }))));
+    })),
+  ),
+);
 
 function drawValue(finding, previous) {
   const isNewSubject = finding.subject !== previous?.subject;
@@ -19,9 +21,15 @@ function drawValue(finding, previous) {
   return [
     isNewSubject && html("h2", {}, finding.subject),
     namesFile && html("div", {}, faint("in "), code(finding.file)),
-    html("div", { class: "value" },
-      code(finding.value), " ", faint(finding.detail), finding.reason && faint(` waived: ${finding.reason}`),
-      (finding.notes ?? []).map((note) => html("pre", { class: "faint" }, note))),
+    html(
+      "div",
+      { class: "value" },
+      code(finding.value),
+      " ",
+      faint(finding.detail),
+      finding.reason && faint(` waived: ${finding.reason}`),
+      (finding.notes ?? []).map((note) => html("pre", { class: "faint" }, note)),
+    ),
   ];
 }
 
@@ -48,49 +56,79 @@ function drawQuietRules() {
   const outcomes = report.outcomes.filter((outcome) => !choice.subject || subjectOf(outcome) === choice.subject);
   const byStatus = groupBy(outcomes, (outcome) => outcome.status);
   const titles = { error: "could not finish", skipped: "skipped", passed: "passed", "not-applicable": "did not apply" };
-  return Object.entries(titles).filter(([status]) => byStatus.has(status)).map(([status, title]) => {
-    const byRule = [...groupBy(byStatus.get(status), (outcome) => outcome.rule).values()];
-    const row = (group) => html("tr", {},
-      html("td", {}, code(group[0].rule)),
-      html("td", { class: "faint" }, group[0].reason),
-      html("td", { class: "number faint" }, group[0].package && countOf(group.length, "package")));
-    return card([badge(status, title), countOf(byRule.length, "rule")], () => html("table", {}, byRule.map(row)), false);
-  });
+  return Object.entries(titles)
+    .filter(([status]) => byStatus.has(status))
+    .map(([status, title]) => {
+      const byRule = [...groupBy(byStatus.get(status), (outcome) => outcome.rule).values()];
+      const row = (group) =>
+        html(
+          "tr",
+          {},
+          html("td", {}, code(group[0].rule)),
+          html("td", { class: "faint" }, group[0].reason),
+          html("td", { class: "number faint" }, group[0].package && countOf(group.length, "package")),
+        );
+      return card(
+        [badge(status, title), countOf(byRule.length, "rule")],
+        () => html("table", {}, byRule.map(row)),
+        false,
+      );
+    });
 }
 
 function findingsView(main) {
   const kinds = new Set(["error", "warning"]);
   const subjects = ["", ...new Set(report.outcomes.map(subjectOf))];
-  const search = html("input", { type: "search", placeholder: "Filter by rule, file or value", "aria-label": "Filter", input: refresh });
+  const search = html("input", {
+    type: "search",
+    placeholder: "Filter by rule, file or value",
+    "aria-label": "Filter",
+    input: refresh,
+  });
   const list = html("div", { id: "found" });
   const quiet = html("div", {});
 
   function refresh() {
     const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
     const hasWords = (finding) => {
-      finding.text ??= [finding.rule, finding.subject, finding.file, finding.value, finding.detail].join(" ").toLowerCase();
+      finding.text ??= [finding.rule, finding.subject, finding.file, finding.value, finding.detail]
+        .join(" ")
+        .toLowerCase();
       return words.every((word) => finding.text.includes(word));
     };
-    const shown = findings.filter((finding) =>
-      kinds.has(finding.kind) && (!choice.subject || finding.subject === choice.subject) && (!words.length || hasWords(finding)));
+    const shown = findings.filter(
+      (finding) =>
+        kinds.has(finding.kind) &&
+        (!choice.subject || finding.subject === choice.subject) &&
+        (!words.length || hasWords(finding)),
+    );
     const groups = [...groupBy(shown, (finding) => `${finding.kind} ${finding.rule}`).values()];
     groups.sort(([a], [b]) => findingKinds.indexOf(a.kind) - findingKinds.indexOf(b.kind) || naturally(a.rule, b.rule));
     const nothing = findings.length ? "No finding matches." : "No findings in what was read.";
     fill(list, groups.length ? groups.map(drawRule) : html("p", { class: "faint" }, nothing));
-    fill(quiet, drawQuietRules());
+    const cards = drawQuietRules();
+    fill(quiet, cards.length > 0 && html("h2", {}, "Other outcomes"), cards);
   }
 
   const byKind = groupBy(findings, (finding) => finding.kind);
-  const boxes = findingKinds.filter((kind) => byKind.has(kind)).map((kind) =>
-    checkbox(`${kind}: ${countOf(byKind.get(kind).length, "value")}`, kinds.has(kind), (isOn) => {
-      if (isOn) kinds.add(kind);
-      else kinds.delete(kind);
+  const boxes = findingKinds
+    .filter((kind) => byKind.has(kind))
+    .map((kind) =>
+      checkbox(`${kind}: ${countOf(byKind.get(kind).length, "value")}`, kinds.has(kind), (isOn) => {
+        if (isOn) kinds.add(kind);
+        else kinds.delete(kind);
+        refresh();
+      }),
+    );
+  const picker = menu(
+    "Package",
+    subjects.map((subject) => subject || "All packages"),
+    subjects.indexOf(choice.subject),
+    (index) => {
+      choice.subject = subjects[index];
       refresh();
-    }));
-  const picker = menu("Package", subjects.map((subject) => subject || "All packages"), subjects.indexOf(choice.subject), (index) => {
-    choice.subject = subjects[index];
-    refresh();
-  });
-  add(main, html("div", { class: "bar" }, search, boxes, picker), list, html("h2", {}, "Other outcomes"), quiet);
+    },
+  );
+  add(main, html("div", { class: "bar" }, search, boxes, picker), list, quiet);
   refresh();
 }
