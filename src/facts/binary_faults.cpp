@@ -180,7 +180,7 @@ void debug_information(const Context& context, const Member& member, Sink& sink)
   }
   // A toolchain's static helpers leave a little in a build that asked for none.
   const uint64_t size = is_separate ? member.size : dwarf + debug_map;
-  const bool is_slight = (size < (1 << 20) && size * 50 < member.size) || (size == debug_map && size < (64 << 10));
+  const bool is_slight = (size < (1 << 20) && size * 50 < member.size) || (!is_separate && size < (64 << 10));
   if (size == 0 || is_slight || !is_in_use(context, member)) return;
   sink.add({.text = is_separate ? "debug file"
                     : dwarf > 0 ? "DWARF"
@@ -212,8 +212,8 @@ const RegisterFacts registration{
      .excuse = unless_relocatable,
      .of_binary = fixed_rpaths},
     {.name = "debug-symbols",
-     .summary = "The kind of debug information in each file that holds 1 MiB of it, or 2% of its size: DWARF, a "
-                "Mach-O debug map of at least 64 KiB, or a whole debug file. `size` is in bytes.",
+     .summary = "The kind of debug information in each file that holds 1 MiB of it, or 64 KiB and 2% of its size: "
+                "DWARF, a Mach-O debug map, or a whole debug file. `size` is in bytes.",
      .attributes = {"size"},
      .reads = Reads::binaries,
      .excuse = unless_native,

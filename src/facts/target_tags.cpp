@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "facts/interpreters.h"
 #include "facts/promise.h"
+#include "model/tag.h"
 
 namespace wheelgate {
 namespace {
@@ -16,7 +17,8 @@ bool is_for_stock_python(const Context& context, const TargetSystem& system) {
   });
 }
 
-void uninstallable(const Context& context, Sink& sink) {
+std::vector<Value> refusals(const Context& context) {
+  std::vector<Value> values;
   for (const TargetSystem& system : targets_of(context)) {
     TagFit best = TagFit::refused;
     for (const PlatformClaim& claim : claims_of(context)) best = std::max(best, fit_of(claim, system));
@@ -24,17 +26,42 @@ void uninstallable(const Context& context, Sink& sink) {
     const auto oldest = std::ranges::find(claims_of(context), libc, &PlatformClaim::libc);
     if (best == TagFit::taken || oldest == claims_of(context).end() || oldest->is_floor_assumed) continue;
     if (best == TagFit::refused) {
-      sink.add({.text = system.name,
-                .attributes = {{"cause", "libc"}},
-                .detail = text("has {} {}, and {} asks for {}", system.libc, system.libc_version,
-                               oldest->is_conda ? "__glibc" : oldest->tag, oldest->floor)});
+      values.push_back({.text = system.name,
+                        .attributes = {{"cause", "libc"}},
+                        .detail = text("has {} {}, and {} asks for {}", system.libc, system.libc_version,
+                                       oldest->is_conda ? "__glibc" : oldest->tag, oldest->floor)});
     } else if (is_for_stock_python(context, system)) {
-      sink.add({.text = system.name,
-                .attributes = {{"cause", "pip"}},
-                .detail = text("its pip {} does not know {}", system.pip, oldest->tag),
-                .notes = {"it knows: " + join(system.pip_tags, ", ")}});
+      values.push_back({.text = system.name,
+                        .attributes = {{"cause", "pip"}},
+                        .detail = text("its pip {} does not know {}", system.pip, oldest->tag),
+                        .notes = {"it knows: " + join(system.pip_tags, ", ")}});
     }
   }
+  return values;
+}
+
+void uninstallable(const Context& context, Sink& sink) {
+  for (Value& value : refusals(context)) sink.add(std::move(value));
+}
+
+bool is_for(const Platform& platform, const TargetSystem& system) {
+  const Libc other = system.libc == "musl" ? Libc::glibc : Libc::musl;
+  return platform.os == Os::gnu_linux && platform.libc != other;
+}
+
+// A target that neither this package nor any wheel among the inputs is built for, so that nothing was held to it.
+std::optional<TargetSystem> unserved_target(const Context& context) {
+  std::vector<Platform> platforms(claims_of(context).begin(), claims_of(context).end());
+  for (const std::string& input : context.inputs) {
+    if (const std::optional<WheelName> wheel = parse_wheel_name(input)) {
+      platforms.append_range(parse_platforms(wheel->platforms));
+    }
+  }
+  for (const TargetSystem& system : target_systems(context.table("systems"), context.targets)) {
+    if (std::ranges::none_of(platforms, [&](const Platform& platform) { return is_for(platform, system); }))
+      return system;
+  }
+  return std::nullopt;
 }
 
 std::optional<Excuse> unless_targeted(const Context& context) {
@@ -42,6 +69,10 @@ std::optional<Excuse> unless_targeted(const Context& context) {
     return not_applicable("no --target names a system");
   }
   if (!claims_a_platform(context)) return not_applicable("it names no platform");
+  const std::optional<TargetSystem> unserved = unserved_target(context);
+  if (unserved && claims_os(context, Os::gnu_linux) && refusals(context).empty()) {
+    return skipped(text("needs a package for {}, for --target {}", unserved->libc, unserved->name));
+  }
   if (targets_of(context).empty()) return not_applicable("it is for other systems than --target names");
   return std::nullopt;
 }

@@ -49,6 +49,19 @@ std::string describe_attempt(const Layout& layout, const Attempt& attempt) {
   return line + (reason.empty() ? ")" : "): " + reason);
 }
 
+// The nearest file on the way to `loaded` whose RUNPATH would have found the library, were it inherited.
+const Object* uninherited_runpath(const Layout& layout, const Loaders& loaders, const Process& process, int loaded,
+                                  const std::string& name) {
+  for (size_t steps = 0; steps < longest_chain && (loaded = process.loaded[loaded].parent) >= 0; ++steps) {
+    const Object& object = loaders.objects()[process.loaded[loaded].object];
+    const auto holds = [&](const Place& place) {
+      return place.lookup.node != nullptr && layout.find(place.lookup.node, name).node != nullptr;
+    };
+    if (object.has_runpath && std::ranges::any_of(*process.loaded[loaded].places, holds)) return &object;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 std::vector<std::string> describe_search(const Layout& layout, const Loaders& loaders, const Process& process,
@@ -71,6 +84,13 @@ std::vector<std::string> describe_search(const Layout& layout, const Loaders& lo
     lines.emplace_back("searched: nowhere, for want of an LC_RPATH");
   if (requester.has_runpath && requester.loader == Loader::glibc && miss.loaded > 0) {
     lines.emplace_back("it has a RUNPATH, so it inherits no RPATH");
+  }
+  if (requester.loader != Loader::glibc) return lines;
+  if (name.contains('/')) {
+    lines.emplace_back("it is named by a path, so no search path applies: give it a soname and link again");
+  } else if (const Object* owner = uninherited_runpath(layout, loaders, process, miss.loaded, name)) {
+    lines.push_back(text("the RUNPATH of {} leads to it, but is not inherited: give {} one of its own",
+                         owner->node->name, requester.node->name));
   }
   return lines;
 }

@@ -188,6 +188,7 @@ class Builder {
 
   bool is_deliverable(const Walk& walk) const {
     const int entry = walk.objects.front();
+    if (walk.purpose.role == Role::module && !walk.purpose.excuse.empty()) return false;
     return installation_.is_own(entry) && is_root(entry) && !is_test_data(objects_[entry].path()) &&
            !installation_.hints.is_optional(module_name(objects_[entry]));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "loader/admission.h"
 
 namespace wheelgate {
 namespace {
@@ -152,6 +153,11 @@ Link found_link(const Installation& installation, int requester, int target, con
   } else if (requisite != nullptr && !requisite->is_direct &&
              !installation.providers.brings(requisite->through, owner.name)) {
     link.fault = {false, requester, text("comes with {}, which only {} requires", owner.name, requisite->through)};
+  } else if (const std::optional<std::string> refusal = refusing_requirement(installation.audited, owner)) {
+    link.fault = {false,
+                  requester,
+                  text("was only found in {} {}, which {} rules out", owner.name, owner.version, *refusal),
+                  {"give --with a version that users will get"}};
   }
   return link;
 }

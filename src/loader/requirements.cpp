@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "loader/admission.h"
 #include "model/match_spec.h"
 #include "model/platform.h"
 #include "model/requirement.h"
@@ -90,6 +91,24 @@ bool shares_a_platform(const Package& a, const Package& b) {
   return false;
 }
 
+// An installer takes one package of each project. Of a folder with several, it is one that fits, if any does.
+void keep_one_of_each(const Package& package, std::vector<const Package*>& packages) {
+  const auto fit = [&](const Package* other) {
+    return std::pair(!refusing_requirement(package, *other), shares_a_python(package, *other));
+  };
+  const auto is_rival = [&](const Package* other) {
+    return other->format == package.format && (other->format == PackageFormat::wheel || other->conda);
+  };
+  std::map<std::string, const Package*> chosen;
+  for (const Package* other : packages) {
+    if (!is_rival(other)) continue;
+    const auto [known, is_new] = chosen.try_emplace(normalize_name(other->name), other);
+    if (!is_new && fit(other) > fit(known->second)) known->second = other;
+  }
+  std::erase_if(packages,
+                [&](const Package* other) { return is_rival(other) && chosen[normalize_name(other->name)] != other; });
+}
+
 }  // namespace
 
 Requisites requisites_of(const Package& package, std::span<const Package* const> alongside) {
@@ -126,6 +145,7 @@ std::vector<const Package*> installable_beside(const Package& package, std::span
       packages.push_back(&other);
     }
   }
+  keep_one_of_each(package, packages);
   return packages;
 }
 

@@ -37,6 +37,9 @@ bool is_module(const Object& object) {
   });
 }
 
+// "MPI.mpich.cpython-312-darwin.so" has a part too many for an import. The package picks among such builds itself.
+bool is_variant(const Object& object) { return std::ranges::count(object.node->name, '.') > 2; }
+
 // Whether it lies in one of those folders of the prefix.
 bool lies_in(const Object& object, const Layout& layout, std::string_view folders) {
   return std::ranges::any_of(split_words(folders), [&](std::string_view folder) {
@@ -52,6 +55,7 @@ Purpose purpose_of(const Object& object, const Layout& layout, const PythonHints
   }
   if (is_module(object)) {
     if (hints.is_optional(module_name(object))) return {Role::module, "it is imported on demand or with a fallback"};
+    if (is_variant(object)) return {Role::module, "it is a variant that no plain import finds"};
     const bool is_stray = package.format == PackageFormat::image && object.node->member->site_path.empty();
     return {Role::module, is_stray ? "it is not in site-packages" : ""};
   }

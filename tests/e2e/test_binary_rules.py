@@ -43,6 +43,9 @@ def test_truncated_binary(tmp_path, library, path, severity):
 def test_debug_symbols(tmp_path, library):
     assert verdict(make_wheel(tmp_path, {"demo/a.so": library()}, tag=TAG), "debug-symbols") == ("passed", [])
     wheel = make_wheel(tmp_path, {"demo/a.so": library(flags=["-g"])}, tag=TAG)
+    assert verdict(wheel, "debug-symbols") == ("passed", [])
+    source = "".join(f"struct type_{n} {{ int field_{n}; }} value_{n};" for n in range(2000))
+    wheel = make_wheel(tmp_path, {"demo/a.so": library(source=source, flags=["-g"])}, tag=TAG)
     assert verdict(wheel, "debug-symbols") == ("warning", ["DWARF"])
 
 

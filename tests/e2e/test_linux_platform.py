@@ -105,7 +105,8 @@ def test_a_target_judges_what_promises_nothing(tmp_path):
         ("cp38-cp38-manylinux_2_17_x86_64.manylinux2014_x86_64", "ubuntu-20.04", "passed"),
         ("cp312-cp312-manylinux_2_28_x86_64", "ubuntu-20.04", "passed"),
         ("cp312-cp312-musllinux_1_2_x86_64", "alpine-3.21", "passed"),
-        ("cp312-cp312-musllinux_1_2_x86_64", "ubuntu-20.04", "not-applicable"),
+        ("cp312-cp312-musllinux_1_2_x86_64", "ubuntu-20.04", "skipped"),
+        ("cp312-cp312-manylinux_2_28_x86_64", "alpine-3.21", "skipped"),
         ("cp312-cp312-macosx_14_0_arm64", "ubuntu-20.04", "not-applicable"),
     ],
 )
@@ -122,6 +123,14 @@ def test_a_target_is_served_by_the_twin_that_it_can_install(tmp_path):
     assert rules <= check(new.parent, "--target=ubuntu-20.04").failed
     wheel(tmp_path, user(tmp_path, {"libc.so.6": {"f": "GLIBC_2.17"}}), "manylinux2014_x86_64")
     assert not rules & check(new.parent, "--target=ubuntu-20.04").failed
+
+
+def test_a_target_that_no_input_is_built_for_does_not_pass(tmp_path):
+    glibc = make_wheel(tmp_path, tag="cp312-cp312-manylinux_2_28_x86_64")
+    words = ["--target=rhel-9", "--target=alpine-3.21", "--select=uninstallable-on-target"]
+    report = check(glibc, *words)
+    assert report.exit == 2 and "--target alpine-3.21" in report.outcome("uninstallable-on-target")["reason"]
+    assert check(glibc, make_wheel(tmp_path, tag="cp312-cp312-musllinux_1_2_x86_64"), *words).exit == 0
 
 
 def test_a_target_is_held_against_condas_glibc(tmp_path):

@@ -118,6 +118,41 @@ def test_a_provider_must_be_required_and_within_reach(tmp_path, foo, module):
     assert severity(report, "unresolved-library") == "warning"
 
 
+def test_of_several_providers_the_one_that_users_get_is_judged(tmp_path, foo, module):
+    def provider(version, content, tag=LINUX_TAG):
+        return ["--with", make_wheel(tmp_path, {"base/libfoo.so.1": content}, "base", version, tag)]
+
+    lacking = library(tmp_path / "old" / "libfoo.so.1", "int other;")
+    wheel = make_wheel(tmp_path, {"demo/_core.so": module("$ORIGIN/../base")}, tag=LINUX_TAG, requires=["base>=2"])
+    other_python = provider("2", lacking, "cp311-cp311-manylinux_2_28_x86_64")
+    assert not audit(wheel, *provider("1", lacking), *other_python, *provider("2", foo)).failed
+    assert audit(wheel, *provider("1", foo), *provider("2", lacking)).failed == {"unresolved-symbol"}
+    (finding,) = audit(wheel, *provider("1", foo)).findings("unresolved-library")
+    assert finding["detail"] == "was only found in base 1, which base>=2 rules out"
+
+
+def test_a_conda_provider_of_the_wrong_version_is_no_proof(tmp_path, foo, module):
+    provider = make_conda(tmp_path, {"lib/libfoo.so.1": foo}, name="foo")
+    package = make_conda(tmp_path, {"lib/libdemo.so": module("$ORIGIN")}, depends=["foo >=2"])
+    assert severity(audit(package, "--with", provider), "unresolved-library") == "warning"
+
+
+def test_a_runpath_that_is_not_inherited_is_named(tmp_path, foo):
+    middle = library(tmp_path / "libmiddle.so", CALLER, [foo])
+    core = library(tmp_path / "_core.so", "int PyInit__core;", [middle], "$ORIGIN", ["--enable-new-dtags"])
+    files = {"demo/_core.so": core, "demo/libmiddle.so": middle, "demo/libfoo.so.1": foo}
+    (finding,) = audit(make_wheel(tmp_path, files, tag=LINUX_TAG)).findings("unresolved-library")
+    assert finding["notes"][-1].startswith("the RUNPATH of _core.so leads to it, but is not inherited")
+
+
+def test_a_library_without_a_soname_is_linked_by_its_path(tmp_path):
+    nameless = link_library(tmp_path / "libnameless.so")
+    files = {"demo/_core.so": library(tmp_path / "_core.so", CALLER, [nameless], "$ORIGIN")}
+    wheel = make_wheel(tmp_path, files | {"demo/libnameless.so": nameless}, tag=LINUX_TAG)
+    (finding,) = audit(wheel).findings("unresolved-library")
+    assert "give it a soname" in finding["notes"][-1]
+
+
 @pytest.mark.parametrize("table", ["wheel", "driver", "preloaded"])
 def test_a_rule_file_can_name_a_provider(tmp_path, module, table):
     wheel = make_wheel(tmp_path, {"demo/_core.so": module(None)}, tag=LINUX_TAG, requires=["acme"])
