@@ -62,15 +62,22 @@ bool is_portable(const Context& context, const Member& member, const PathMention
          is_staged_at(context.package, mention.path);
 }
 
+// Only in a conda environment do builds find a package's .pc and .la files without being told how to read them.
+// On Windows, pkg-config and pkgconf by default replace the prefix with the place where they find the file.
+bool is_prefix_believed(const Package& package, const Member& member) {
+  const bool is_for_windows =
+      std::ranges::any_of(package.platforms, [](const std::string& platform) { return platform.starts_with("win"); });
+  return package.format == PackageFormat::conda && !(is_for_windows && member.path.ends_with(".pc"));
+}
+
 void build_paths(const Context& context, const Member& member, Sink& sink) {
   const std::vector<PathMention> mentions = mentions_in(context.package, member);
   if (mentions.empty() || is_sample(context, member)) return;
   if (find_match(context.shared<exemptions_of>().files, member.path) != nullptr) return;
   std::set<std::pair<std::string_view, bool>> seen;
   for (const PathMention& mention : mentions) {
-    // Only in a conda environment do builds find a package's .pc and .la files without being told how to read them.
     const bool is_passed = mention.use == PathMention::Use::passed ||
-                           (mention.use == PathMention::Use::prefix && context.package.format == PackageFormat::conda);
+                           (mention.use == PathMention::Use::prefix && is_prefix_believed(context.package, member));
     if (is_portable(context, member, mention) || !seen.emplace(mention.path, is_passed).second) continue;
     sink.add({.text = mention.path,
               .attributes = {{"setting", mention.setting},

@@ -36,10 +36,18 @@ bool is_windows_code(const Context& context, const Binary& binary) {
   return binary.format == BinaryFormat::pe && is_promised(context, binary);
 }
 
+// By its name, or as food.dll beside foo.dll.
+bool is_debug_build(const Context& context, const std::string& path) {
+  constexpr std::string_view postfix = "d.dll";
+  return is_among(context.shared<read_runtimes>().debug_builds, path) ||
+         (path.ends_with(postfix) &&
+          context.package.find(path.substr(0, path.size() - postfix.size()) + ".dll") != nullptr);
+}
+
 void debug_runtimes(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
   if (!is_windows_code(context, binary)) return;
   const Runtimes& runtimes = context.shared<read_runtimes>();
-  if (is_among(runtimes.debug_builds, member.path) && !is_loaded_by_import(context, binary)) return;
+  if (is_debug_build(context, member.path) && !is_loaded_by_import(context, binary)) return;
   if (std::ranges::any_of(interpreters_of(context),
                           [](const Interpreter& python) { return python.flags.contains('d'); }))
     return;

@@ -244,9 +244,13 @@ class FlatImports {
     const bool has_unseen_host =
         walk.purpose.role == Role::library || (walk.purpose.role == Role::opened && installation_.platform.is_conda);
     const bool may_be_global = installation_.hints.uses_rtld_global && walk.purpose.role != Role::program;
-    if (walk.purpose.role > Role::module &&
-        definer(object, symbol, [&](int other) { return objects_[other].is_program(); }) >= 0)
-      return;
+    // A plug-in takes its host's API from the program, or from the library that is the program's body, as libperl is.
+    const bool is_plug_in = object == walk.objects.front() && !walk.purpose.excuse.empty();
+    const auto is_host = [&](int other) {
+      const Role loader = graph_.walks[graph_.first_walk[other]].purpose.role;
+      return objects_[other].is_program() || (is_plug_in && loader == Role::program);
+    };
+    if (walk.purpose.role > Role::module && definer(object, symbol, is_host) >= 0) return;
     if (may_be_global && definer(object, symbol, [&](int other) { return graph_.is_resident[other]; }) >= 0) return;
     const int elsewhere = definer(object, symbol, [](int) { return true; });
     if (elsewhere >= 0 && (has_unseen_host || may_be_global || !walk.purpose.excuse.empty())) {

@@ -58,6 +58,20 @@ bool has_possible_provider(const Installation& installation, const FailedSearch&
   return false;
 }
 
+// Whether the file also needs a library that only an extra seems to bring, and so is not for every user.
+bool belongs_to_an_extra(const Installation& installation, const Object& requester) {
+  for (size_t need = 0; need < requester.needs.size(); ++need) {
+    const std::string& name = requester.binary->libraries[need].name;
+    if (requester.targets[need] >= 0 || provided_link(installation, name, requester.loader)) continue;
+    if (!installation.providers.known_providers(name).empty()) continue;
+    const auto brings_it = [&](const std::string& project) {
+      return installation.requisites.at(project).is_extra && is_named_after(base_name(name), project);
+    };
+    if (std::ranges::any_of(installation.providers.unknown_requisites(), brings_it)) return true;
+  }
+  return false;
+}
+
 // A library of that name which the requester could load if it found it; else -1.
 int misplaced_copy(const Installation& installation, const Object& requester, std::string_view name) {
   for (const Node* entry : installation.layout.named(base_name(name))) {
@@ -111,6 +125,9 @@ Link absent(const Installation& installation, FailedSearch search, const Library
   if (installation.providers.is_customary(name)) {
     if (!search.excuse.empty()) return {Resolution::system};
     excuse = "systems that need it usually have it";
+  }
+  if (excuse.empty() && belongs_to_an_extra(installation, installation.objects()[search.requester])) {
+    excuse = "the file also needs an extra, which may bring this too";
   }
   if (library.kind == LibraryKind::delay) excuse = "it is only loaded when it is first called";
   std::string detail = "is not in the package, and not promised by the system";

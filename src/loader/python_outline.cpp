@@ -41,7 +41,8 @@ class ImportSorter {
     }
     if (first == "try" && open_.size() < deepest) open_.push_back({statement.indent, first});
     if (!open_.empty() && open_.back().clause == "except") {
-      open_.back().raises |= std::ranges::contains(statement.names, "raise");
+      open_.back().raises |=
+          std::ranges::contains(statement.names, "raise") || std::ranges::contains(statement.names, "exit");
     }
     if (!std::ranges::contains(statement.names, "import")) return;
     for (size_t i = 0; i < statement.names.size(); ++i) {

@@ -35,6 +35,12 @@ def test_conda_prefix_is_fine_only_where_it_is_registered(tmp_path):
     assert report.outcome("hardcoded-path")["severity"] == "error"
 
 
+def test_pkg_config_on_windows_replaces_the_prefix(tmp_path):
+    files = {"Library/lib/pkgconfig/a.pc": "prefix=/d/bld/_h_env/Library\nLibs: -L${prefix}/lib -ldemo\n"}
+    outcome = check(make_conda(tmp_path, files, subdir="win-64")).outcome("hardcoded-path")
+    assert (outcome["status"], outcome["severity"]) == ("failed", "warning")
+
+
 def test_a_staged_tree_may_name_its_own_files(tmp_path):
     files = {"opt/demo/lib/libdemo.so": link_library(tmp_path / "libdemo.so")}
     files["opt/demo/lib/pkgconfig/demo.pc"] = "prefix=/opt/demo\nLibs: -L/opt/demo/lib/ -L/opt/dem\n"

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support.packages import make_conda, make_wheel, tar_bytes
 from support.program import check, inspect
-from support.toolchain import MACOS, WINDOWS, link_library
+from support.toolchain import MACOS, WINDOWS, compile_object, link_library, tool
 
 LINUX_TAG = "cp312-cp312-manylinux_2_28_x86_64"
 MACOS_TAG = "cp312-cp312-macosx_11_0_arm64"
@@ -177,6 +177,16 @@ def test_conda_dependencies(tmp_path, foo, module):
     assert (report.values("unused-dependency"), report.values("file-clash")) == (["bar"], ["share/x"])
     report = audit(make_conda(tmp_path, files, depends=["bar"]), "--with", used, "--with", unused)
     assert report.findings("unresolved-library")[0]["detail"] == "comes with foo, which is not required"
+
+
+def test_a_plug_in_takes_symbols_from_its_hosts_library(tmp_path, foo):
+    code = compile_object(tmp_path / "host.o", "void _start(void) {}")
+    words = ["-rpath=$ORIGIN/../lib", "-dynamic-linker=/lib64/ld-linux-x86-64.so.2"]
+    tool("ld.lld", "-o", tmp_path / "host", code, foo, *words)
+    host = {"bin/host": tmp_path / "host", "lib/libfoo.so.1": foo}
+    user = library(tmp_path / "user.so", "int answer(void); int boot(void) { return answer(); }")
+    assert not audit(make_conda(tmp_path, host | {"lib/host/plug-ins/user.so": user})).failed
+    assert audit(make_conda(tmp_path, host | {"lib/user.so": user})).failed == {"underlinked-library"}
 
 
 def test_a_cxx_abi_mix_is_named(tmp_path):
