@@ -3,13 +3,14 @@ add_library(dependencies INTERFACE)
 
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(re2 REQUIRED)
 find_package(ZLIB REQUIRED)
 target_link_libraries(dependencies INTERFACE
-  Threads::Threads CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
+  Threads::Threads CLI11::CLI11 CURL::libcurl fmt::fmt nlohmann_json::nlohmann_json
   OpenSSL::Crypto re2::re2 ZLIB::ZLIB)
 
 # For libraries whose CMake package is missing, or asks for far more than is used here.

@@ -39,6 +39,7 @@ class Parser {
         "Exit status: 0 passed, 1 findings, 2 bad usage, bad rules or an incomplete audit.");
     add_check();
     add_inspect();
+    add_release();
     add_diff();
     add_init();
     add_explain();
@@ -139,14 +140,52 @@ class Parser {
         "  wheelgate check demo.whl --with deps/ --target ubuntu-20.04 --target sm_90");
   }
 
+  // After add_scanning.
+  void add_index(CLI::App& app) {
+    IndexOptions& index = options_.index;
+    auto* url = app.add_option("-i,--index-url", index.url, "The index; else the rule file's, else that of pip or uv");
+    url->type_name("URL");
+    auto* extra = list(app, "--extra-index-url", index.extra_urls, "URL", "Another index, as for pip");
+    list(app, "-c,--channel", index.channels, "URL", "A conda channel, or its name")->excludes(url, extra);
+    app.add_flag("--conda", index.is_conda, "Use the channels of your conda client")->excludes(url, extra);
+    app.add_flag("--deep", index.is_deep, "Fetch whole files, verify their hashes and run every rule");
+    app.add_option("--wait", index.wait, "How long to wait for the release to appear; 600 if no number follows")
+        ->expected(0, 1)
+        ->default_str("600")
+        ->type_name("SECONDS");
+    app.add_option("--timeout", index.timeout, "How long a server may be silent; 30 by default")
+        ->check(CLI::Range(1, 86400).description(""))
+        ->type_name("SECONDS");
+    app.add_option("--retries", index.retries, "How often to repeat a failed request; 4 by default")->type_name("N");
+    app.parse_complete_callback([this, &app] {
+      if (app.count("--jobs") > 0) options_.index.connections = options_.jobs;
+    });
+  }
+
+  void add_release() {
+    CLI::App& app = command(app_, "release", "Audit what an index or a conda channel serves", run_release);
+    app.add_option("RELEASE", options_.operands, "NAME or NAME==VERSION, then any local files that it should equal")
+        ->required()
+        ->type_name("");
+    add_selection(app);
+    add_scanning(app);
+    add_index(app);
+    add_reporting(app);
+    app.footer(
+        "Examples:\n  wheelgate release torch==2.2.0\n  wheelgate release demo==1.4.0 dist/ --wait 600\n"
+        "  wheelgate release demo --channel conda-forge --deep");
+  }
+
   void add_diff() {
     CLI::App& app = command(app_, "diff", "Show what changed between two packages or releases, and judge it", run_diff);
-    app.add_option("SIDES", options_.operands, "OLD and NEW: each a package, a snapshot, or a folder of them")
+    app.add_option("SIDES", options_.operands,
+                   "OLD and NEW: each a package, a snapshot, a folder of them, or NAME==VERSION")
         ->required()
         ->expected(2)
         ->type_name("");
     add_selection(app);
     add_scanning(app);
+    add_index(app);
     add_reporting(app);
     app.footer("Examples:\n  wheelgate diff last-release/ dist/\n  wheelgate diff demo==1.4.0 dist/");
   }

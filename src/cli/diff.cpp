@@ -2,15 +2,21 @@
 
 #include "cli/audit.h"
 #include "cli/options.h"
+#include "cli/published.h"
 #include "cli/verdict.h"
 #include "engine/change.h"
 #include "engine/comparison.h"
 
 namespace wheelgate {
+namespace {
+
+Inputs local_inputs(const std::string& side) { return names_release(side) ? Inputs() : find_inputs({&side, 1}); }
+
+}  // namespace
 
 ExitStatus run_diff(const Options& options) {
-  const Inputs old_inputs = find_inputs(std::span(options.operands).first(1));
-  const Inputs new_inputs = find_inputs(std::span(options.operands).last(1));
+  const Inputs old_inputs = local_inputs(options.operands.front());
+  const Inputs new_inputs = local_inputs(options.operands.back());
   std::vector<std::string> paths = old_inputs.paths();
   paths.append_range(new_inputs.paths());
   const Policy policy = load_policy(options.policy, paths);
@@ -19,8 +25,14 @@ ExitStatus run_diff(const Options& options) {
   agenda.queries.append_range(comparison_queries(policy));
   agenda.queries.append_range(closing.queries());
 
-  const Examination old_side = examine(old_inputs, policy, agenda, options);
-  Examination new_side = examine(new_inputs, policy, agenda, options);
+  std::optional<Registry> registry;
+  const auto examine_side = [&](const std::string& side, const Inputs& inputs) {
+    if (!names_release(side)) return examine(inputs, policy, agenda, options);
+    if (!registry) registry.emplace(registry_settings(options, policy));
+    return examine_published(*registry, side, {}, policy, agenda, options).examination;
+  };
+  const Examination old_side = examine_side(options.operands.front(), old_inputs);
+  Examination new_side = examine_side(options.operands.back(), new_inputs);
   Audit& audit = new_side.audit;
   audit.errors.append_range(old_side.audit.errors);
   if (!old_side.digests.empty() && !new_side.digests.empty()) {

@@ -13,10 +13,23 @@ namespace wheelgate {
 // 2 outranks 1.
 enum ExitStatus { exit_pass = 0, exit_findings = 1, exit_incomplete = 2 };
 
+struct IndexOptions {
+  std::string url;
+  std::vector<std::string> extra_urls;
+  std::vector<std::string> channels;
+  bool is_conda = false;
+  bool is_deep = false;
+  unsigned connections = 8;
+  unsigned timeout = 30;  // seconds, as `wait` is
+  unsigned retries = 4;
+  unsigned wait = 0;
+};
+
 struct Options {
   ExitStatus (*command)(const Options&) = nullptr;
   std::vector<std::string> operands;
   PolicyOptions policy;
+  IndexOptions index;
   std::vector<std::string> alongside;
   std::vector<std::string> facts;
   std::vector<std::string> files;
@@ -40,6 +53,7 @@ std::optional<Options> parse_arguments(int argc, char** argv);
 
 ExitStatus run_check(const Options& options);
 ExitStatus run_inspect(const Options& options);
+ExitStatus run_release(const Options& options);
 ExitStatus run_diff(const Options& options);
 ExitStatus run_init(const Options& options);
 ExitStatus run_explain(const Options& options);

@@ -64,6 +64,13 @@ void derive(const Derivation& derivation, const Value& source, const Sink& sink)
   }
 }
 
+Depth depth_needed(const FactDefinition& fact) {
+  Depth depth = fact.builtin != nullptr ? fact.builtin->depth : Depth::file_name;
+  for (const FactDefinition* used : fact.uses) depth = std::max(depth, depth_needed(*used));
+  for (const Derivation& derivation : fact.derivations) depth = std::max(depth, depth_needed(*derivation.source.fact));
+  return depth;
+}
+
 }  // namespace
 
 Sink sink_into(Reading& reading, const Query& query, std::span<const Pattern> wanted) {
@@ -102,6 +109,7 @@ Reading FactReader::read(std::string_view fact) const { return read({.fact = &fi
 Reading FactReader::read(const Query& query, std::span<const Pattern> wanted) const {
   Reading reading;
   expect_package_fact({}, *query.fact);
+  if (context_.package.depth < depth_needed(*query.fact)) return {.excuse = needs_deep()};
   Sink sink = sink_into(reading, query, wanted);
   if (const auto given = given_.find(query.fact->name); given != given_.end()) {
     for (const Value& value : given->second) sink.add(value);

@@ -41,13 +41,30 @@ void compare_packages(Outcome& outcome, const Policy& policy, const Rule& rule, 
   record_unread(outcome, policy, unread);
 }
 
-void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const Digests& release, bool is_whole) {
+void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const Digests& release, bool is_whole,
+                const IndexRelease* index) {
   Reading reading;
   ReleaseContext context = release_context(policy, *rule.query.fact, release, reading);
   context.is_whole = is_whole;
+  context.index = index;
   Sink sink = sink_into(reading, rule.query);
   if (!reading.excuse) reading.excuse = rule.query.fact->builtin->of_release(context, sink);
   record_reading(outcome, policy, rule, std::move(reading));
+}
+
+// A large sdist is not fetched without --deep. The rule then cannot pass, but what the wheels show still counts.
+std::optional<Excuse> set_aside_unread_sdists(const Rule& rule, Digests& release) {
+  const std::vector<Query> queries = digest_queries(std::array{&rule});
+  Digests rest = release;
+  std::optional<Excuse> gap;
+  std::erase_if(rest, [&](const Digest* digest) {
+    return digest->identity.format == PackageFormat::sdist && std::ranges::any_of(queries, [&](const Query& query) {
+             if (digest->at(query).is_skipped()) gap = digest->at(query).excuse;
+             return digest->at(query).is_skipped();
+           });
+  });
+  if (!rest.empty()) release = std::move(rest);
+  return gap;
 }
 
 }  // namespace
@@ -61,7 +78,7 @@ Digests admitted_by(const Rule& rule, const Digests& digests) {
 }
 
 std::vector<Outcome> judge_releases(const Policy& policy, std::span<const Rule* const> rules,
-                                    std::span<const Digest> digests, bool is_whole) {
+                                    std::span<const Digest> digests, bool is_whole, const IndexRelease* index) {
   std::map<std::string, Digests> releases;
   for (const Digest& digest : digests) releases[release_of(digest.identity)].push_back(&digest);
   std::vector<Outcome> outcomes;
@@ -69,15 +86,19 @@ std::vector<Outcome> judge_releases(const Policy& policy, std::span<const Rule* 
     for (const Rule* rule : rules) {
       if (rule->scope() != Scope::release) continue;
       Outcome& outcome = outcomes.emplace_back(Outcome{.rule = rule->id, .release = name, .severity = rule->severity});
-      const Digests admitted = admitted_by(*rule, release);
+      Digests admitted = admitted_by(*rule, release);
       try {
         if (admitted.empty()) {
           record_excuse(outcome, *unmet_condition(rule->when, release.front()->identity));
-        } else if (rule->verb == Verb::same_across) {
+          continue;
+        }
+        const std::optional<Excuse> gap = set_aside_unread_sdists(*rule, admitted);
+        if (rule->verb == Verb::same_across) {
           compare_packages(outcome, policy, *rule, admitted);
         } else {
-          judge_fact(outcome, policy, *rule, admitted, is_whole);
+          judge_fact(outcome, policy, *rule, admitted, is_whole, index);
         }
+        if (gap && outcome.findings.empty() && !outcome.is_incomplete) record_excuse(outcome, *gap);
       } catch (const Error& error) {
         record_error(outcome, error.what());
       }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/change.h"
 #include "engine/judge.h"
+#include "engine/mock_index.h"
 #include "engine/mock_package.h"
 #include "engine/release.h"
 #include "policy/toml.h"
@@ -15,6 +16,7 @@ namespace {
 Outcome outcome_of(const Policy& policy, const Rule& rule, const Tree& test) {
   const std::array rules{&rule};
   std::vector<Outcome> outcomes;
+  std::vector<Package> packages;
   const auto examine = [&](std::span<const Tree> tables) {
     std::vector<Digest> digests;
     for (const Tree& table : tables) {
@@ -22,12 +24,14 @@ Outcome outcome_of(const Policy& policy, const Rule& rule, const Tree& test) {
       const FactReader reader(policy, mock.package, {}, mock.given);
       outcomes.append_range(judge_package(policy, rules, identity_of(mock.package), reader));
       digests.push_back(make_digest(identity_of(mock.package), reader, digest_queries(rules)));
+      packages.push_back(mock.package);
     }
     return digests;
   };
   const std::vector<Digest> before = examine(one_or_more(test["before"]));
   const std::vector<Digest> digests = examine(one_or_more(test["packages"] ? test["packages"] : test));
-  outcomes.append_range(judge_releases(policy, rules, digests, true));
+  const IndexRelease index = test["index"] ? mock_index(test["index"], packages) : IndexRelease();
+  outcomes.append_range(judge_releases(policy, rules, digests, true, index.files.empty() ? nullptr : &index));
   if (!before.empty() && !digests.empty())
     outcomes.append_range(judge_changes(policy, rules, addresses_of(before), addresses_of(digests)));
   if (outcomes.size() != 1) {

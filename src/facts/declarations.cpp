@@ -70,6 +70,7 @@ const RegisterFacts registration{
          "The value of each field of METADATA or PKG-INFO, and of each key of a conda package's index.json. "
          "`field` is the name as written, such as Requires-Python or build_number. A list gives a value for each item.",
      .attributes = {"field"},
+     .depth = Depth::metadata,
      .excuse = unless_it_declares,
      .of_package = metadata},
     {.name = "requirement",
@@ -77,12 +78,14 @@ const RegisterFacts registration{
                 "`foo-bar[a]<2,>=1.0; os_name == \"nt\"`, or `name version build`. `name` is normalised. `marker` and "
                 "`extra`, the extra that asks for it, are empty where there is none.",
      .attributes = {"name", "marker", "extra"},
+     .depth = Depth::metadata,
      .excuse = unless_it_declares,
      .of_package = requirements},
     {.name = "pin",
      .summary = "The version of each requirement that allows exactly one. The attributes are those of `requirement`.",
      .type = ValueType::version,
      .attributes = {"name", "marker", "extra"},
+     .depth = Depth::metadata,
      .excuse = unless_it_declares,
      .of_package = pins},
 };

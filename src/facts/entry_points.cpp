@@ -148,6 +148,7 @@ const RegisterFacts registration{
      .summary = "The name of each entry point that is malformed or whose module the package lacks. `harm` is certain "
                 "for a command and for a line that cannot be parsed, else possible.",
      .attributes = {"harm"},
+     .depth = Depth::listing,
      .plan = plan_entry_points,
      .excuse = unless_it_declares,
      .of_package = entry_point_faults},

@@ -56,6 +56,7 @@ struct Excuse {
 
 inline Excuse not_applicable(std::string reason) { return {Excuse::Kind::not_applicable, std::move(reason)}; }
 inline Excuse skipped(std::string reason) { return {Excuse::Kind::skipped, std::move(reason)}; }
+inline Excuse needs_deep() { return skipped("needs --deep"); }
 
 // Where a fact puts its values. Value::file defaults to the member in hand.
 struct Sink {
@@ -79,6 +80,7 @@ struct Fact {
   ValueType type = ValueType::text;
   std::vector<std::string> attributes;
   Reads reads = Reads::names;     // implied by `of_text` and `of_binary`
+  Depth depth = Depth::contents;  // how much of a package must have been read; with less, its rules are skipped
   std::vector<std::string> uses;  // the facts that it takes from Context::read
   std::string_view asked_by;      // the attribute whose `where` patterns `plan` gets in place of the value's
 

@@ -193,12 +193,14 @@ const RegisterFacts registration{
      .summary = "What is wrong with the package's file name: its `form`, a `name` or `version` that the metadata "
                 "contradicts, or a tag that no installer looks for. `harm` is certain or possible.",
      .attributes = {"harm"},
+     .depth = Depth::metadata,
      .excuse = unless_named,
      .of_package = file_name_faults},
     {.name = "mismatched-tag",
      .summary = "Each tag that only one of a wheel's file name and its WHEEL file has. `harm` is certain if WHEEL has "
                 "no tag for that system and Python, else possible.",
      .attributes = {"harm"},
+     .depth = Depth::metadata,
      .excuse = unless_tagged_twice,
      .of_package = mismatched_tags},
 };

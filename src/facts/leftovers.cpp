@@ -123,6 +123,7 @@ const RegisterFacts registration{
                 "for all that is in it. `kind` names the table's row.",
      .type = ValueType::path,
      .attributes = {"kind"},
+     .depth = Depth::listing,
      .excuse = unless_one_project,
      .of_package = leftovers},
     {.name = "duplicate",

@@ -174,6 +174,7 @@ const RegisterFacts registration{
      .summary = "Each file or field of .dist-info, PKG-INFO or index.json that is missing, unreadable or invalid. "
                 "`harm` is certain where installers depend on it, else possible.",
      .attributes = {"harm"},
+     .depth = Depth::metadata,
      .excuse = unless_it_declares,
      .of_package = metadata_faults},
 };

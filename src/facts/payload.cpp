@@ -97,6 +97,7 @@ const RegisterFacts registration{
      .summary = "One value if the package holds nothing but metadata and is not a metapackage, which exists for its "
                 "requirements or constraints.",
      .attributes = {"format"},
+     .depth = Depth::listing,
      .excuse = unless_one_project,
      .of_package = missing_payload},
     {.name = "missing-execute-bit",

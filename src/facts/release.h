@@ -8,6 +8,8 @@
 
 namespace wheelgate {
 
+struct IndexRelease;
+
 struct ReleasePackage {
   Identity identity;
   std::map<std::string_view, std::span<const Value>> facts;
@@ -22,11 +24,14 @@ struct ReleaseContext {
   std::vector<ReleasePackage> packages;
   Tables table;
   std::span<const std::string> targets;
-  bool is_whole = true;  // false where the user has plainly given only a part, such as one wheel
+  bool is_whole = true;                 // false where the user has plainly given only a part, such as one wheel
+  const IndexRelease* index = nullptr;  // what the index said, if the release is from one
 };
 
 // The notes for a value that some packages have and others lack.
 std::vector<std::string> sides_of(std::span<const std::string> with, std::span<const std::string> without);
+
+inline Excuse not_from_index() { return not_applicable("only for `wheelgate release`"); }
 
 struct ChangeContext {
   ReleaseContext before;

@@ -124,10 +124,12 @@ const RegisterFacts registration{
      .summary = "Each entry of Requires-Dist, or of conda's `depends` and `constrains`, that installers cannot parse "
                 "or satisfy (`harm` is certain), or whose marker cannot do what it is meant to (possible).",
      .attributes = {"harm"},
+     .depth = Depth::metadata,
      .excuse = unless_metadata_was_read,
      .of_package = requirement_faults},
     {.name = "unstated-python",
      .summary = "The field that should say which versions of Python the package supports, if it does not.",
+     .depth = Depth::metadata,
      .excuse = unless_python_is_open,
      .of_package = unstated_python},
 };

@@ -80,6 +80,7 @@ const RegisterFacts registration{
                 "data (a folder with no modules), pth or file. `owner` is project for the project's own name, "
                 "else other.",
      .attributes = {"type", "owner"},
+     .depth = Depth::listing,
      .excuse = unless_in_site_packages,
      .of_package = top_levels},
 };

@@ -82,9 +82,14 @@ struct CondaDetails {
   std::vector<std::string> defects;
 };
 
+// How much of a package was read. Each step includes those before it; `listing` is the names, types and sizes of all
+// members.
+enum class Depth { file_name, metadata, listing, contents };
+
 struct Package {
   std::string file;  // the name of the file or folder, without the folders above it
   PackageFormat format = PackageFormat::archive;
+  Depth depth = Depth::contents;
   bool is_unpacked = false;  // read from a folder, so `file` and `size` say nothing about it
   uint64_t size = 0;
   std::string name;

@@ -116,7 +116,7 @@ void refuse_wrapped_packages(const Package& package) {
 
 void finish_wheel(Package& package, const Reopen& reopen, const ScanOptions& options) {
   describe_wheel(package);
-  verify_record(package, reopen, options);
+  if (!options.metadata_only) verify_record(package, reopen, options);
 }
 
 void finish_conda(Package& package, const ScanOptions& options) {
@@ -203,6 +203,9 @@ Package read_package(const Source& source, const std::string& file, const ScanPl
   if (shape.container == Container::zip) read_zip(watched, scanner, package);
   if (shape.container == Container::tar) read_tarball(watched, shape.codec, scanner, package);
   if (shape.container == Container::binary) read_binary(watched, scanner, package);
+  if (options.metadata_only) {
+    package.depth = package.wheel || shape.container == Container::tar ? Depth::listing : Depth::metadata;
+  }
   return package;
 }
 

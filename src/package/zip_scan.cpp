@@ -64,7 +64,9 @@ Reopen scan_zip(const Source& source, Scanner& scanner, Package& package) {
   scan_files(package.members, scanner, [&](size_t index) -> Reader {
     const ZipEntry& entry = zip->entries[index];
     Member& member = package.members[index];
-    if (scanner.options().metadata_only && !is_metadata(member.path)) return nullptr;
+    // RECORD is large, and of no use without the files.
+    const bool is_declaration = is_metadata(member.path) && base_name(member.path) != "RECORD";
+    if (scanner.options().metadata_only && !is_declaration) return nullptr;
     if (is_link(entry)) member.link_target = read_whole(open_zip_entry(source, entry));
     if (member.type == MemberType::directory && entry.size > 0) malformed("a folder's entry holds data");
     // Even a folder's entry is opened, for the damage to its header.

@@ -100,12 +100,12 @@ class Reader {
   }
 
   void add(const Tree& document, const fs::path& folder, const std::string& pack) {
-    static const std::vector<std::string> keys{"extend", "select", "ignore", "targets", "rule",
-                                               "fact",   "data",   "test",   "waiver",  "required-version"};
+    static const std::vector<std::string> keys{"extend", "select", "ignore", "targets",          "rule",     "fact",
+                                               "data",   "test",   "waiver", "required-version", "index-url"};
     check_version(document["required-version"]);
     expect_keys(document, keys);
     for (const Tree& reference : one_or_more(document["extend"])) extend(reference, folder);
-    for (const char* key : {"select", "targets"}) {
+    for (const char* key : {"select", "targets", "index-url"}) {
       if (document[key]) layers.settings.set(key, document[key]);
     }
     layers.waivers.append_range(document["waiver"].items());

@@ -82,8 +82,8 @@ std::vector<std::string> parse_targets(const Policy& policy, std::span<const Tre
 }
 
 void check_test(const Policy& policy, const Tree& test) {
-  static const std::vector<std::string> keys{"rule",   "package", "given", "packages",
-                                             "before", "expect",  "finds", "severity"};
+  static const std::vector<std::string> keys{"rule",  "package", "given", "packages", "before",
+                                             "index", "expect",  "finds", "severity"};
   static const std::vector<std::string> package_keys{"package", "given"};
   static const std::vector<std::string> statuses{"passed", "failed", "not-applicable", "skipped"};
   expect_keys(test, keys);
@@ -101,6 +101,7 @@ Policy compile(Layers layers, const PolicyOptions& options) {
   policy.facts = define_facts(layers.facts);
   for (const auto& [id, table] : layers.rules) policy.rules.emplace(id, parse_rule(id, table, policy.facts));
   select_rules(policy, layers, options);
+  if (layers.settings["index-url"]) policy.index_url = layers.settings["index-url"].string();
   policy.targets = parse_targets(policy, one_or_more(layers.settings["targets"]));
   if (!options.targets.empty()) policy.targets = parse_targets(policy, from_flag("--target", options.targets));
   for (const Tree& table : layers.waivers) {

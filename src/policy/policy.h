@@ -30,6 +30,7 @@ struct Policy {
   std::vector<const Rule*> selected;  // by id
   std::set<std::string> demanded;     // the selected rules that were named in full, and so must not be skipped
   std::vector<std::string> targets;
+  std::string index_url;
   std::vector<Waiver> waivers;
   std::vector<TestCase> tests;
   std::vector<std::string> files;  // the rule files that were read

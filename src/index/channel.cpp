@@ -1,0 +1,171 @@
+// CHANNEL/SUBDIR/repodata.json maps each file's name to a copy of its index.json, with its size and hashes, under
+// "packages" and "packages.conda", or by suffix and stem under "v3". A channel may patch those copies, and solvers read
+// nothing else. The document can be hundreds of megabytes, so it stays in a scratch file: one pass notes where each
+// record lies, and only the records of the names that are asked for are parsed.
+
+#include "index/channel.h"
+
+#include <array>
+
+#include "archive/codec.h"
+#include "base/text.h"
+#include "index/remote.h"
+#include "index/url.h"
+#include "model/cursor.h"
+
+namespace wheelgate {
+namespace {
+
+constexpr uint64_t largest_document = 4ULL << 30;
+
+// With its quotes, and with escapes as they are.
+std::string_view take_string(Cursor& cursor) {
+  if (cursor.peek() != '"') cursor.expected("a string");
+  size_t end = 1;
+  while (end < cursor.rest.size() && cursor.rest[end] != '"') end += cursor.rest[end] == '\\' ? 2 : 1;
+  if (end >= cursor.rest.size()) malformed("it is cut short");
+  return cursor.take(end + 1);
+}
+
+// Up to the comma or brace that ends the value.
+std::string_view take_value(Cursor& cursor) {
+  const std::string_view start = cursor.rest;
+  for (size_t depth = 0; depth > 0 || (cursor.peek() != ',' && cursor.peek() != '}');) {
+    if (cursor.at_end()) malformed("it is cut short");
+    const char c = cursor.peek();
+    if (c == '"') {
+      take_string(cursor);
+      continue;
+    }
+    if (c == '{' || c == '[') ++depth;
+    if (c == '}' || c == ']') --depth;
+    cursor.rest.remove_prefix(1);
+  }
+  return trim(start.substr(0, start.size() - cursor.rest.size()));
+}
+
+template <typename Visit>
+void for_each_entry(std::string_view table, Visit visit) {
+  Cursor cursor{table};
+  const auto accept = [&](std::string_view mark) {
+    cursor.take_while(is_space);
+    const bool is_there = cursor.accept(mark);
+    cursor.take_while(is_space);
+    return is_there;
+  };
+  if (table == "null") return;
+  if (!accept("{")) cursor.expected("a JSON object");
+  while (!accept("}")) {
+    const std::string_view key = take_string(cursor);
+    if (!accept(":")) cursor.expected("':'");
+    visit(key.substr(1, key.size() - 2), take_value(cursor));
+    accept(",");
+  }
+}
+
+void unpack(const Source& packed, ScratchFile& document) {
+  Chunks chunks = chunks_of(decompress(Codec::zstd, range_reader(packed, 0, packed.size())));
+  uint64_t size = 0;
+  for (std::string_view chunk = chunks(); !chunk.empty(); chunk = chunks()) {
+    size += chunk.size();
+    if (size > largest_document) malformed("it unpacks to more than {}", format_size(largest_document));
+    document.append(chunk);
+  }
+}
+
+}  // namespace
+
+std::span<const std::string_view> conda_subdirs() {
+  static constexpr std::array<std::string_view, 13> subdirs = {
+      "noarch", "linux-64",  "linux-aarch64", "linux-ppc64le", "linux-s390x",       "linux-riscv64", "linux-armv7l",
+      "osx-64", "osx-arm64", "win-64",        "win-arm64",     "emscripten-wasm32", "wasi-wasm32"};
+  return subdirs;
+}
+
+std::optional<CondaFileName> parse_conda_file_name(std::string_view file) {
+  const std::string_view stem = file.substr(0, file.rfind('-'));
+  const size_t dash = stem.rfind('-');
+  if (dash == std::string_view::npos || file.contains('/')) return std::nullopt;
+  return CondaFileName{stem.substr(0, dash), stem.substr(dash + 1)};
+}
+
+std::unique_ptr<Repodata> Repodata::fetch(const HttpClient& http, const std::string& channel, std::string_view subdir) {
+  auto repodata = std::make_unique<Repodata>();
+  repodata->subdir_ = subdir;
+  repodata->url_ = repodata->base_ = text("{}/{}/repodata.json", channel, subdir);
+  std::optional<ScratchFile>& document = repodata->document_;
+  const Download packed = download(http, {.url = repodata->url_ + ".zst", .limit = largest_document});
+  if (!packed.bytes) {
+    const auto open = [&] {
+      document.emplace();
+      return [&](std::string_view bytes) { document->append(bytes); };
+    };
+    const HttpResponse plain =
+        http.get({.url = repodata->url_, .accept = "application/json", .limit = largest_document, .open_sink = open});
+    if (plain.is_missing()) return nullptr;
+    plain.expect_ok();
+  }
+  try {
+    if (!document) document.emplace();
+    if (packed.bytes) unpack(*packed.bytes, *document);
+    repodata->find_records();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::malformed) throw;
+    fail(ErrorKind::io, "{}: not a channel's repodata: {}", shown_url(repodata->url_), error.what());
+  }
+  return repodata;
+}
+
+void Repodata::find_records() {
+  bool is_repodata = false;
+  for_each_entry(document_->map(), [&](std::string_view key, std::string_view value) {
+    is_repodata |= key == "info" || key == "v3" || key.starts_with("packages");
+    if (key == "packages" || key == "packages.conda") add_records(value, "");
+    if (key == "v3") {
+      for_each_entry(value, [&](std::string_view suffix, std::string_view table) {
+        if (suffix == "conda" || suffix == "tar.bz2") add_records(table, suffix);
+      });
+    }
+    if (key != "info") return;
+    if (const Tree info = parse_json(value); info["base_url"]) {
+      base_ = resolve_url(url_, without_final_slashes(info["base_url"].string()) + '/');
+    }
+  });
+  if (!is_repodata) malformed("it lists no packages");
+  document_->release_pages();
+}
+
+void Repodata::add_records(std::string_view table, std::string_view suffix) {
+  for_each_entry(table, [&](std::string_view key, std::string_view json) {
+    if (const auto name = parse_conda_file_name(key)) records_[lower(name->name)].push_back({key, suffix, json});
+  });
+}
+
+IndexFile Repodata::file_of(const Record& record) const {
+  const Tree fields = parse_json(record.json);
+  IndexFile file{.file = parse_json(text("\"{}\"", record.key)).string(),
+                 .conda = {{subdir_, fields["version"].scalar(), fields["build"].scalar(), needs_of(fields)}}};
+  if (!record.suffix.empty()) file.file += text(".{}", record.suffix);
+  file.url = resolve_url(base_, percent_encode(file.file));
+  if (fields["size"] && fields["size"].integer() > 0) file.size = fields["size"].integer();
+  for (const char* algorithm : {"sha256", "md5"}) {
+    if (fields[algorithm]) file.hashes[algorithm] = lower(fields[algorithm].string());
+  }
+  return file;
+}
+
+std::vector<IndexFile> Repodata::files_of(const std::string& name) const {
+  std::vector<IndexFile> files;
+  const auto found = records_.find(name);
+  if (found == records_.end()) return files;
+  for (const Record& record : found->second) {
+    try {
+      files.push_back(file_of(record));
+    } catch (const Error& error) {
+      fail(ErrorKind::io, "{}: the record of {} is not valid: {}", shown_url(url_), record.key, error.what());
+    }
+  }
+  return files;
+}
+
+}  // namespace wheelgate

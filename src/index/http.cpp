@@ -1,0 +1,330 @@
+// The only user of libcurl. Redirects are followed here, not by the library, so that one place decides who gets
+// credentials and which schemes are allowed.
+
+#include "index/http.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <exception>
+#include <map>
+#include <mutex>
+#include <semaphore>
+#include <thread>
+
+#include <curl/curl.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "index/url.h"
+
+namespace wheelgate {
+namespace {
+
+constexpr int max_redirects = 10;
+constexpr std::chrono::milliseconds first_backoff{250};
+constexpr std::chrono::seconds longest_backoff{15};
+constexpr std::chrono::seconds longest_retry_after{120};
+constexpr long least_speed = 256;  // bytes a second; anything slower counts as a stall
+constexpr size_t kept_error_body = 4096;
+
+using Handle = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
+
+class Url {
+ public:
+  // Relative to what was set before.
+  bool set(const std::string& url) {
+    return curl_url_set(parts_.get(), CURLUPART_URL, url.c_str(), CURLU_ALLOW_SPACE) == CURLUE_OK;
+  }
+
+  std::string get(CURLUPart part, unsigned flags = 0) const {
+    char* value = nullptr;
+    curl_url_get(parts_.get(), part, &value, flags);
+    const std::unique_ptr<char, decltype(&curl_free)> owner(value, curl_free);
+    return value != nullptr ? value : "";
+  }
+
+ private:
+  std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parts_{curl_url(), curl_url_cleanup};
+};
+
+struct Origin {
+  std::string scheme;
+  std::string host;
+  std::string port;
+  auto operator<=>(const Origin&) const = default;
+
+  bool is_upgrade_of(const Origin& other) const {
+    return other == Origin{"http", host, "80"} && scheme == "https" && port == "443";
+  }
+};
+
+Origin origin_of(const std::string& address) {
+  if (!is_http_url(address)) fail(ErrorKind::io, "{}: only http and https addresses are followed", shown_url(address));
+  Url url;
+  if (!url.set(address)) {
+    fail(ErrorKind::io, "{}: not a valid address; '/', '?' and '#' in a password must be percent-encoded",
+         shown_url(address));
+  }
+  return {url.get(CURLUPART_SCHEME), lower(url.get(CURLUPART_HOST)), url.get(CURLUPART_PORT, CURLU_DEFAULT_PORT)};
+}
+
+// The library's own default lies under the prefix that it was built in.
+const char* system_certificates() {
+  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (access(path, R_OK) == 0) return path;
+  }
+  return nullptr;
+}
+
+// One request and its answer.
+struct Attempt {
+  const HttpRequest& request;
+  CURL* handle = nullptr;
+  HttpResponse response;
+  CURLcode code = CURLE_OK;
+  std::string location;
+  std::chrono::seconds retry_after{};
+  uint64_t received = 0;
+  std::function<void(std::string_view)> sink;
+  std::exception_ptr thrown;
+
+  void take(std::string_view bytes) {
+    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &response.status);
+    received += bytes.size();
+    const uint64_t limit = response.status == 206 && request.range ? request.range->length : request.limit;
+    if (received > std::max<uint64_t>(limit, response.is_ok() ? 0 : 1 << 20)) {
+      fail(ErrorKind::limit, "{}: the answer is larger than {}", shown_url(response.url), format_size(limit));
+    }
+    if (response.status == 200 && request.open_sink) {
+      if (!sink) sink = request.open_sink();
+      sink(bytes);
+    } else if (response.is_ok() || response.body.size() < kept_error_body) {
+      response.body += bytes;
+    }
+  }
+
+  static size_t on_data(char* data, size_t /*one*/, size_t size, void* self) {
+    auto& attempt = *static_cast<Attempt*>(self);
+    try {
+      attempt.take({data, size});
+      return size;
+    } catch (...) {
+      attempt.thrown = std::current_exception();
+      return CURL_WRITEFUNC_ERROR;
+    }
+  }
+
+  std::string header(const char* name) const {
+    curl_header* found = nullptr;
+    return curl_easy_header(handle, name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
+  }
+
+  void perform() {
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_data);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, this);
+    code = curl_easy_perform(handle);
+    if (thrown) std::rethrow_exception(thrown);
+    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &response.status);
+    if (code == CURLE_OK && response.status == 200 && received == 0) take("");
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
+    retry_after = std::chrono::seconds(seconds);
+    response.content_type = lower(header("Content-Type"));
+    response.content_range = header("Content-Range");
+    if (response.status / 100 == 3) location = header("Location");
+  }
+
+  // 501 is how some servers refuse a range.
+  bool has_failed() const {
+    return code != CURLE_OK || response.status == 408 || response.status == 429 ||
+           (response.status >= 500 && response.status != 501);
+  }
+
+  bool may_pass() const {
+    return code != CURLE_PEER_FAILED_VERIFICATION && code != CURLE_SSL_CACERT_BADFILE && code != CURLE_URL_MALFORMAT &&
+           retry_after <= longest_retry_after;
+  }
+
+  // The library's longer messages may quote a proxy's address, with its password.
+  std::string cause() const {
+    if (code == CURLE_PEER_FAILED_VERIFICATION) {
+      return "the server's certificate is not trusted, or is for another host; SSL_CERT_FILE names other authorities";
+    }
+    if (code == CURLE_OPERATION_TIMEDOUT) return "timed out; see --timeout";
+    if (code != CURLE_OK) return curl_easy_strerror(code);
+    const std::string wait = retry_after.count() > 0 ? text(", and asks for {} s of rest", retry_after.count()) : "";
+    return text("the server answers {}{}", response.status, wait);
+  }
+};
+
+}  // namespace
+
+struct HttpClient::State {
+  explicit State(HttpOptions given) : options(std::move(given)), slots(options.connections) {
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+  }
+
+  // A handle keeps its connections open from one request to the next.
+  class Lease {
+   public:
+    explicit Lease(State& state) : state_(state) {
+      state_.slots.acquire();
+      const std::scoped_lock lock(state_.mutex);
+      if (state_.idle.empty()) state_.idle.emplace_back(curl_easy_init(), curl_easy_cleanup);
+      handle = std::move(state_.idle.back());
+      state_.idle.pop_back();
+    }
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease() {
+      curl_easy_reset(handle.get());
+      const std::scoped_lock lock(state_.mutex);
+      state_.idle.push_back(std::move(handle));
+      state_.slots.release();
+    }
+
+    Handle handle{nullptr, curl_easy_cleanup};
+
+   private:
+    State& state_;
+  };
+
+  void set_transport(CURL* handle, const Origin& origin) const {
+    curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(handle, CURLOPT_USERAGENT, options.user_agent.c_str());
+    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, 512L << 10);
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, static_cast<long>(options.timeout));
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, static_cast<long>(options.timeout));
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, least_speed);
+    // Of the proxy variables that pip reads, this is the one that libcurl does not.
+    if (origin.scheme == "http" && std::getenv("http_proxy") == nullptr) {
+      curl_easy_setopt(handle, CURLOPT_PROXY, std::getenv("HTTP_PROXY"));
+    }
+  }
+
+  void set_authorities(CURL* handle) {
+    std::call_once(has_read_certificates, [&] {
+      for (const std::string& path : options.certificate_files) certificates += read_file(path) + '\n';
+    });
+    curl_easy_setopt(handle, CURLOPT_CAINFO, system_certificates());
+    curl_easy_setopt(handle, CURLOPT_PROXY_CAINFO, system_certificates());
+    curl_easy_setopt(handle, CURLOPT_CAPATH, std::getenv("SSL_CERT_DIR"));
+    curl_easy_setopt(handle, CURLOPT_PROXY_CAPATH, std::getenv("SSL_CERT_DIR"));
+    if (certificates.empty()) return;
+    curl_blob blob{certificates.data(), certificates.size(), CURL_BLOB_NOCOPY};
+    curl_easy_setopt(handle, CURLOPT_CAINFO_BLOB, &blob);
+    curl_easy_setopt(handle, CURLOPT_PROXY_CAINFO_BLOB, &blob);
+  }
+
+  // `owner` is the origin whose credentials apply. A netrc may have an entry for every host, so it is not read for
+  // one that a redirect chose.
+  void set_credentials(CURL* handle, const Origin& owner, bool reads_netrc) const {
+    if (const auto found = credentials.find(owner); found != credentials.end()) {
+      const std::string_view both = found->second;
+      const size_t colon = std::min(both.find(':'), both.size());
+      curl_easy_setopt(handle, CURLOPT_USERNAME, percent_decode(both.substr(0, colon)).c_str());
+      curl_easy_setopt(handle, CURLOPT_PASSWORD, percent_decode(both.substr(std::min(colon + 1, both.size()))).c_str());
+    } else if (reads_netrc) {
+      curl_easy_setopt(handle, CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
+      curl_easy_setopt(handle, CURLOPT_NETRC_FILE, std::getenv("NETRC"));
+    }
+  }
+
+  Attempt send(const HttpRequest& request, const std::string& url, const Origin& first) {
+    const Origin origin = origin_of(url);
+    if (first.scheme == "https" && origin.scheme != "https") {
+      fail(ErrorKind::io, "{}: redirects from https to {}", shown_url(request.url), shown_url(url));
+    }
+    const Lease lease(*this);
+    CURL* handle = lease.handle.get();
+    set_transport(handle, origin);
+    set_authorities(handle);
+    const bool is_first_host = origin == first || origin.is_upgrade_of(first);
+    set_credentials(handle, is_first_host ? first : origin, is_first_host);
+    curl_easy_setopt(handle, CURLOPT_URL, replace_all(url, " ", "%20").c_str());
+
+    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(nullptr, curl_slist_free_all);
+    if (!request.accept.empty()) {
+      headers.reset(curl_slist_append(nullptr, ("Accept: " + request.accept).c_str()));
+      curl_slist_append(headers.get(), "Cache-Control: max-age=0");
+      curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
+      curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
+    }
+    if (const auto& range = request.range) {
+      curl_easy_setopt(handle, CURLOPT_RANGE, text("{}-{}", range->offset, range->offset + range->length - 1).c_str());
+    }
+    Attempt attempt{.request = request, .handle = handle, .response = {.url = url}};
+    attempt.perform();
+    return attempt;
+  }
+
+  Attempt send_with_retries(const HttpRequest& request, const std::string& url, const Origin& first) {
+    std::chrono::milliseconds backoff = first_backoff;
+    for (unsigned tries = 1;; ++tries) {
+      Attempt attempt = send(request, url, first);
+      if (!attempt.has_failed()) return attempt;
+      if (tries > options.retries || !attempt.may_pass()) {
+        fail(ErrorKind::io, "{}: {}{}", shown_url(url), attempt.cause(), tries > 1 ? text(" ({} tries)", tries) : "");
+      }
+      std::this_thread::sleep_for(std::max<std::chrono::milliseconds>(backoff, attempt.retry_after));
+      backoff = std::min<std::chrono::milliseconds>(backoff * 2, longest_backoff);
+    }
+  }
+
+  HttpOptions options;
+  std::map<Origin, std::string> credentials;
+  std::once_flag has_read_certificates;
+  std::string certificates;
+  std::counting_semaphore<> slots;
+  std::mutex mutex;
+  std::vector<Handle> idle;
+};
+
+HttpClient::HttpClient(HttpOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+HttpClient::~HttpClient() = default;
+
+unsigned HttpClient::connections() const { return state_->options.connections; }
+
+std::string HttpClient::adopt(std::string url) {
+  std::string credentials = take_credentials(url);
+  const Origin origin = origin_of(url);
+  if (!credentials.empty()) state_->credentials.emplace(origin, std::move(credentials));
+  return without_final_slashes(url);
+}
+
+HttpResponse HttpClient::get(const HttpRequest& request) const {
+  const Origin first = origin_of(request.url);
+  std::string url = request.url;
+  for (int hops = 0; hops <= max_redirects; ++hops) {
+    Attempt attempt = state_->send_with_retries(request, url, first);
+    if (attempt.location.empty()) return std::move(attempt.response);
+    url = resolve_url(url, attempt.location);
+  }
+  fail(ErrorKind::io, "{}: more than {} redirects", shown_url(request.url), max_redirects);
+}
+
+// A static index in an S3 bucket that may not be listed answers 403 for a missing key.
+bool HttpResponse::is_missing() const {
+  return status == 404 || status == 410 || (status == 403 && body.contains("<Code>AccessDenied</Code>"));
+}
+
+void HttpResponse::expect_ok() const {
+  if (is_ok()) return;
+  const bool is_refused = status == 401 || status == 403;
+  fail(ErrorKind::io, "{}: the server answers {}{}", shown_url(url), status,
+       is_refused ? "; check the credentials in the address or in your netrc file" : "");
+}
+
+std::string resolve_url(const std::string& base, const std::string& reference) {
+  std::string target = reference.substr(0, reference.find('#'));
+  Url url;
+  if (!url.set(base) || !url.set(target)) return target;
+  return url.get(CURLUPART_URL);
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wheelgate {
+
+struct HttpOptions {
+  std::string user_agent;
+  unsigned connections = 8;
+  unsigned timeout = 30;  // seconds without progress
+  unsigned retries = 4;
+  std::vector<std::string> certificate_files;  // in place of the system's
+};
+
+struct ByteRange {
+  uint64_t offset = 0;
+  uint64_t length = 0;
+};
+
+struct HttpRequest {
+  std::string url;
+  std::string accept;  // given for a document, which may then be compressed on the way
+  std::optional<ByteRange> range;
+  uint64_t limit = 64 << 20;  // of the body
+  // Optional. Called for each attempt that is answered with 200, and returns what takes that body.
+  std::function<std::function<void(std::string_view)>()> open_sink;
+};
+
+struct HttpResponse {
+  long status = 0;
+  std::string url;  // after redirects
+  std::string content_type;
+  std::string content_range;
+  std::string body;
+
+  bool is_ok() const { return status == 200 || status == 206; }
+  // The server says that there is no such thing, as opposed to refusing or failing.
+  bool is_missing() const;
+  // Throws an `io` Error unless it is ok.
+  void expect_ok() const;
+};
+
+// GET over HTTP and HTTPS, for any number of threads.
+class HttpClient {
+ public:
+  explicit HttpClient(HttpOptions options);
+  HttpClient(const HttpClient&) = delete;
+  HttpClient& operator=(const HttpClient&) = delete;
+  ~HttpClient();
+
+  // Returns an address of the user's without its credentials, which will go to its origin and no other.
+  // Call it before any request.
+  std::string adopt(std::string url);
+
+  // Follows redirects and retries. A fault that lasts, a 429 or a 5xx among them, is an `io` Error.
+  HttpResponse get(const HttpRequest& request) const;
+
+  unsigned connections() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// `reference` as seen from `base`, without its fragment. What is no HTTP address comes back as it is, for `get` to
+// refuse.
+std::string resolve_url(const std::string& base, const std::string& reference);
+
+}  // namespace wheelgate

@@ -1,0 +1,82 @@
+#include "index/url.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+constexpr size_t npos = std::string_view::npos;
+
+size_t authority_start(std::string_view url) {
+  const size_t mark = url.find("://");
+  return mark != npos && std::ranges::all_of(url.substr(0, mark), is_alnum) ? mark + 3 : 0;
+}
+
+std::string_view authority_of(std::string_view url) {
+  url.remove_prefix(authority_start(url));
+  return url.substr(0, url.find_first_of("/?#"));
+}
+
+}  // namespace
+
+bool is_http_url(std::string_view url) {
+  const std::string scheme = lower(url.substr(0, authority_start(url)));
+  return scheme == "http://" || scheme == "https://";
+}
+
+std::string shown_url(std::string_view url) {
+  std::string shown(url);
+  const size_t start = authority_start(url);
+  // A password with an unescaped "/", "?" or "#" in it runs on past what looks like the host.
+  if (const size_t at = url.rfind('@'); at != npos && authority_of(url).contains(':')) {
+    shown.erase(start, at + 1 - start);
+  }
+  take_credentials(shown);
+  shown.resize(std::min(shown.size(), shown.find_first_of("?#")));
+  if (const size_t token = shown.find("/t/"); token != npos) {
+    shown.replace(token + 3, shown.find('/', token + 3) - token - 3, "***");
+  }
+  return shown;
+}
+
+std::string take_credentials(std::string& url) {
+  const size_t at = authority_of(url).rfind('@');
+  if (at == npos) return "";
+  std::string credentials = url.substr(authority_start(url), at);
+  url.erase(authority_start(url), at + 1);
+  return credentials;
+}
+
+std::string percent_decode(std::string_view text) {
+  std::string decoded;
+  for (size_t i = 0; i < text.size(); ++i) {
+    unsigned byte = 0;
+    const bool is_escape = text[i] == '%' && i + 2 < text.size() &&
+                           std::from_chars(&text[i + 1], &text[i + 2] + 1, byte, 16).ptr == &text[i + 2] + 1;
+    decoded += is_escape ? static_cast<char>(byte) : text[i];
+    if (is_escape) i += 2;
+  }
+  return decoded;
+}
+
+std::string percent_encode(std::string_view text) {
+  std::string encoded;
+  for (const char c : text) {
+    const bool is_plain = is_alnum(c) || std::string_view("-._~").contains(c);
+    encoded += is_plain ? std::string(1, c) : wheelgate::text("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return encoded;
+}
+
+std::string with_path_suffix(std::string_view url, std::string_view suffix) {
+  return std::string(url).insert(std::min(url.size(), url.find('?')), suffix);
+}
+
+std::string without_final_slashes(std::string_view url) {
+  return std::string(url.substr(0, url.find_last_not_of('/') + 1));
+}
+
+}  // namespace wheelgate
