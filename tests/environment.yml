@@ -12,6 +12,7 @@ dependencies:
   - cmarkgfm=2024.11
   - jsonschema=4.26
   - conda=26.7
+  - cuda-cuobjdump=13.0
   - mypy=1.20
   - nginx=1.31
   - packaging=26.3
