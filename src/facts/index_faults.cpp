@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "facts/harm.h"
 #include "facts/release.h"
 #include "model/index.h"
 #include "model/match_spec.h"
@@ -27,7 +28,7 @@ class Differences {
   void report(Sink& sink) const {
     for (const auto& [key, entry] : entries_) {
       sink.add({.text = key.first,
-                .attributes = {{"harm", entry.is_serious ? "serious" : "mild"}},
+                .attributes = {harm(entry.is_serious)},
                 .detail = replace_all(key.second, "{files}", samples_of(entry.files, 1))});
     }
   }
@@ -222,8 +223,8 @@ std::optional<Excuse> hash_differences(const ReleaseContext& context, Sink& sink
 const RegisterFacts registration{
     {.name = "index-metadata-difference",
      .summary = "Each requirement, and Requires-Python, on which a file of a release disagrees with the index's page, "
-                "`.metadata` file, JSON API or repodata. `harm` is `serious` if a resolver would go wrong for the "
-                "users of that file, else `mild`.",
+                "`.metadata` file, JSON API or repodata. `harm` is `certain` if a resolver would go wrong for the "
+                "users of that file, else `possible`.",
      .attributes = {"harm"},
      .of_release = metadata_differences},
     {.name = "index-hash-difference",

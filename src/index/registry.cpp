@@ -249,6 +249,7 @@ void Registry::supply(const Wants& wants, Catalog& catalog) {
   }
   load_channels();
   std::vector<std::function<void()>> tasks;
+  tasks.reserve(wants.projects.size() + wants.files.size());
   for (const std::string& name : wants.projects) {
     tasks.emplace_back([this, &name, &files = catalog.projects[name]] {
       for (size_t i = 0; i < urls_.size(); ++i) files.append_range(files_of(i, name));
