@@ -47,13 +47,14 @@ ExitStatus run_release(const Options& options) {
   for (const InputError& error : local.errors) fail(ErrorKind::io, "{}: {}", error.input, error.message);
   const Policy policy = load_policy(options.policy, local.paths());
   const Closing closing(options, policy);
-  const Agenda agenda = agenda_for(policy, {Scope::package, Scope::release});
+  Agenda agenda = agenda_for(policy, {Scope::package, Scope::release});
+  agenda.queries.append_range(closing.queries());
   Registry registry(registry_settings(options, policy));
 
   Published published = examine_published(registry, options.operands.front(), local.paths(), policy, agenda, options);
   Audit& audit = published.examination.audit;
   audit.outcomes.append_range(judge_published(registry, published, policy, agenda));
-  return closing.close(std::move(audit));
+  return closing.close(std::move(audit), published.examination.digests);
 }
 
 }  // namespace wheelgate

@@ -16,7 +16,7 @@ class Closing {
   // What the reports need in each digest.
   std::vector<Query> queries() const;
 
-  ExitStatus close(Audit audit, std::span<const Digest> digests = {}) const;
+  ExitStatus close(Audit audit, std::span<const Digest> digests) const;
 
  private:
   struct Output {
