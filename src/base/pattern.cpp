@@ -61,7 +61,7 @@ Translation translate_glob(std::string_view glob, GlobMode mode) {
       --depth;
     } else {
       // Before any other character a backslash is itself, as in a Windows path.
-      if (rest.size() > 1 && rest[0] == '\\' && std::string_view("*?{},!\\").contains(rest[1])) ++i;
+      if (rest.size() > 1 && rest[0] == '\\' && std::string_view("*?{},![\\").contains(rest[1])) ++i;
       result.regex += RE2::QuoteMeta(glob.substr(i, 1));
       if (depth == 0) literal.run += glob[i];
     }

@@ -32,8 +32,8 @@ std::vector<std::string> snapshots_at(const std::string& operand) {
   std::vector<std::string> found;
   bool has_real_one = false;
   for (fs::recursive_directory_iterator entry(operand, error), end; !error && entry != end; entry.increment(error)) {
-    if (entry.depth() == 1) entry.disable_recursion_pending();
-    if (!is_snapshot(entry->path())) continue;
+    if ((entry.depth() > 1 && entry->path().extension() != ".snapshot") || !is_snapshot(entry->path())) continue;
+    if (std::error_code ignored; entry->is_directory(ignored)) continue;
     found.push_back(entry->path());
     has_real_one |= file_starts_with(entry->path(), snapshot_magic);
   }
@@ -48,16 +48,18 @@ Input local_input(const std::string& path) {
           [path](const ScanPlan& plan, const ScanOptions& options) { return read_package(path, plan, options); }};
 }
 
-// A folder is taken for one of snapshots only if nothing else is in it, so that no file in an unpacked package can
-// keep that package from being read.
-bool holds_only(const std::string& folder, size_t count) {
+// Read as snapshots, a mixed folder would leave its other files unread; read as a tree, it would pass unjudged.
+void expect_only(const std::string& folder, std::span<const std::string> snapshots) {
   std::error_code error;
-  size_t files = 0;
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end && files <= count;
-       entry.increment(error)) {
-    files += entry->is_directory(error) ? 0 : 1;
+  std::set<std::string> others;
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    const std::string path = entry->path();
+    const bool is_litter = entry->path().filename() == ".DS_Store" || entry->path().filename() == ".gitkeep";
+    if (!is_litter && !entry->is_directory(error) && !std::ranges::binary_search(snapshots, path)) others.insert(path);
   }
-  return files <= count;
+  if (others.empty()) return;
+  fail(ErrorKind::usage, "holds both snapshots and other files, such as {} and {}; name the files to be judged",
+       snapshots.front(), *others.begin());
 }
 
 }  // namespace
@@ -82,7 +84,8 @@ Inputs find_inputs(std::span<const std::string> operands) {
   for (const std::string& operand : operands) {
     try {
       if (operand.empty()) fail(ErrorKind::usage, "the path is empty");
-      if (const auto snapshots = snapshots_at(operand); !snapshots.empty() && holds_only(operand, snapshots.size())) {
+      if (const auto snapshots = snapshots_at(operand); !snapshots.empty()) {
+        expect_only(operand, snapshots);
         for (const std::string& path : snapshots) {
           if (seen.insert(full_path(path)).second) inputs.snapshots.push_back(path);
         }

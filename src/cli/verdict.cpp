@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "engine/judge.h"
+#include "engine/redaction.h"
+#include "engine/snapshot.h"
 
 namespace wheelgate {
 namespace {
@@ -48,11 +50,20 @@ void check_destinations(const std::vector<std::string>& paths, const Options& op
   for (const std::string& source : sources) taken.insert(fs::weakly_canonical(fs::absolute(source, ignored), ignored));
   for (const std::string& path : paths) {
     expect_writable(path);
-    const bool is_package = path.ends_with(".whl") || path.ends_with(".conda") || path.contains(".tar.");
-    if (is_package || !taken.insert(fs::weakly_canonical(fs::absolute(path, ignored), ignored)).second) {
+    static const Pattern package(R"(re:\.(whl|conda|zip|jar|egg|tgz|tar(\.\w+)?|so[\d.]*|dylib|dll|pyd|exe)$)");
+    if (package.matches(path) || !taken.insert(fs::weakly_canonical(fs::absolute(path, ignored), ignored)).second) {
       fail(ErrorKind::usage, "will not write {}: it names a package, an input or another output", path);
     }
   }
+}
+
+// `--snapshot a.txt b.whl`, with the flag's own word forgotten, must not replace a.txt.
+void expect_own_file(const std::optional<std::string>& path, std::string_view mark, std::string_view what) {
+  std::error_code ignored;
+  if (!path || !std::filesystem::is_regular_file(*path, ignored) || path->starts_with("/dev/")) return;
+  const std::string content = read_file(*path);
+  if (content.empty() || content.contains(mark)) return;
+  fail(ErrorKind::usage, "will not write {}: it exists, and is no {}", *path, what);
 }
 
 }  // namespace
@@ -72,6 +83,8 @@ Closing::Closing(const Options& options, const Policy& policy) : options_(option
   if (options.new_baseline) paths.push_back(*options.new_baseline);
   if (options.snapshot) paths.push_back(*options.snapshot);
   check_destinations(paths, options, policy);
+  expect_own_file(options.new_baseline, "\"wheelgate-baseline\"", "baseline");
+  expect_own_file(options.snapshot, snapshot_magic, "snapshot");
 }
 
 std::vector<Query> Closing::queries() const {
@@ -85,6 +98,7 @@ std::vector<Query> Closing::queries() const {
 }
 
 ExitStatus Closing::close(Audit audit, std::span<const Digest> digests) const {
+  hide_secrets(audit, policy_);
   apply_waivers(audit, policy_, today());
   const Baseline baseline = options_.new_baseline ? make_baseline(audit, policy_) : baseline_;
   if (!baseline.empty()) apply_baseline(audit, policy_, baseline);

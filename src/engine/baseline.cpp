@@ -19,7 +19,10 @@ void for_each_finding(AuditType& audit, const Policy& policy, const Visit& visit
     Baseline seen;
     for (auto& finding : outcome.findings) {
       if (finding.state == State::waived) continue;
-      const StableFinding key = stable_finding(policy.rules.at(outcome.rule), finding.value, identity);
+      const Rule& rule = policy.rules.at(outcome.rule);
+      StableFinding key = stable_finding(rule, finding.value, identity);
+      // A known warning must not hide the error that it turns into.
+      if (finding.severity < rule.severity) key.value += " (warning)";
       visit(finding, key, ++seen[key]);
     }
   }

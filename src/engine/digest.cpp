@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "policy/query.h"
+
 namespace wheelgate {
 
 const Reading& Digest::at(const Query& query) const {
@@ -20,7 +22,7 @@ Digests addresses_of(std::span<const Digest> digests) {
   return addresses;
 }
 
-Query whole_fact(const FactDefinition& fact) { return {.fact = &fact, .key = fact.name}; }
+Query whole_fact(const FactDefinition& fact) { return parse_query({}, fact); }
 
 std::vector<Query> digest_queries(std::span<const Rule* const> rules) {
   std::vector<Query> queries;

@@ -9,6 +9,18 @@
 namespace wheelgate {
 namespace {
 
+// The sources of the rule's fact, if each names its files and none found any.
+std::vector<Value> unmatched_sources(const Rule& rule, const Reading& reading) {
+  if (rule.if_present || reading.excuse || !reading.files.empty() || reading.subject.empty()) return {};
+  if (!reading.unread.empty() || !rule.query.files.included().empty()) return {};
+  std::vector<Value> values;
+  for (const Derivation& derivation : rule.query.fact->derivations) {
+    if (derivation.source.files.included().empty()) return {};
+    values.append_range(unmatched_files({.query = derivation.source}, reading));
+  }
+  return values;
+}
+
 // Why there is nothing to judge, if that is so and the rule allows it.
 std::optional<Excuse> nothing_to_judge(const Rule& rule, const Reading& reading, const Reading& other) {
   if (reading.excuse) return reading.excuse;
@@ -30,7 +42,9 @@ void apply_rule(Outcome& outcome, const Policy& policy, const Rule& rule, const 
   const Reading other = rule.verb == Verb::equals ? reader.read(rule.other) : Reading();
   std::vector<UnreadMember> unread = reading.unread;
   unread.append_range(other.unread);
-  if (const std::optional<Excuse> excuse = nothing_to_judge(rule, reading, other)) {
+  if (std::vector<Value> sources = unmatched_sources(rule, reading); !sources.empty()) {
+    record_breaches(outcome, rule, std::move(sources));
+  } else if (const std::optional<Excuse> excuse = nothing_to_judge(rule, reading, other)) {
     record_excuse(outcome, *excuse);
   } else if (rule.query.files.included().empty() || !reading.files.empty()) {
     record_breaches(outcome, rule, breaches(rule, std::move(reading), other));

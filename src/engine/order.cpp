@@ -32,7 +32,7 @@ std::optional<int> compare_versions(std::string_view a, std::string_view b) {
 
 bool is_governed(ValueType type, std::string_view value, std::string_view limit) {
   const std::string_view family = type == ValueType::version ? family_of(limit) : "";
-  return family.empty() || family_of(value).empty() || value.starts_with(family);
+  return family.empty() || family_of(value).empty() || lower(value).starts_with(lower(family));
 }
 
 std::optional<int> compare_to_limit(ValueType type, std::string_view value, std::string_view limit) {

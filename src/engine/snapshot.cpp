@@ -85,7 +85,7 @@ Digest take_digest(std::string_view& bytes, const Tree& package, std::span<const
   for (const std::string& key : package["readings"].strings()) frames[key] = take_frame(bytes);
   Digest digest{.identity = identity_from(package)};
   for (const Query& query : queries) {
-    const auto frame = frames.find(frames.contains(query.key) ? query.key : query.fact->name);
+    const auto frame = frames.find(frames.contains(query.key) ? query.key : whole_fact(*query.fact).key);
     if (frame == frames.end() || digest.readings.contains(query.key)) continue;
     digest.readings[query.key] = narrowed(decode_reading(open_frame(frame->second)), query);
   }

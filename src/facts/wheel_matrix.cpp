@@ -94,6 +94,10 @@ std::optional<Excuse> missing_wheels(const ReleaseContext& release, Sink& sink) 
   const std::vector<Identity> wheels = wheels_of(release);
   Matrix matrix{table["pythons"].strings(), table["platforms"].strings(), {}, "stated"};
   const bool is_stated = !matrix.pythons.empty() || !matrix.platforms.empty();
+  const auto is_for_pip = [](const ReleasePackage& package) {
+    return package.identity.format == PackageFormat::wheel || package.identity.format == PackageFormat::sdist;
+  };
+  if (std::ranges::none_of(release.packages, is_for_pip)) return not_applicable("no wheel or sdist");
   if (!release.is_whole)
     return is_stated ? skipped("needs the folder with the whole release") : not_applicable("not a whole release");
   for (const std::string& source : table["except"].strings()) matrix.exceptions.emplace_back(source);

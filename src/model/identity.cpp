@@ -24,6 +24,12 @@ const Pattern& vendoring_hash() {
   return hash;
 }
 
+// mypyc names its shared module after a hash of the names of all that it compiled.
+void drop_mypyc_hash(std::string& name) {
+  static const Pattern hash(R"(re:^(.*?)[0-9a-f]{20}(__mypyc.*)$)");
+  if (name.contains("__mypyc")) cut(name, hash);
+}
+
 bool names_a_library(std::string_view path) {
   return path.contains(".so") || path.ends_with(".pyd") || path.ends_with(".dll") || path.ends_with(".dylib");
 }
@@ -107,15 +113,20 @@ std::string stable_path(std::string_view path, const Identity& identity) {
   if (names_a_library(result)) {
     for (const Pattern* pattern : {&extension, &vendoring_hash(), &elf_version, &dylib_version}) cut(result, *pattern);
   }
+  drop_mypyc_hash(result);
   cut(result, site, "*");
   return result;
 }
 
 std::string stable_text(const Value& value, const Identity& identity) {
   static const Pattern rust_hash(R"(re:^(.*)::h[0-9a-f]{16}()$)");
+  static const Pattern interpreter(R"(re:^(python3|libpython3)\.?\d+t?(\.dll|\.dylib|\.so[\d.]*)$)");
   if (value.text == value.file) return stable_path(value.text, identity);
   std::string result = without_version(value.text, identity);
-  if (names_a_library(result)) cut(result, vendoring_hash());
+  if (names_a_library(result)) {
+    for (const Pattern* pattern : {&vendoring_hash(), &interpreter}) cut(result, *pattern);
+  }
+  drop_mypyc_hash(result);
   cut(result, rust_hash);
   return result;
 }

@@ -16,11 +16,35 @@ namespace {
 
 namespace fs = std::filesystem;
 
+bool is_setting(std::string_view key) {
+  return key == "extend" || key == "select" || key == "ignore" || key == "targets" || key == "required-version";
+}
+
+// A setting that is added to the end of a file lands in its last table, and some tables take any key.
+void reject_stray_settings(const Tree& table) {
+  if (!table.is(Tree::Kind::table)) return;
+  for (const auto& [key, value] : table.entries()) {
+    if (is_setting(key)) reject(value, text("'{}' belongs at the top of the file, above the first [table]", key));
+    reject_stray_settings(value);
+  }
+}
+
 // The part of a TOML file that is ours; null for a pyproject.toml without one.
 Tree read_rule_file(const fs::path& path) {
   const Tree document = parse_toml(read_file(path), path);
-  const bool is_project = path.filename() == "pyproject.toml" || document["tool"];
-  return is_project ? document["tool"]["wheelgate"] : document;
+  const bool is_project = path.filename() == "pyproject.toml";
+  if (!is_project && !document["tool"]["wheelgate"]) return document;
+  for (const auto& [key, value] : document.entries()) {
+    // A project's file may have a table `test` or `data` for some other tool.
+    const bool is_ours = key == "rule" || key == "fact" || key == "waiver" || is_setting(key) ||
+                         ((key == "test" || key == "data") && document["tool"]["wheelgate"]);
+    if (is_ours) reject(value, text("'{0}' would not be read here: write it as tool.wheelgate.{0}", key));
+  }
+  for (const auto& [tool, table] : document["tool"].entries()) {
+    static const Pattern ours("re:(?i)^wheel[-_]?gates?$");
+    if (tool != "wheelgate" && ours.matches(tool)) reject(table, text("write [tool.wheelgate], not [tool.{}]", tool));
+  }
+  return document["tool"]["wheelgate"];
 }
 
 // Besides replacing the keys given, drops inherited ones that would contradict them.
@@ -104,6 +128,7 @@ class Reader {
                                                "data",   "test",   "waiver", "required-version", "index-url"};
     check_version(document["required-version"]);
     expect_keys(document, keys);
+    reject_stray_settings(document["data"]);
     for (const Tree& reference : one_or_more(document["extend"])) extend(reference, folder);
     for (const char* key : {"select", "targets", "index-url"}) {
       if (document[key]) layers.settings.set(key, document[key]);

@@ -34,7 +34,9 @@ std::string parse_limit(const Tree& node, const FactDefinition& fact) {
       return limit;
     case ValueType::version:
       if (node.is(Tree::Kind::real)) reject(node, "put this version in quotes: TOML reads 2.10 as 2.1");
-      if (std::ranges::none_of(limit, is_digit)) reject(node, text("'{}' is not a version", limit));
+      if (std::ranges::none_of(limit, is_digit) || limit.find_first_of(" <>=~*") != std::string::npos) {
+        reject(node, text("'{}' is not a version such as \"2.28\" or \"GLIBC_2.28\"", limit));
+      }
       return limit;
     default:
       reject(node,
@@ -125,6 +127,7 @@ void parse_verb(Rule& rule, const Tree& table, const FactDefinitions& facts) {
     if (!operand.boolean()) reject(operand, "'same-across' can only be true; use 'ignore' to turn a rule off");
   } else if (rule.verb != Verb::allow || !operand.is(Tree::Kind::list) || !operand.items().empty()) {
     rule.patterns = parse_patterns(operand, glob_mode(*rule.query.fact));
+    if (rule.query.fact->name == "path" && !rule.patterns.empty()) parse_files(operand);  // for its checks
   }
 }
 

@@ -12,7 +12,7 @@ namespace {
 std::string escaped_glob(std::string_view literal) {
   std::string glob;
   for (const char c : literal) {
-    if (std::string_view("*?{}\\").contains(c) || (c == '!' && glob.empty())) glob += '\\';
+    if (std::string_view("*?{}[\\").contains(c) || (c == '!' && glob.empty())) glob += '\\';
     glob += c;
   }
   return glob.starts_with("re:") ? "{r}" + glob.substr(1) : glob;

@@ -162,3 +162,20 @@ def test_a_plain_linux_wheel_is_told_what_it_would_earn():
         Path("dist"), {**MODULE, "demo/libdemo.so": link_library(Path("a.so"))}, tag="py3-none-linux_x86_64"
     )
     assert "earned-tag is manylinux_2_5_x86_64" in run("check", wheel).stdout
+
+
+def test_a_known_warning_does_not_hide_its_error():
+    Path("wheelgate.toml").write_text('[rule.leak]\nfact = "path"\nforbid = "demo/run"\nwarn-where.type = "file"\n')
+    wheel = make_wheel(Path("dist"), {**MODULE, "demo/run": "x"})
+    check(wheel, "--write-baseline", "known.json")
+    assert states(check(wheel, "--baseline", "known.json")) == {"demo/run": "known"}
+    Path("wheelgate.toml").write_text(Path("wheelgate.toml").read_text().replace('"file"', '"symlink"'))
+    assert states(check(wheel, "--baseline", "known.json")) == {"demo/run": "open"}
+
+
+@pytest.mark.parametrize("flag", ["--write-baseline", "--snapshot"])
+def test_only_a_file_of_its_own_kind_is_replaced(flag):
+    wheel = make_wheel(Path("dist"))
+    Path("notes").write_text("mine")
+    assert [run("check", wheel, flag, name).returncode for name in ("ours", "ours", "notes", "a.zip")] == [0, 0, 2, 2]
+    assert Path("notes").read_text() == "mine"

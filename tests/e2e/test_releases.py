@@ -155,3 +155,38 @@ def test_a_stored_snapshot_of_format_1_opens():
     Path("old.snapshot").write_bytes(subprocess.run(["base64", "-d"], input=stored, capture_output=True).stdout)
     assert check("old.snapshot", build("dist", "cp311", WINDOWS)).values("metadata-mismatch") == ["a"]
     assert diff("old.snapshot", build("dist", "cp311", LINUX, version="1.1")).exit == 0
+
+
+def test_snapshots_are_never_audited_as_a_tree():
+    Path("artifacts/linux/out").mkdir(parents=True)
+    check(build("dist", "cp311", LINUX), "--snapshot", "artifacts/linux/out/linux.snapshot")
+    assert [package["name"] for package in check("artifacts").json["packages"]] == ["demo"]
+    Path("artifacts/linux/audit.sarif").write_text("{}")
+    result = check("artifacts")
+    assert result.exit == 2
+    assert "holds both snapshots and other files" in result.json["errors"][0]["message"]
+
+
+def test_a_snapshot_does_not_answer_for_a_redefined_fact(releases):
+    rules = (
+        '[fact.api]\nfrom = "export"\nwhere.value = "{}"\n[rule.kept]\nfact = "api"\nchange = "removed"\nforbid = "*"\n'
+    )
+    Path("wheelgate.toml").write_text(rules.format("demo_a"))
+    check("old", "--snapshot", "old.snapshot")
+    assert diff("old.snapshot", "new", "--select", "kept").exit == 0
+    Path("wheelgate.toml").write_text(rules.format("demo_*"))
+    assert diff("old.snapshot", "new", "--select", "kept").exit == 2
+
+
+def test_a_new_python_and_a_new_mypyc_hash_are_no_news(tmp_path):
+    for folder, minor, digest in [("old", 12, "0123456789abcdef0123"), ("new", 13, "fedcba9876543210fedc")]:
+        python = link_library(tmp_path / "libpython.so", link=["-soname", f"libpython3.{minor}.so.1.0"])
+        module = link_library(tmp_path / "module.so", link=[python])
+        build(folder, f"cp3{minor}", LINUX, {**MODULE, f"{digest}__mypyc.cpython-3{minor}-x86_64-linux-gnu.so": module})
+    assert diff("old", "new").failed == {"dropped-platform"}
+
+
+def test_a_stated_matrix_is_not_about_conda_packages():
+    Path("wheelgate.toml").write_text('[data.wheel-matrix]\npythons = ["cp312"]\n')
+    make_conda(Path("dist"), {"share/demo": "x"})
+    assert check("dist").status("missing-wheel") == "not-applicable"

@@ -101,6 +101,42 @@ def test_a_mistake_is_reported_with_its_line_before_any_package(text, message):
     assert (done.returncode, done.stdout, done.stderr) == (2, "", f"wheelgate: wheelgate.toml:{message}\n")
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[rule.x]\nfact = 'export'\nforbid = ['*', '!demo_*']", "3: '!demo_*': a leading '!' excludes only in"),
+        ("[rule.x]\nfact = 'path'\nforbid = '**/*.py[co]'", "3: '**/*.py[co]': globs have no [classes]"),
+        ("[rule.x]\nfact = 'path'\nforbid = 'tests/'", "3: 'tests/' can match no file"),
+        ("[rule.x]\nfact = 'export'\nforbid = '*'\nwhere.binding = 'global'", "4: unknown binding 'global'"),
+        ("[rule.x]\nfact = 'symbol-version'\nmax = 'GLIBC 2.28'", "3: 'GLIBC 2.28' is not a version"),
+        (NO_INIT + "when.python = '3.12'", "4: '3.12' can match no tag"),
+        (NO_INIT + "when.platform = 'linux'", "4: 'linux' can match no platform"),
+        ("[data.wheel-matrix]\nexclude = ['x']", "2: unknown key 'exclude'"),
+        ("[data.wheel-matrix]\npythons = [3.10]", "2: put this number in quotes"),
+        ("[data.systems.ours]\nlibc-verison = '2.28'", "2: unknown key 'libc-verison'; did you mean 'libc-version'?"),
+        ("[data.secrets.token.ours]\npattern = ['re:x(.)']", "2: unknown key 'pattern'; did you mean 'patterns'?"),
+        ("[data.libraries.wheel]\ntargets = ['sm_90']", "2: 'targets' belongs at the top of the file"),
+        ("[tool.wheelgat]\nignore = []", "1: unknown key 'tool'"),
+    ],
+)
+def test_a_mistake_that_would_check_nothing_is_refused(text, message):
+    write("wheelgate.toml", text)
+    done = run("check", "absent.whl")
+    assert done.stderr.startswith(f"wheelgate: wheelgate.toml:{message}")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[tool.wheelgate]\n" + NO_INIT, "write it as tool.wheelgate.rule"),
+        ("[tool.wheel-gate]\nignore = []", "write [tool.wheelgate], not [tool.wheel-gate]"),
+    ],
+)
+def test_rules_in_the_wrong_table_of_a_project_are_refused(wheel, text, message):
+    write("pyproject.toml", text)
+    assert message in run("check", wheel).stderr
+
+
 def test_a_file_saved_on_windows_reads_the_same(wheel):
     text = NO_INIT + 'fix = """\nFirst line\nsecond line."""\n'
     write("wheelgate.toml", text)

@@ -46,6 +46,8 @@ def judge(rule, *packages, facts=""):
         ('fact = "export"\nfiles = "**/libdemo.so"\nrequire = ["llvm::*"]\nat-least = 3', ["llvm::*"]),
         ('fact = "path"\nrequire = ["demo/lib/*.so", "demo/*.so"]', ["demo/*.so"]),
         ('fact = "line"\nfiles = "**/*.txt"\nforbid = "TODO"', ["TODO", "TODO"]),
+        ('fact = "metadata"\nwhere.field = "name"\nforbid = "*"', ["demo"]),
+        ('fact = "pin"\nwhere.name = "NVIDIA_nccl_*"\nforbid = "*"', ["2.19.3.1"]),
         ('fact = "line"\nfiles = "**/*.txt"\nrequire = "TODO"\nat-least = 2', []),
         ('fact = "line"\nfiles = "**/*.txt"\nrequire = "absent"', ["absent"]),
         ('fact = "line"\nfiles = "**/*.txt"\nallow = "TODO"', ["one"]),
@@ -146,3 +148,17 @@ def test_severity_follows_the_findings(wheel):
     assert (mild.outcome("mine")["severity"], mild.exit) == ("warning", 0)
     assert check(wheel, "--select", "mine", "--fail-on", "warning").exit == 1
     assert [value["severity"] for value in judge(rule + '"llvm::*"', wheel).findings("mine")] == ["error", "warning"]
+
+
+def test_a_derived_fact_whose_files_select_nothing_fails_unless_optional(wheel):
+    facts = '[fact.stated]\nfrom = "line"\nfiles = "**/verison.h"'
+    assert judge('fact = "stated"\nforbid = "*"', wheel, facts=facts).values("mine") == ["**/verison.h"]
+    optional = judge('fact = "stated"\nforbid = "*"\nif-present = true', wheel, facts=facts)
+    assert optional.status("mine") == "not-applicable"
+
+
+def test_no_rule_quotes_a_credential(tmp_path):
+    token = "hf_" + "qwertzuiopasdfghjklyxcvbnmQWERTZUI"
+    files = {"demo/__init__.py": f'KEY = "{token}"\nURL = "https://ci:s3same@example.invalid/"\n'}
+    result = judge('fact = "line"\nfiles = "**/*.py"\nforbid = "*"', make_wheel(tmp_path, files))
+    assert result.values("mine") == ['KEY = "hf_***"', 'URL = "https://ci:***@example.invalid/"']
