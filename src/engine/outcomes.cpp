@@ -1,6 +1,7 @@
 #include "engine/outcomes.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "engine/verbs.h"
@@ -61,9 +62,13 @@ void record_breaches(Outcome& outcome, const Rule& rule, std::vector<Value> brea
 
 void record_unread(Outcome& outcome, const Policy& policy, std::span<const UnreadMember> unread) {
   if (unread.empty()) return;
-  const auto unreported =
-      std::ranges::find_if(unread, [&](const UnreadMember& member) { return !reporter_of(member.problem, policy); });
-  const std::string others = unread.size() > 1 ? text(" (and {} more)", unread.size() - 1) : "";
+  // `diff` does not run the rules that report damage.
+  const bool is_diff = policy.rules.at(outcome.rule).scope() == Scope::change;
+  const auto unreported = std::ranges::find_if(
+      unread, [&](const UnreadMember& member) { return is_diff || !reporter_of(member.problem, policy); });
+  std::set<std::string_view> files;
+  for (const UnreadMember& member : unread) files.insert(member.file);
+  const std::string others = files.size() > 1 ? text(" (and {} more)", files.size() - 1) : "";
   if (unreported != unread.end()) {
     record_error(outcome, text("could not read {}{}: {}", unreported->file, others, unreported->problem.message));
   } else if (outcome.status != Status::failed && outcome.status != Status::error) {

@@ -190,3 +190,11 @@ def test_a_stated_matrix_is_not_about_conda_packages():
     Path("wheelgate.toml").write_text('[data.wheel-matrix]\npythons = ["cp312"]\n')
     make_conda(Path("dist"), {"share/demo": "x"})
     assert check("dist").status("missing-wheel") == "not-applicable"
+
+
+def test_a_damaged_binary_is_no_pass_in_a_diff(tmp_path):
+    library = link_library(tmp_path / "libdemo.so").read_bytes()
+    for folder, content in [("old", library), ("new", library[:900])]:
+        build(folder, "cp312", LINUX, {**MODULE, "demo/libdemo.so": content})
+    assert diff("old", "new").exit == 2
+    assert "more)" not in check("new").outcome("component-version-skew")["reason"]
