@@ -7,6 +7,7 @@
 #include "engine/outcomes.h"
 #include "engine/release.h"
 #include "engine/verbs.h"
+#include "model/name.h"
 
 namespace wheelgate {
 namespace {
@@ -76,9 +77,26 @@ void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const 
                                &context.after.packages[std::ranges::find(after, pair.after) - after.begin()]);
   }
   Sink sink = sink_into(reading, rule.query);
-  if (before.empty()) reading.excuse = not_applicable("'when' leaves out every old package");
+  if (before.empty()) reading.excuse = not_applicable("no old package of this project is for this rule");
   if (!reading.excuse) reading.excuse = rule.query.fact->builtin->of_change(context, sink);
   record_reading(outcome, policy, rule, std::move(reading));
+}
+
+struct Sides {
+  Digests before;
+  Digests after;
+};
+
+// One project's wheel must not make up for the one that another lost. One package on each side is always a pair.
+std::map<std::string, Sides> projects_of(const Digests& before, const Digests& after) {
+  if (before.size() == 1 && after.size() == 1) return {{"", {before, after}}};
+  std::map<std::string, Sides> projects;
+  for (const Digest* digest : after) projects[normalize_name(digest->identity.name)].after.push_back(digest);
+  for (const Digest* digest : before) {
+    const auto project = projects.find(normalize_name(digest->identity.name));
+    if (project != projects.end()) project->second.before.push_back(digest);
+  }
+  return projects;
 }
 
 }  // namespace
@@ -97,10 +115,12 @@ std::vector<Outcome> judge_changes(const Policy& policy, std::span<const Rule* c
   const std::vector<Pair> pairs = pair_packages(before, after);
   for (const Rule* rule : rules) {
     if (rule->query.fact->scope() == Scope::change) {
-      judge({.rule = rule->id, .release = release_of(after.front()->identity), .severity = rule->severity},
-            [&](Outcome& outcome) {
-              judge_fact(outcome, policy, *rule, admitted_by(*rule, before), admitted_by(*rule, after));
-            });
+      for (const auto& [name, sides] : projects_of(before, after)) {
+        judge({.rule = rule->id, .release = release_of(sides.after.front()->identity), .severity = rule->severity},
+              [&](Outcome& outcome) {
+                judge_fact(outcome, policy, *rule, admitted_by(*rule, sides.before), admitted_by(*rule, sides.after));
+              });
+      }
     } else if (rule->scope() == Scope::change) {
       for (const Pair& pair : pairs) {
         judge({.rule = rule->id, .package = pair.after->identity.file, .severity = rule->severity},

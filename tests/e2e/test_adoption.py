@@ -95,9 +95,10 @@ def test_a_bad_baseline_is_refused(content):
 
 
 def test_an_incomplete_audit_leaves_the_baseline_alone():
-    Path("known.json").write_text("mine")
+    mine = '{"wheelgate-baseline": 1}'
+    Path("known.json").write_text(mine)
     assert check(leaky(), "gone.whl", "--write-baseline", "known.json").exit == 2
-    assert Path("known.json").read_text() == "mine"
+    assert Path("known.json").read_text() == mine
 
 
 def test_several_reports_from_one_scan():

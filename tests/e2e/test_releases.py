@@ -154,7 +154,8 @@ def test_a_stored_snapshot_of_format_1_opens():
     stored = (FIXTURES / "stored/format-1.snapshot.base64").read_bytes()
     Path("old.snapshot").write_bytes(subprocess.run(["base64", "-d"], input=stored, capture_output=True).stdout)
     assert check("old.snapshot", build("dist", "cp311", WINDOWS)).values("metadata-mismatch") == ["a"]
-    assert diff("old.snapshot", build("dist", "cp311", LINUX, version="1.1")).exit == 0
+    # Rules that came later may need facts that it lacks.
+    assert diff("old.snapshot", build("dist", "cp311", LINUX, version="1.1"), "--select", "removed-*").exit == 0
 
 
 def test_snapshots_are_never_audited_as_a_tree():
@@ -198,3 +199,11 @@ def test_a_damaged_binary_is_no_pass_in_a_diff(tmp_path):
         build(folder, "cp312", LINUX, {**MODULE, "demo/libdemo.so": content})
     assert diff("old", "new").exit == 2
     assert "more)" not in check("new").outcome("component-version-skew")["reason"]
+
+
+def test_each_project_answers_for_its_own_platforms():
+    for name, platform in [("one", LINUX), ("one", WINDOWS), ("two", WINDOWS)]:
+        build("old", "cp312", platform, name=name)
+    for name, platform in [("one", LINUX), ("two", WINDOWS)]:
+        build("new", "cp312", platform, name=name, version="1.1")
+    assert diff("old", "new").values("dropped-platform") == [WINDOWS]
