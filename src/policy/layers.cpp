@@ -17,7 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 bool is_setting(std::string_view key) {
-  return key == "extend" || key == "select" || key == "ignore" || key == "targets" || key == "required-version";
+  return key == "extend" || key == "select" || key == "ignore" || key == "targets" || key == "required-version" ||
+         key == "index-url";
 }
 
 // A setting that is added to the end of a file lands in its last table, and some tables take any key.
