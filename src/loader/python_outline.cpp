@@ -55,7 +55,8 @@ class ImportSorter {
       const Try ended = std::move(open_.back());
       open_.pop_back();
       for (const std::string_view name : ended.imports) {
-        if (ended.has_handler && !ended.raises) {
+        // A second attempt may well raise: the first one showed that the module is known to be optional.
+        if (ended.has_handler && (!ended.raises || outline_.guarded_imports.contains(name))) {
           outline_.guarded_imports.insert(name);
         } else {
           keep(name);

@@ -16,7 +16,7 @@ struct Budget {
   size_t subjects = 3;
   size_t files = 4;
   size_t values = 4;  // in each file
-  size_t notes = 12;  // of each block
+  size_t notes = 5;   // of each block
   size_t width = 200;
 };
 

@@ -137,6 +137,23 @@ def test_a_conda_provider_of_the_wrong_version_is_no_proof(tmp_path, foo, module
     assert severity(audit(package, "--with", provider), "unresolved-library") == "warning"
 
 
+def test_the_cuda_toolkit_does_not_vouch_for_libraries_outside_it(tmp_path):
+    needs = [library(tmp_path / name, "int x;") for name in ("libcudart.so.13", "libcudnn.so.9")]
+    files = {"demo/_core.so": library(tmp_path / "_core.so", "int PyInit__core;", needs)}
+    wheel = make_wheel(tmp_path, files, tag=LINUX_TAG, requires=["cuda-toolkit[cudart]"])
+    assert audit(wheel).values("unresolved-library") == ["libcudnn.so.9"]
+
+
+def test_a_module_that_is_tried_twice_is_optional(tmp_path, module):
+    attempt = "try:\n    import demo._core\nexcept ImportError:\n    {}\n"
+    for source, expected in [
+        (attempt.format("pass") + attempt.format("raise"), "warning"),
+        (attempt.format("raise"), "error"),
+    ]:
+        wheel = make_wheel(tmp_path, {"demo/_core.so": module(None), "demo/extra.py": source}, tag=LINUX_TAG)
+        assert severity(audit(wheel), "unresolved-library") == expected
+
+
 def test_a_runpath_that_is_not_inherited_is_named(tmp_path, foo):
     middle = library(tmp_path / "libmiddle.so", CALLER, [foo])
     core = library(tmp_path / "_core.so", "int PyInit__core;", [middle], "$ORIGIN", ["--enable-new-dtags"])
