@@ -32,7 +32,7 @@ void reject_stray_settings(const Tree& table) {
 
 // The part of a TOML file that is ours; null for a pyproject.toml without one.
 Tree read_rule_file(const fs::path& path) {
-  const Tree document = parse_toml(read_file(path), path);
+  Tree document = parse_toml(read_file(path), path);
   const bool is_project = path.filename() == "pyproject.toml";
   if (!is_project && !document["tool"]["wheelgate"]) return document;
   for (const auto& [key, value] : document.entries()) {
@@ -150,6 +150,7 @@ class Reader {
     if (!table["fact"]) {
       expect_keys(table, rule_keys());
       std::vector<std::string> ids;
+      ids.reserve(layers.rules.size());
       for (const auto& [known, rule] : layers.rules) ids.push_back(known);
       reject(table, text("rule '{}' has no 'fact', and is not an inherited rule{}", id, suggestion(id, ids)));
     }
@@ -175,7 +176,7 @@ std::optional<std::string> find_rule_file(std::span<const std::string> audited) 
   for (const char* name : {"wheelgate.toml", "pyproject.toml"}) {
     for (fs::path folder = start;; folder = folder.parent_path()) {
       // Relative, so that messages and reports do not depend on where the checkout is.
-      const fs::path path = (folder / name).lexically_relative(start);
+      fs::path path = (folder / name).lexically_relative(start);
       std::error_code error;
       if (!is_inside(folder, audited) && fs::exists(fs::symlink_status(path, error)) && read_rule_file(path))
         return path;
