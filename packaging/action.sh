@@ -29,14 +29,14 @@ step_audit() {
   local flags=() paths=() line matches reports status=0
   read -rd '' -a flags <<<"$INPUT_ARGS" || true
   shopt -s globstar
-  while IFS=$' \t\r' read -r line; do
+  while IFS=$' \t' read -r line; do
     [ -n "$line" ] || continue
     # With no separators, this expands a glob and nothing else. One that matches nothing stays, and is reported.
     local IFS=
     # shellcheck disable=SC2206
     matches=($line)
     paths+=("${matches[@]}")
-  done <<<"$INPUT_PATHS"
+  done <<<"${INPUT_PATHS//$'\r'/}"
 
   reports=$(mktemp -d -p "$RUNNER_TEMP")
   "${INPUT_EXECUTABLE:-$home/bin/wheelgate}" "$INPUT_COMMAND" --output "github=$reports/annotations" \
