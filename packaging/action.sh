@@ -27,7 +27,7 @@ step_build() {
 step_audit() {
   [[ $INPUT_COMMAND =~ ^(check|release|diff)$ ]] || refuse "The input 'command' must be check, release or diff."
   local flags=() paths=() line matches reports status=0
-  read -rd '' -a flags <<<"$INPUT_ARGS" || true
+  read -rd '' -a flags <<<"${INPUT_ARGS//$'\r'/}" || true
   shopt -s globstar
   while IFS=$' \t' read -r line; do
     [ -n "$line" ] || continue

@@ -26,7 +26,7 @@ def needed_libraries(program: Path, prefix: Path) -> list[Path]:
 
 
 def write_empty_icu_data(library: Path, version: str) -> None:
-    """libcurl needs libpsl, which needs ICU for names that are not ASCII, and this libcurl takes no such host.
+    """libcurl needs libpsl, which needs ICU only for host names that are not ASCII, and those it cannot resolve.
 
     ICU reports missing data as an error to its caller, so its 33 MB of tables can be left out.
     """

@@ -8,10 +8,12 @@ import subprocess
 import sys
 import tarfile
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from support.packages import MODULE, make_wheel
 from support.program import ROOT, run
+from support.servers import Nginx, Site, sealed
 
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 GLIBC = re.compile(r"(ld-linux-x86-64|lib(c|dl|m|pthread|resolv|rt))\.so\.\d")
@@ -55,6 +57,19 @@ def test_only_glibc_comes_from_the_host(program, tmp_path):
     loaded = dict(re.findall(r"(\S+) => (.*)", done.stdout))
     assert ("libstdc++.so.6" in loaded, done.stderr) == (True, "")
     assert all(GLIBC.fullmatch(name) or path.startswith(str(program.parent)) for name, path in loaded.items()), loaded
+
+
+def test_https_works_and_verifies_the_server(program, tmp_path):
+    nginx = Nginx(tmp_path)
+    site = Site(nginx.root / "site")
+    site.publish(make_wheel(site.files))
+    index = nginx.url(site, "private", login=f"{Nginx.USER}:{quote(Nginx.PASSWORD)}@")
+    words = ["release", "demo==1.0", "--index-url", index]
+    with nginx.running():
+        refused = alone(program, *words, **sealed())
+        trusted = alone(program, *words, **sealed(SSL_CERT_FILE=nginx.certificate))
+    assert (refused.returncode, trusted.returncode) == (2, 0), trusted.stdout + trusted.stderr
+    assert "not trusted" in refused.stdout + refused.stderr
 
 
 def test_no_file_names_the_build_prefix(program):
