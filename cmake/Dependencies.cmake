@@ -1,6 +1,8 @@
 # The `dependencies` target: every library in ../environment.yml that the program links.
 add_library(dependencies INTERFACE)
 
+# Other packages set this later, and the flags would then differ between the first configuration and the next.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
