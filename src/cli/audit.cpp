@@ -78,7 +78,15 @@ class Examiner {
 
 }  // namespace
 
-Agenda agenda_for(const Policy& policy, std::initializer_list<Scope> scopes) {
+Agenda agenda_for(const Policy& policy, const Options& options, std::initializer_list<Scope> scopes) {
+  // A rule file serves every command, but --select speaks of this run alone.
+  for (const Rule* rule : policy.selected) {
+    if (options.policy.select.empty() || !policy.demanded.contains(rule->id) ||
+        std::ranges::contains(scopes, rule->scope()))
+      continue;
+    fail(ErrorKind::usage, "--select: only {} runs '{}'",
+         rule->scope() == Scope::change ? "`diff`" : "`check` or `release`", rule->id);
+  }
   Agenda agenda{.rules = policy.selected};
   std::erase_if(agenda.rules, [&](const Rule* rule) { return !std::ranges::contains(scopes, rule->scope()); });
   if (agenda.rules.empty()) {

@@ -17,8 +17,9 @@ struct Examination {
   std::vector<Digest> digests;  // sorted by file
 };
 
-// The selected rules of these scopes, with the queries that they need. Throws a `usage` Error if there are none.
-Agenda agenda_for(const Policy& policy, std::initializer_list<Scope> scopes);
+// The selected rules of these scopes, with the queries that they need. Throws a `usage` Error if there are none,
+// or --select names one of another scope.
+Agenda agenda_for(const Policy& policy, const Options& options, std::initializer_list<Scope> scopes);
 
 // An input that cannot be read becomes an error in the audit, and the others are still examined.
 Examination examine(const Inputs& inputs, const Policy& policy, const Agenda& agenda, const Options& options);

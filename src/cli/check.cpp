@@ -27,7 +27,7 @@ ExitStatus run_check(const Options& options) {
   const Inputs inputs = find_inputs(options.operands);
   const Policy policy = load_policy(options.policy, inputs.paths());
   const Closing closing(options, policy);
-  Agenda agenda = agenda_for(policy, {Scope::package, Scope::release});
+  Agenda agenda = agenda_for(policy, options, {Scope::package, Scope::release});
   agenda.queries.append_range(closing.queries());
   if (options.snapshot) agenda.queries.append_range(snapshot_queries(policy));
 

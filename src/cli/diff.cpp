@@ -21,7 +21,7 @@ ExitStatus run_diff(const Options& options) {
   paths.append_range(new_inputs.paths());
   const Policy policy = load_policy(options.policy, paths);
   const Closing closing(options, policy);
-  Agenda agenda = agenda_for(policy, {Scope::change});
+  Agenda agenda = agenda_for(policy, options, {Scope::change});
   agenda.queries.append_range(comparison_queries(policy));
   agenda.queries.append_range(closing.queries());
 

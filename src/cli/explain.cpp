@@ -25,6 +25,7 @@ ExitStatus run_explain(const Options& options) {
     print_report(explain_fact(fact->second, policy, paint));
   } else {
     std::vector<std::string> names;
+    names.reserve(policy.rules.size() + policy.facts.size());
     for (const auto& [id, known] : policy.rules) names.push_back(id);
     for (const auto& [id, known] : policy.facts) names.push_back(id);
     fail(ErrorKind::usage, "there is no rule or fact '{}'{}", name, suggestion(name, names));

@@ -47,7 +47,7 @@ ExitStatus run_release(const Options& options) {
   for (const InputError& error : local.errors) fail(ErrorKind::io, "{}: {}", error.input, error.message);
   const Policy policy = load_policy(options.policy, local.paths());
   const Closing closing(options, policy);
-  Agenda agenda = agenda_for(policy, {Scope::package, Scope::release});
+  Agenda agenda = agenda_for(policy, options, {Scope::package, Scope::release});
   agenda.queries.append_range(closing.queries());
   Registry registry(registry_settings(options, policy));
 

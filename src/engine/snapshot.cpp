@@ -96,6 +96,7 @@ Digest take_digest(std::string_view& bytes, const Tree& package, std::span<const
 
 std::vector<Query> snapshot_queries(const Policy& policy) {
   std::vector<const Rule*> rules;
+  rules.reserve(policy.rules.size());
   for (const auto& [id, rule] : policy.rules) rules.push_back(&rule);
   std::vector<Query> queries = digest_queries(rules);
   queries.append_range(comparison_queries(policy));

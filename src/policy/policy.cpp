@@ -127,6 +127,7 @@ Policy load_pack(const std::string& pack) { return compile(read_layers(std::null
 const Rule& find_rule(const Policy& policy, const Tree& id) {
   if (!policy.rules.contains(id.string())) {
     std::vector<std::string> ids;
+    ids.reserve(policy.rules.size());
     for (const auto& [known, rule] : policy.rules) ids.push_back(known);
     expect_one_of(id, "rule", id.string(), ids);
   }

@@ -24,7 +24,7 @@ bool is_second(const Tree& node, std::string_view what, const std::vector<std::s
 }
 
 std::string parse_limit(const Tree& node, const FactDefinition& fact) {
-  const std::string limit = node.scalar();
+  std::string limit = node.scalar();
   switch (fact.type) {
     case ValueType::size:
       if (const auto size = parse_size(limit)) return std::to_string(*size);

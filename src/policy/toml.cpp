@@ -12,9 +12,9 @@ namespace wheelgate {
 namespace {
 
 template <typename T>
-std::string printed(T value) {
+std::string printed(T&& value) {
   std::ostringstream stream;
-  stream << value;
+  stream << std::forward<T>(value);
   return stream.str();
 }
 

@@ -24,8 +24,10 @@ std::string lasting_glob(std::string_view literal, std::string_view stable) {
   if (literal == stable) return escaped_glob(literal);
   const auto head = static_cast<size_t>(std::ranges::mismatch(literal, stable).in1 - literal.begin());
   size_t tail = 0;
-  while (head + tail < std::min(literal.size(), stable.size()) && literal.rbegin()[tail] == stable.rbegin()[tail])
+  while (head + tail < std::min(literal.size(), stable.size()) &&
+         literal.ends_with(stable.substr(stable.size() - tail - 1))) {
     ++tail;
+  }
   const bool spans_folders = literal.substr(head, literal.size() - head - tail).contains('/');
   return escaped_glob(literal.substr(0, head)) + (spans_folders ? "**" : "*") +
          escaped_glob(literal.substr(literal.size() - tail));

@@ -22,6 +22,7 @@ class TreeWriter {
 
   std::vector<std::string> write() && {
     std::vector<std::string_view> files;
+    files.reserve(needs_.size());
     for (const auto& [file, needs] : needs_) files.push_back(file);
     // First what nothing else loads and what pulls in most; what is left after those is in a cycle.
     std::ranges::stable_sort(files, std::greater(), [&](std::string_view file) {

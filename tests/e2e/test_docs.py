@@ -27,7 +27,7 @@ def commands(block):
     return [line for line in block.splitlines() if line.startswith("wheelgate ")]
 
 
-SESSIONS = {place: commands(block) for place, block in blocks("sh") if commands(block)}
+COMMANDS = {place: commands(block) for place, block in blocks("sh") if commands(block)}
 RULE_FILES = {place: block for place, block in blocks("toml") if not block.startswith(("[[case]]", "[tool.cibuild"))}
 
 
@@ -56,9 +56,9 @@ def workspace(tmp_path):
         yield sealed(PIP_INDEX_URL=server.index, CHANNEL=f"{server.address}/channel", GITHUB_STEP_SUMMARY="summary.md")
 
 
-@pytest.mark.parametrize("place", SESSIONS)
+@pytest.mark.parametrize("place", COMMANDS)
 def test_commands(place, workspace):
-    for command in SESSIONS[place]:
+    for command in COMMANDS[place]:
         done = subprocess.run(["/bin/sh", "-c", command], env=workspace, capture_output=True, text=True)
         assert (done.returncode, done.stderr) == (0, ""), f"{command}\n{done.stdout}"
 

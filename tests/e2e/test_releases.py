@@ -98,7 +98,9 @@ def test_a_users_change_rules(releases):
     forwards, backwards = diff("old", "new"), diff("new", "old")
     assert (forwards.exit, forwards.values("steady"), set(forwards.values("kept"))) == (1, [], {"demo_b"})
     assert (backwards.values("kept"), set(backwards.values("steady"))) == ([], {"demo/libdemo.so"})
-    assert run("check", "new", "--select", "kept").returncode == 2
+    assert (
+        run("check", "new", "--select", "kept,unsafe-path").stderr == "wheelgate: --select: only `diff` runs 'kept'\n"
+    )
 
 
 def test_a_side_that_cannot_be_read_or_paired_is_no_pass(releases):

@@ -50,7 +50,7 @@ TEST_CASE("both ABIs have one spelling") {
 }
 
 TEST_CASE("a needle is in the raw name of whatever its pattern matches") {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (const auto& [raw, spelling] : examples) {
     for (int round = 0; round < 150; ++round) {
       const size_t start = random() % 3 == 0 ? 0 : random() % spelling.size();
