@@ -1,0 +1,168 @@
+"""Makes the benchmark's packages that nobody publishes, once, in wheelgate's cache."""
+
+import base64
+import functools
+import hashlib
+import itertools
+import random
+import struct
+import subprocess
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from tools import CACHE
+
+MEGABYTE = 1_000_000
+LINUX = "cp312-cp312-manylinux_2_28_x86_64"
+Members = Iterable[tuple[str, Iterable[bytes]]]
+
+
+def cached(make: Callable[[Path, int], None]) -> Callable[[int], Path]:
+    """`make` puts one file of a given scale into a folder."""
+
+    @functools.wraps(make)
+    def find(scale: int) -> Path:
+        folder = CACHE / "bench" / f"{make.__name__}-{scale}"
+        if not folder.exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                Path(scratch, "made").mkdir()
+                make(Path(scratch, "made"), scale)
+                Path(scratch, "made").rename(folder)
+        return next(folder.iterdir())
+
+    return find
+
+
+def write_wheel(folder: Path, tag: str, members: Members, method: int = zipfile.ZIP_DEFLATED) -> None:
+    about = {
+        "METADATA": "Metadata-Version: 2.4\nName: demo\nVersion: 1.0\nRequires-Python: >=3.9\n",
+        "WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: {str(tag.endswith('any')).lower()}\nTag: {tag}\n",
+    }
+    metadata = [(f"demo-1.0.dist-info/{name}", [text.encode()]) for name, text in about.items()]
+    record = ["demo-1.0.dist-info/RECORD,,\n"]
+    with zipfile.ZipFile(folder / f"demo-1.0-{tag}.whl", "w", method, compresslevel=1) as wheel:
+        for name, chunks in itertools.chain([("demo/__init__.py", [b"VALUE = 1\n"])], members, metadata):
+            digest = hashlib.sha256()
+            with wheel.open(name, "w", force_zip64=method == zipfile.ZIP_STORED) as entry:
+                for chunk in chunks:
+                    digest.update(chunk)
+                    entry.write(chunk)
+            spelled = base64.urlsafe_b64encode(digest.digest()).rstrip(b"=").decode()
+            record.append(f"{name},sha256={spelled},{wheel.getinfo(name).file_size}\n")
+        wheel.writestr("demo-1.0.dist-info/RECORD", "".join(record))
+
+
+def shared_object(soname: str, exports: Sequence[str], imports: Sequence[str] = (), needs: Sequence[str] = ()) -> bytes:
+    """An x86-64 library that has its dynamic tables and no code. A linker would take minutes for these numbers."""
+    names = ["", soname, "$ORIGIN", *needs, *exports, *imports]
+    offsets = list(itertools.accumulate((len(name) + 1 for name in names), initial=0))
+    first = 3 + len(needs)
+    symbols = bytes(24) + b"".join(
+        struct.pack("<IBBHQQ", offsets[at], 0x12, 0, at < first + len(exports), 0, 0) for at in range(first, len(names))
+    )
+    count = len(symbols) // 24
+    hashes = struct.pack("<II", 1, count) + bytes(8 * (count // 2 + 1))
+    strings = "\0".join([*names, ""]).encode()
+    dynamic_at, dynamic_size = 64 + 3 * 56, 16 * (8 + len(needs))
+    parts = [dynamic_size, len(symbols), len(hashes), len(strings)]
+    _, symbols_at, hashes_at, strings_at, size = itertools.accumulate(parts, initial=dynamic_at)
+    tags = [(1, offset) for offset in offsets[3:first]] + [(14, offsets[1]), (29, offsets[2]), (4, hashes_at)]
+    tags += [(5, strings_at), (6, symbols_at), (10, len(strings)), (11, 24), (0, 0)]
+    header = b"\x7fELF\2\1\1" + struct.pack("<9xHHIQQQIHHHHHH", 3, 62, 1, 0, 64, 0, 0, 64, 56, 3, 0, 0, 0)
+    for kind, at, length, alignment in (1, 0, size, 4096), (2, dynamic_at, dynamic_size, 8), (0x6474E551, 0, 0, 16):
+        header += struct.pack("<IIQQQQQQ", kind, 6, at, at, at, length, length, alignment)
+    return b"".join([header, *(struct.pack("<QQ", *tag) for tag in tags), symbols, hashes, strings])
+
+
+def function_name(number: int) -> str:
+    return f"_ZN4demo10Class{number // 100:05}8method{number % 100:02}ERKSt6vectorIiSaIiEE"
+
+
+@cached
+def many_members(folder: Path, count: int) -> None:
+    source = "import os\n\n\ndef answer_{}(path):\n    return os.path.exists(path)\n"
+    modules = ((f"demo/part{i // 100}/module{i}.py", [source.format(i).encode() * 20]) for i in range(count))
+    write_wheel(folder, "py3-none-any", modules)
+
+
+@cached
+def many_symbols(folder: Path, count: int) -> None:
+    library = shared_object("libdemo.so", [function_name(number) for number in range(count)])
+    write_wheel(folder, LINUX, [("demo/libdemo.so", [library])])
+
+
+@cached
+def many_libraries(folder: Path, count: int) -> None:
+    """Nine in ten form a tree, with 100 exports each. The rest are extension modules, each of which loads it all."""
+    libraries = count * 9 // 10
+
+    def member(name: str, exports: list[str], children: Sequence[int]) -> tuple[str, list[bytes]]:
+        imports = [function_name(100 * child + i) for child in children for i in range(25)]
+        return f"demo/{name}", [shared_object(name, exports, imports, [f"libpart{child}.so" for child in children])]
+
+    members = [member(f"_m{i}.cpython-312-x86_64-linux-gnu.so", [f"PyInit__m{i}"], [0]) for i in range(count // 10)]
+    for i in range(libraries):
+        exports = [function_name(100 * i + j) for j in range(100)]
+        members.append(member(f"libpart{i}.so", exports, range(4 * i + 1, min(4 * i + 5, libraries))))
+    write_wheel(folder, LINUX, members)
+
+
+@cached
+def many_rules(folder: Path, count: int) -> None:
+    kinds = [("path", "**/old{}/**"), ("export", "legacy{}::*"), ("import", "banned_{}"), ("line", "*/opt/sdk{}/*")]
+    kinds += [("string", "*build-host-{}*")]
+    rules = [
+        f'[rule.own-{i}]\nsummary = "a leftover"\nfact = "{fact}"\nforbid = ["{pattern.format(i)}"]\n'
+        for i, (fact, pattern) in zip(range(count), itertools.cycle(kinds), strict=False)
+    ]
+    (folder / "wheelgate.toml").write_text("\n".join(rules))
+
+
+@cached
+def large_wheel(folder: Path, megabytes: int) -> None:
+    block = random.Random(0).randbytes(MEGABYTE)
+    write_wheel(folder, "py3-none-any", [("demo/weights.bin", [block] * megabytes)], zipfile.ZIP_STORED)
+
+
+def large_library(kind: str, torch: Path) -> Path:
+    """A wheel with a 1 GB "macho" or "pe" library that has 50,000 exports, linked by lld, which signs a Mach-O.
+
+    So that it inflates as real code does, its code is libtorch_cpu.so and its constant data most of libtorch_cuda.so.
+    """
+    target, tag, name, data_section, link = {
+        "macho": (
+            "arm64-apple-macos11",
+            "py3-none-macosx_11_0_arm64",
+            "libdemo.dylib",
+            ".const",
+            "ld64.lld -dylib -arch arm64 -platform_version macos 11 11 -o libdemo.dylib code.o",
+        ),
+        "pe": (
+            "x86_64-pc-windows-msvc",
+            "py3-none-win_amd64",
+            "demo.dll",
+            '.section .rdata,"dr"',
+            "lld-link /dll /noentry /out:demo.dll code.o",
+        ),
+    }[kind]
+
+    def make(folder: Path, megabytes: int) -> None:
+        work = folder.parent
+        with zipfile.ZipFile(torch) as wheel:
+            code, data = (wheel.extract(f"torch/lib/libtorch_{part}.so", work) for part in ("cpu", "cuda"))
+        names = [function_name(number) for number in range(50_000)]
+        lines = [".text", *(f".globl {each}\n{each}: ret" for each in names), f'.incbin "{code}"', data_section]
+        lines += [f'.incbin "{data}", 0, {megabytes * MEGABYTE - Path(code).stat().st_size}']
+        if kind == "pe":
+            lines += [".section .drectve", *(f'.ascii " /EXPORT:{each}"' for each in names)]
+        (work / "code.s").write_text("\n".join([*lines, ""]))
+        subprocess.run(["clang", "--no-default-config", f"--target={target}", "-c", "code.s"], cwd=work, check=True)
+        subprocess.run(link.split(), cwd=work, check=True)
+        with open(work / name, "rb") as library:
+            write_wheel(folder, tag, [(f"demo/{name}", iter(lambda: library.read(MEGABYTE), b""))])
+
+    make.__name__ = f"large_{kind}"
+    return cached(make)(1000)
