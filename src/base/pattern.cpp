@@ -1,12 +1,12 @@
 #include "base/pattern.h"
 
 #include <algorithm>
-#include <cstring>
 #include <mutex>
 
 #include <re2/re2.h>
 
 #include "base/error.h"
+#include "base/search.h"
 #include "base/text.h"
 
 namespace wheelgate {
@@ -162,8 +162,7 @@ int Pattern::group_count() const { return compiled_->regex().NumberOfCapturingGr
 bool Pattern::matches(std::string_view value) const {
   if (compiled_->matches_all) return true;
   if (compiled_->translation.is_literal) return value == needle();
-  if (!needle().empty() && memmem(value.data(), value.size(), needle().data(), needle().size()) == nullptr)
-    return false;
+  if (!has_needle(value, needle())) return false;
   return RE2::PartialMatch(value, compiled_->regex());
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "binary/macho_file.h"
 
@@ -54,15 +55,19 @@ std::string check_pages(const MachOFile& macho, Bytes directory, const Request& 
   const Bytes hashes = directory.table(directory.u32(16), count, hash_size, "the list of hashes");
   const std::string_view code = macho.bytes.view().substr(0, covered);
   constexpr uint64_t pages_held = 256;
-  for (uint64_t first = 0; first < count; first += pages_held) {
-    for (uint64_t i = first; i < std::min(first + pages_held, count); ++i) {
+  // For each run of pages, the first that was changed; `count` for none.
+  std::vector<uint64_t> changed(count / pages_held + 1, count);
+  parallel_for((count + pages_held - 1) / pages_held, request.jobs_for(covered), [&](size_t run) {
+    const uint64_t first = run * pages_held;
+    for (uint64_t i = first; i < std::min(first + pages_held, changed[run]); ++i) {
       if (!has_hash(code.substr(i * page_size, page_size), type, hashes.slice(i * hash_size, hash_size).view())) {
-        return text("the page at offset {:#x} was changed after signing", i * page_size);
+        changed[run] = i;
       }
     }
     request.release(code.substr(first * page_size, pages_held * page_size));
-  }
-  return "";
+  });
+  const uint64_t page = std::ranges::min(changed);
+  return page == count ? "" : text("the page at offset {:#x} was changed after signing", page * page_size);
 }
 
 }  // namespace

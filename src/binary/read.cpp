@@ -85,9 +85,10 @@ Code finish(Binary binary, std::string_view slice, const Request& request) {
 
 bool may_be_code(std::string_view head) { return format_of(head) != nullptr; }
 
-Code read_code(std::string_view file, std::string_view path, const ScanPlan& plan, const Release& release) {
+Code read_code(std::string_view file, std::string_view path, const ScanPlan& plan, const Release& release,
+               unsigned jobs) {
   const Format* format = format_of(file);
-  return format != nullptr ? format->read(file, Request(plan, path, release)) : Code{};
+  return format != nullptr ? format->read(file, Request(plan, path, release, jobs)) : Code{};
 }
 
 }  // namespace wheelgate

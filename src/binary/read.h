@@ -21,11 +21,12 @@ struct Code {
 };
 
 // Told of each long stretch of the file once it has been searched or hashed, so that the owner of a mapping can drop
-// its pages. The stretch must stay readable.
+// its pages. The stretch must stay readable. Threads may call it at once.
 using Release = std::function<void(std::string_view)>;
 
 // Reads a whole file, touching only the pages that it needs. `path` is what the plan's probes select by.
 // Nothing in the result points into `file`. Throws an Error for a host binary that is damaged.
-Code read_code(std::string_view file, std::string_view path, const ScanPlan& plan, const Release& release = {});
+Code read_code(std::string_view file, std::string_view path, const ScanPlan& plan, const Release& release = {},
+               unsigned jobs = 1);
 
 }  // namespace wheelgate

@@ -26,12 +26,13 @@ bool holds_any(std::string_view raw, const std::vector<std::string>& needles) {
 
 }  // namespace
 
-Request::Request(const ScanPlan& plan, std::string_view path, Release release)
+Request::Request(const ScanPlan& plan, std::string_view path, Release release, unsigned jobs)
     : symbol_needles_(needles_of(plan.symbols, path)),
       constant_needles_(needles_of(plan.constants, path)),
       wants_gpu_code_(plan.read_gpu_code),
       wants_signature_(plan.verify_signatures),
-      release_(std::move(release)) {
+      release_(std::move(release)),
+      jobs_(jobs) {
   for (const Probe& probe : plan.strings) {
     if (!probe.files.matches(path)) continue;
     if (probe.patterns.empty()) strings_.emplace_back("*");
@@ -44,6 +45,11 @@ bool Request::wants_constant(std::string_view raw) const { return holds_any(raw,
 
 void Request::release(std::string_view stretch) const {
   if (release_) release_(stretch);
+}
+
+unsigned Request::jobs_for(uint64_t size) const {
+  constexpr uint64_t share = 8 << 20;
+  return std::min<uint64_t>(jobs_, 1 + size / share);
 }
 
 }  // namespace wheelgate

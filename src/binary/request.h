@@ -13,7 +13,7 @@ namespace wheelgate {
 // What a scan plan asks of one file.
 class Request {
  public:
-  Request(const ScanPlan& plan, std::string_view path, Release release);
+  Request(const ScanPlan& plan, std::string_view path, Release release, unsigned jobs = 1);
 
   const std::vector<Pattern>& strings() const { return strings_; }
   bool wants_symbols() const { return !symbol_needles_.empty(); }
@@ -23,6 +23,8 @@ class Request {
   bool wants_gpu_code() const { return wants_gpu_code_; }
   bool wants_signature() const { return wants_signature_; }
   void release(std::string_view stretch) const;
+  // How many threads a pass over so many bytes is worth.
+  unsigned jobs_for(uint64_t size) const;
 
  private:
   std::vector<Pattern> strings_;
@@ -31,6 +33,7 @@ class Request {
   bool wants_gpu_code_;
   bool wants_signature_;
   Release release_;
+  unsigned jobs_;
 };
 
 }  // namespace wheelgate

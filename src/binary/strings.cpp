@@ -1,8 +1,10 @@
 #include "binary/strings.h"
 
 #include <algorithm>
-#include <cstring>
+#include <atomic>
 
+#include "base/parallel.h"
+#include "base/search.h"
 #include "base/text.h"
 
 namespace wheelgate {
@@ -25,9 +27,9 @@ void add_matches(std::string_view window, const Pattern& pattern, std::vector<st
   for (size_t position = 0; position < window.size();) {
     size_t start = position;
     if (!needle.empty()) {
-      const void* hit = memmem(window.data() + position, window.size() - position, needle.data(), needle.size());
-      if (hit == nullptr) return;
-      start = static_cast<const char*>(hit) - window.data();
+      const size_t hit = find_needle(window.substr(position), needle);
+      if (hit == std::string_view::npos) return;
+      start += hit;
       while (start > position && is_printable(window[start - 1])) --start;
     }
     const std::string_view run = window.substr(start, end_of_run(window, start) - start);
@@ -63,26 +65,33 @@ std::vector<std::string_view> data_ranges(std::string_view slice, const std::vec
   return ranges;
 }
 
+// A window reaches to the end of the run that crosses its edge, and the next one starts there.
+std::string_view window_of(std::string_view range, size_t index) {
+  const size_t edge = (index + 1) * window_size;
+  const size_t start = index == 0 ? 0 : end_of_run(range.substr(0, edge), index * window_size);
+  return start == edge ? std::string_view() : range.substr(start, end_of_run(range, edge) - start);
+}
+
 }  // namespace
 
 std::vector<EmbeddedString> find_strings(std::string_view slice, const std::vector<Section>& sections,
                                          const Request& request) {
   std::vector<EmbeddedString> strings;
   if (request.strings().empty()) return strings;
-  uint64_t total = 0;
-  for (std::string_view rest : data_ranges(slice, sections)) {
-    while (!rest.empty()) {
-      const std::string_view window = rest.substr(0, end_of_run(rest, window_size));
+  std::atomic<uint64_t> total = 0;
+  for (const std::string_view range : data_ranges(slice, sections)) {
+    std::vector<std::vector<EmbeddedString>> found((range.size() + window_size - 1) / window_size);
+    parallel_for(found.size(), request.jobs_for(range.size()), [&](size_t index) {
+      const std::string_view window = window_of(range, index);
       for (const std::string_view run : matches_in(window, request.strings())) {
-        total += sizeof(EmbeddedString) + run.size();
-        if (total > most_string_bytes) {
+        if ((total += sizeof(EmbeddedString) + run.size()) > most_string_bytes) {
           fail(ErrorKind::limit, "the strings asked for take over {}", format_size(most_string_bytes));
         }
-        strings.push_back({.offset = static_cast<uint64_t>(run.data() - slice.data()), .text = std::string(run)});
+        found[index].push_back({.offset = static_cast<uint64_t>(run.data() - slice.data()), .text = std::string(run)});
       }
       request.release(window);
-      rest.remove_prefix(window.size());
-    }
+    });
+    for (std::vector<EmbeddedString>& some : found) std::ranges::move(some, std::back_inserter(strings));
   }
   return strings;
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/search.h"
 #include "base/text.h"
 #include "facts/contents.h"
 
@@ -101,7 +102,7 @@ void find_tokens(const Knowledge& knowledge, const Member& member, std::string_v
                  Sink& sink) {
   std::vector<const Signature*> candidates;
   for (const Signature& signature : knowledge.signatures) {
-    const auto may_match = [&](const Pattern& pattern) { return content.contains(pattern.needle()); };
+    const auto may_match = [&](const Pattern& pattern) { return has_needle(content, pattern.needle()); };
     const bool applies = signature.files.empty() || (!in_sample && find_match(signature.files, member.path));
     if (applies && std::ranges::any_of(signature.patterns, may_match)) candidates.push_back(&signature);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/search.h"
 #include "base/text.h"
 #include "loader/python_outline.h"
 
@@ -24,7 +25,7 @@ constexpr std::array self_references = {"__file__"sv, "__path__"sv};
 // Other rules may have kept more texts, which must not change what these ones find.
 bool was_asked_for(const Node& file) {
   if (!file.member->text || !file.name.ends_with(".py")) return false;
-  const auto holds = [&](std::string_view needle) { return file.member->text->contains(needle); };
+  const auto holds = [&](std::string_view needle) { return has_needle(*file.member->text, needle); };
   return (file.name == "__init__.py" && holds("import")) ||
          std::ranges::any_of(needles, [&](Words words) { return std::ranges::any_of(words, holds); });
 }

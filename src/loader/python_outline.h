@@ -4,13 +4,14 @@
 
 #include <set>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 namespace wheelgate {
 
 // The views point into the source. Comments and triple-quoted strings leave no trace.
 struct PythonOutline {
-  std::set<std::string_view> names;
+  std::unordered_set<std::string_view> names;
   std::vector<std::string_view> literals;  // without quotes, and with escapes as written
   // The names in import statements: those in a `try` whose handlers do not raise, and all others.
   std::set<std::string_view> guarded_imports;

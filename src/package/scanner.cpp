@@ -102,10 +102,11 @@ void Scanner::scan(Member& member, Chunks& data) {
 
   const bool is_text = !start.contains('\0');
   const bool is_code = may_be_code(std::string_view(start).substr(0, magic_size));
-  TextSelector::Interest interest{.in_everything = is_metadata(member.path)};
-  if (is_text && !interest.in_everything) interest = texts_.interest_in(member.path);
+  static const TextSelector::Interest everything{.in_everything = true};
+  const TextSelector::Interest* interest = is_metadata(member.path) ? &everything : nullptr;
+  if (is_text && interest == nullptr) interest = texts_.interest_in(member.path);
   std::optional<Holder> held;
-  if (is_code || !interest.is_none()) held.emplace(member.size);
+  if (is_code || interest != nullptr) held.emplace(member.size);
 
   Hasher hasher;
   const auto consume = [&](std::string_view bytes) {
@@ -123,7 +124,7 @@ void Scanner::scan(Member& member, Chunks& data) {
   if (is_code) read_code_of(member, *held);
   if (member.content != Content::none) return;
   member.content = is_text ? Content::text : Content::data;
-  if (!interest.is_none()) keep_if_needed(member, interest, *held);
+  if (interest != nullptr) keep_if_needed(member, *interest, *held);
 }
 
 void Scanner::read_code_of(Member& member, Holder& held) const {
@@ -133,13 +134,13 @@ void Scanner::read_code_of(Member& member, Holder& held) const {
     member.problem = {Problem::Stage::binary, kind, message};
   };
   try {
-    uint64_t touched = 0;
-    Code code = read_code(file, member.path, plan_, [&](std::string_view stretch) {
-      touched += stretch.size();
-      if (touched < memory_size) return;
-      held.release_pages();
+    std::atomic<uint64_t> touched = 0;
+    const auto release = [&](std::string_view stretch) {
+      if ((touched += stretch.size()) < memory_size) return;
       touched = 0;
-    });
+      held.release_pages();
+    };
+    Code code = read_code(file, member.path, plan_, release, options_.jobs);
     member.content = code.content;
     member.binaries = std::move(code.binaries);
   } catch (const Error& error) {
@@ -156,7 +157,7 @@ void Scanner::keep_if_needed(Member& member, const TextSelector::Interest& inter
   bool is_needed = interest.in_everything;
   for (std::string_view rest = whole; !is_needed && !rest.empty(); held.release_pages()) {
     const std::string_view lines = rest.substr(0, std::min(rest.find('\n', memory_size), rest.size() - 1) + 1);
-    is_needed = texts_.is_needed(interest, lines);
+    is_needed = interest.is_met_by(lines);
     rest.remove_prefix(lines.size());
   }
   if (!is_needed) return;

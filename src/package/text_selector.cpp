@@ -19,44 +19,51 @@ bool any_matches(std::span<const Pattern* const> patterns, std::string_view line
   return std::ranges::any_of(patterns, [&](const Pattern* pattern) { return pattern->matches(line); });
 }
 
-}  // namespace
-
-TextSelector::TextSelector(std::span<const Probe> probes) : probes_(probes) {
+TextSelector::Interest interest_of(std::span<const Probe* const> probes) {
+  TextSelector::Interest interest;
   std::vector<std::string> needles;
-  for (const Probe& probe : probes) {
-    for (const Pattern& pattern : probe.patterns) {
-      if (!pattern.needle().empty()) needles.push_back(pattern.needle());
+  for (const Probe* probe : probes) {
+    if (probe->patterns.empty()) return {.in_everything = true};
+    for (const Pattern& pattern : probe->patterns) {
+      interest.patterns.push_back(&pattern);
+      if (pattern.needle().empty()) {
+        interest.without_needle.push_back(&pattern);
+      } else {
+        needles.push_back(pattern.needle());
+      }
     }
   }
   std::ranges::sort(needles);
   needles.erase(std::ranges::unique(needles).begin(), needles.end());
-  needles_ = NeedleSet(std::move(needles));
-}
-
-TextSelector::Interest TextSelector::interest_in(std::string_view path) const {
-  Interest interest;
-  for (const Probe& probe : probes_) {
-    if (!probe.files.matches(path)) continue;
-    if (probe.patterns.empty()) return {.in_everything = true};
-    for (const Pattern& pattern : probe.patterns) {
-      interest.patterns.push_back(&pattern);
-      if (pattern.needle().empty()) interest.without_needle.push_back(&pattern);
-    }
-  }
+  interest.needles = NeedleSet(std::move(needles));
   return interest;
 }
 
-bool TextSelector::is_needed(const Interest& interest, std::string_view lines) const {
-  if (interest.in_everything) return true;
-  if (lines.starts_with("\xEF\xBB\xBF")) lines.remove_prefix(3);
-  for (size_t at = 0; !interest.without_needle.empty() && at < lines.size();) {
-    if (any_matches(interest.without_needle, take_line(lines, at))) return true;
+}  // namespace
+
+const TextSelector::Interest* TextSelector::interest_in(std::string_view path) {
+  std::vector<const Probe*> selecting;
+  for (const Probe& probe : probes_) {
+    if (probe.files.matches(path)) selecting.push_back(&probe);
   }
-  for (size_t at = 0; interest.patterns.size() > interest.without_needle.size() && at < lines.size();) {
-    const size_t found = needles_.find(lines.substr(at));
+  if (selecting.empty()) return nullptr;
+  const std::scoped_lock lock(mutex_);
+  auto found = interests_.find(selecting);
+  if (found == interests_.end()) found = interests_.emplace(selecting, interest_of(selecting)).first;
+  return &found->second;
+}
+
+bool TextSelector::Interest::is_met_by(std::string_view lines) const {
+  if (in_everything) return true;
+  if (lines.starts_with("\xEF\xBB\xBF")) lines.remove_prefix(3);
+  for (size_t at = 0; !without_needle.empty() && at < lines.size();) {
+    if (any_matches(without_needle, take_line(lines, at))) return true;
+  }
+  for (size_t at = 0; at < lines.size();) {
+    const size_t found = needles.find(lines.substr(at));
     if (found == std::string_view::npos) break;
     at += found;
-    if (any_matches(interest.patterns, take_line(lines, at))) return true;
+    if (any_matches(patterns, take_line(lines, at))) return true;
   }
   return false;
 }

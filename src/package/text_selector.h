@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -17,19 +19,21 @@ class TextSelector {
     bool in_everything = false;
     std::vector<const Pattern*> patterns;
     std::vector<const Pattern*> without_needle;
+    NeedleSet needles;  // of these patterns alone: one such as "= " would stop the search in every other file
 
-    bool is_none() const { return !in_everything && patterns.empty(); }
+    // `lines` is a whole file, or a run of whole lines.
+    bool is_met_by(std::string_view lines) const;
   };
 
-  explicit TextSelector(std::span<const Probe> probes);
+  explicit TextSelector(std::span<const Probe> probes) : probes_(probes) {}
 
-  Interest interest_in(std::string_view path) const;
-  // `lines` is a whole file, or a run of whole lines.
-  bool is_needed(const Interest& interest, std::string_view lines) const;
+  // Null for none. The result lives as long as the selector.
+  const Interest* interest_in(std::string_view path);
 
  private:
   std::span<const Probe> probes_;
-  NeedleSet needles_;
+  std::mutex mutex_;
+  std::map<std::vector<const Probe*>, Interest> interests_;
 };
 
 }  // namespace wheelgate
