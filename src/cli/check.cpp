@@ -25,7 +25,9 @@ void write_snapshot(const std::string& path, Examination& examination) {
 
 ExitStatus run_check(const Options& options) {
   const Inputs inputs = find_inputs(options.operands);
-  const Policy policy = load_policy(options.policy, inputs.paths());
+  PolicyOptions for_audit = options.policy;
+  for_audit.builtin_tests = BuiltinTests::skip;
+  const Policy policy = load_policy(for_audit, inputs.paths());
   const Closing closing(options, policy);
   Agenda agenda = agenda_for(policy, options, {Scope::package, Scope::release});
   agenda.queries.append_range(closing.queries());

@@ -78,8 +78,20 @@ void check_version(const Tree& node) {
   }
 }
 
+// A built-in file without its tests, if they come last.
+std::string_view without_tests(std::string_view toml) {
+  const size_t start = std::min(toml.find("\n[[test]]"), toml.size());
+  for (size_t at = toml.find("\n[", start); at != std::string_view::npos; at = toml.find("\n[", at + 1)) {
+    const std::string_view header = toml.substr(at + 1);
+    if (!header.starts_with("[[test") && !header.starts_with("[test.")) return toml;
+  }
+  return toml.substr(0, start);
+}
+
 class Reader {
  public:
+  explicit Reader(BuiltinTests tests) : tests_(tests) {}
+
   // `reference` is an entry of `extend`, written in a file in `folder`.
   void extend(const Tree& reference, const fs::path& folder) {
     const std::string& name = reference.string();
@@ -119,7 +131,8 @@ class Reader {
     const std::string name = reference.string().substr(std::string_view("builtin:").size());
     for (const EmbeddedFile& file : embedded_files()) {
       if (file.name == name + ".toml" || folder_name(file.name) == name) {
-        add(parse_toml(file.text, text("rules/{}", file.name)), {}, reference.string());
+        const std::string_view toml = tests_ == BuiltinTests::skip ? without_tests(file.text) : file.text;
+        add(parse_toml(toml, text("rules/{}", file.name)), {}, reference.string());
       }
     }
   }
@@ -157,6 +170,7 @@ class Reader {
     layers.rules[id] = table;
   }
 
+  BuiltinTests tests_;
   std::vector<std::string> open_;
   std::set<std::string> done_;
 };
@@ -186,8 +200,8 @@ std::optional<std::string> find_rule_file(std::span<const std::string> audited) 
   return std::nullopt;
 }
 
-Layers read_layers(const std::optional<std::string>& config, std::span<const std::string> extends) {
-  Reader reader;
+Layers read_layers(const std::optional<std::string>& config, std::span<const std::string> extends, BuiltinTests tests) {
+  Reader reader(tests);
   reader.extend("builtin:default", {});
   // Packs go under the user's file, so that it can adjust their rules.
   for (const std::string& name : extends) {

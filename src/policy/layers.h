@@ -32,8 +32,12 @@ struct Layers {
 // It passes over those inside `audited`: a package must not get to choose the rules that judge it.
 std::optional<std::string> find_rule_file(std::span<const std::string> audited);
 
+// Tests are over half of the built-in rules' text, and an audit has no use for them.
+enum class BuiltinTests { read, skip };
+
 // The default pack, the packs among `extends`, `config` if there is one, then the files among `extends`.
-Layers read_layers(const std::optional<std::string>& config, std::span<const std::string> extends);
+Layers read_layers(const std::optional<std::string>& config, std::span<const std::string> extends,
+                   BuiltinTests tests = BuiltinTests::read);
 
 // "builtin:NAME" for each pack.
 std::vector<std::string> builtin_packs();

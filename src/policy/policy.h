@@ -18,6 +18,7 @@ struct PolicyOptions {
   std::vector<std::string> select;
   std::vector<std::string> ignore;
   std::vector<std::string> targets;
+  BuiltinTests builtin_tests = BuiltinTests::read;
 };
 
 // All rules and what they rest on. It can be moved but not copied, as its parts point at each other.
