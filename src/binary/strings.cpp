@@ -84,7 +84,8 @@ std::vector<EmbeddedString> find_strings(std::string_view slice, const std::vect
     parallel_for(found.size(), request.jobs_for(range.size()), [&](size_t index) {
       const std::string_view window = window_of(range, index);
       for (const std::string_view run : matches_in(window, request.strings())) {
-        if ((total += sizeof(EmbeddedString) + run.size()) > most_string_bytes) {
+        total += sizeof(EmbeddedString) + run.size();
+        if (total > most_string_bytes) {
           fail(ErrorKind::limit, "the strings asked for take over {}", format_size(most_string_bytes));
         }
         found[index].push_back({.offset = static_cast<uint64_t>(run.data() - slice.data()), .text = std::string(run)});

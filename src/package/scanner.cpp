@@ -136,7 +136,8 @@ void Scanner::read_code_of(Member& member, Holder& held) const {
   try {
     std::atomic<uint64_t> touched = 0;
     const auto release = [&](std::string_view stretch) {
-      if ((touched += stretch.size()) < memory_size) return;
+      touched += stretch.size();
+      if (touched < memory_size) return;
       touched = 0;
       held.release_pages();
     };

@@ -8,7 +8,7 @@
 using namespace wheelgate;
 
 TEST_CASE("find_needle agrees with the standard library") {
-  std::mt19937 random(7);
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   const auto letters = [&](size_t count) {
     std::string result(count, '\0');
     for (char& c : result) c = "ab\0\xff"[random() % 4];
