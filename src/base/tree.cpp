@@ -94,4 +94,8 @@ void Tree::set(std::string_view key, Tree value) {
   }
 }
 
+std::span<const Tree> one_or_more(const Tree& node) {
+  return !node || node.is(Tree::Kind::list) ? std::span(node.items()) : std::span(&node, 1);
+}
+
 }  // namespace wheelgate

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -69,6 +70,9 @@ class Tree {
   std::vector<Tree> items_;
   std::vector<Entry> entries_;
 };
+
+// The items of a list, or any other value as a list of one. Empty for null.
+std::span<const Tree> one_or_more(const Tree& node);
 
 // Throws a `malformed` Error.
 Tree parse_json(std::string_view json);

@@ -15,10 +15,6 @@ const Tree& conda_index(const Package& package) {
   return package.conda && package.conda->index.is(Tree::Kind::table) ? package.conda->index : none;
 }
 
-std::span<const Tree> items_or_self(const Tree& tree) {
-  return tree.is(Tree::Kind::list) ? std::span(tree.items()) : std::span(&tree, 1);
-}
-
 void metadata(const Context& context, Sink& sink) {
   const Package& package = context.package;
   const std::string file = metadata_file(package);
@@ -29,7 +25,7 @@ void metadata(const Context& context, Sink& sink) {
     for (const Headers::Field& field : package.metadata->fields) add(field.name, field.value);
   }
   for (const auto& [key, value] : conda_index(package).entries()) {
-    for (const Tree& item : items_or_self(value)) {
+    for (const Tree& item : one_or_more(value)) {
       if (item && !item.is(Tree::Kind::list) && !item.is(Tree::Kind::table)) add(key, item.scalar());
     }
   }
@@ -110,7 +106,7 @@ std::vector<std::string> metadata_values(const Package& package, std::string_vie
 
 std::vector<std::string> index_strings(const Package& package, std::string_view key) {
   std::vector<std::string> strings;
-  for (const Tree& item : items_or_self(conda_index(package)[key])) {
+  for (const Tree& item : one_or_more(conda_index(package)[key])) {
     if (item.is(Tree::Kind::string)) strings.push_back(item.string());
   }
   return strings;

@@ -83,10 +83,7 @@ void check_coverage(const ReleasePackage& package, const SpecifierSet& required,
 }
 
 std::optional<Excuse> python_disagreements(const ReleaseContext& release, Sink& sink) {
-  std::vector<Identity> wheels;
-  for (const ReleasePackage& package : release.packages) {
-    if (package.identity.format == PackageFormat::wheel) wheels.push_back(package.identity);
-  }
+  const std::vector<Identity> wheels = wheels_of(release);
   // One job's share of a release, built for a single Python, says nothing about the others.
   const bool shows_coverage = release.is_whole && !wheels.empty() && pythons_built_for(wheels).size() != 1;
   bool has_floor = false;

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "facts/release.h"
+#include "facts/contents.h"
 #include "model/specifier.h"
 #include "model/tag.h"
 
@@ -26,14 +26,6 @@ std::string kind_of(std::string_view python) {
   std::string kind(python);
   std::erase_if(kind, is_digit);
   return kind;
-}
-
-std::vector<Identity> wheels_of(const ReleaseContext& release) {
-  std::vector<Identity> wheels;
-  for (const ReleasePackage& package : release.packages) {
-    if (package.identity.format == PackageFormat::wheel) wheels.push_back(package.identity);
-  }
-  return wheels;
 }
 
 struct Matrix {
@@ -100,14 +92,13 @@ std::optional<Excuse> missing_wheels(const ReleaseContext& release, Sink& sink) 
   if (std::ranges::none_of(release.packages, is_for_pip)) return not_applicable("no wheel or sdist");
   if (!release.is_whole)
     return is_stated ? skipped("needs the folder with the whole release") : not_applicable("not a whole release");
-  for (const std::string& source : table["except"].strings()) matrix.exceptions.emplace_back(source);
+  matrix.exceptions = patterns_of(table["except"]);
   if (!is_stated) {
-    for (const std::string& source : table["never-built"].strings()) matrix.exceptions.emplace_back(source);
+    matrix.exceptions.append_range(patterns_of(table["never-built"]));
     if (report_inferred_holes(wheels, matrix.exceptions, sink)) return std::nullopt;
     return not_applicable("too few wheels to infer a matrix");
   }
-  for (const Tree& python :
-       table["pythons"].is(Tree::Kind::list) ? table["pythons"].items() : std::vector{table["pythons"]}) {
+  for (const Tree& python : one_or_more(table["pythons"])) {
     const std::optional<PythonTag> tag = parse_python_tag(python.string());
     if (!tag || !tag->minor)
       fail(ErrorKind::usage, "{}: '{}' is not a Python such as cp312 or cp313t", python.origin, python.string());
@@ -130,6 +121,14 @@ const RegisterFacts registration{
 };
 
 }  // namespace
+
+std::vector<Identity> wheels_of(const ReleaseContext& release) {
+  std::vector<Identity> wheels;
+  for (const ReleasePackage& package : release.packages) {
+    if (package.identity.format == PackageFormat::wheel) wheels.push_back(package.identity);
+  }
+  return wheels;
+}
 
 std::vector<std::string> pythons_built_for(std::span<const Identity> wheels) {
   std::vector<std::string> pythons;

@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "model/identity.h"
+#include "facts/release.h"
 
 namespace wheelgate {
+
+std::vector<Identity> wheels_of(const ReleaseContext& release);
 
 // The Pythons that the wheels are built for one by one, oldest first; abi3 and py3 wheels add none.
 std::vector<std::string> pythons_built_for(std::span<const Identity> wheels);

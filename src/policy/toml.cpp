@@ -74,10 +74,6 @@ std::string to_toml(const Tree& value) {
   return printed(toml::toml_formatter(node, toml::format_flags::none));
 }
 
-std::span<const Tree> one_or_more(const Tree& node) {
-  return !node || node.is(Tree::Kind::list) ? std::span(node.items()) : std::span(&node, 1);
-}
-
 void reject(const Tree& node, std::string_view message) {
   fail(ErrorKind::usage, "{}{}{}", node.origin, node.origin.empty() ? "" : ": ", message);
 }

@@ -14,9 +14,6 @@ Tree parse_toml(std::string_view toml, const std::string& name);
 // `value` as it would be written after an equals sign.
 std::string to_toml(const Tree& value);
 
-// The items of a list, or any other value as a list of one.
-std::span<const Tree> one_or_more(const Tree& node);
-
 // Throws a `usage` Error that starts with where `node` was written.
 [[noreturn]] void reject(const Tree& node, std::string_view message);
 
