@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "archive/limits.h"
 #include "archive/source.h"
 #include "archive/stream.h"
 #include "model/package.h"
@@ -44,7 +43,7 @@ struct Zip {
 bool ends_like_zip(const Source& source);
 
 // Reads the end of the source and its central directory, and nothing else. Throws an Error if there is none to read.
-Zip read_zip_directory(const Source& source, const Limits& limits);
+Zip read_zip_directory(const Source& source);
 
 // Reads every local header, compares it with the directory, and accounts for every byte between them.
 void check_zip_layout(const Source& source, Zip& zip);

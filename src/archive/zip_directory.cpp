@@ -10,6 +10,7 @@
 #include "archive/zip.h"
 #include "archive/zip_extras.h"
 #include "base/bytes.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace wheelgate {
@@ -147,18 +148,18 @@ bool ends_like_zip(const Source& source) {
   return tail.record + end_record_size + Bytes(tail.bytes).u16(tail.record + 20) == tail.bytes.size();
 }
 
-Zip read_zip_directory(const Source& source, const Limits& limits) {
+Zip read_zip_directory(const Source& source) {
   Zip zip;
   const DirectoryPlace place = locate_directory(source, zip);
   if (place.size > place.end || place.stated_offset > place.end - place.size) {
     malformed("the zip directory is not where the end record says: a part of the archive is missing");
   }
-  enforce(limits, &Limits::metadata_size, place.size, "the size of the zip directory");
+  enforce(Limit::metadata_size, place.size, "the size of the zip directory");
   zip.directory_offset = place.end - place.size;
   const std::string directory = read_range(source, zip.directory_offset, place.size);
   for (uint64_t at = 0; at < directory.size();) {
     at += read_header(Bytes(directory).from(at), zip);
-    enforce(limits, &Limits::members, zip.entries.size(), "the number of members");
+    enforce(Limit::members, zip.entries.size(), "the number of members");
     uint64_t& offset = zip.entries.back().header_offset;
     offset = std::min(offset, source.size()) + zip.directory_offset - place.stated_offset;
   }

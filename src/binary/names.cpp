@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace wheelgate {
 namespace {
 
 constexpr uint64_t most_name_bytes = 768 << 20;
-constexpr uint64_t most_symbols = 10'000'000;
 constexpr uint64_t smallest_block = 1 << 10;
 constexpr uint64_t largest_block = 1 << 20;
 constexpr uint64_t most_passes = 16;
@@ -42,8 +42,6 @@ std::string_view StringTable::at(uint64_t offset) {
   return name;
 }
 
-void check_symbol_count(uint64_t count) {
-  if (count > most_symbols) fail(ErrorKind::limit, "it has over {} symbols", most_symbols);
-}
+void check_symbol_count(uint64_t count) { enforce(Limit::symbols, count, "the number of symbols"); }
 
 }  // namespace wheelgate

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "cli/completions.h"
 #include "cli/console.h"
@@ -65,7 +66,7 @@ class Parser {
       print_diagnostic(app_.help());
       fail(ErrorKind::usage, "a command is needed, such as: wheelgate check dist/");
     }
-    for (const std::string& setting : limits_) set_limit(options_.limits, setting);
+    for (const std::string& setting : limits_) set_limit(setting);
     return options_;
   }
 

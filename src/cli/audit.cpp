@@ -102,7 +102,7 @@ Examination examine(const Inputs& inputs, const Policy& policy, const Agenda& ag
   std::vector<Input> queue = inputs.found;
   std::ranges::stable_sort(queue, std::greater(), &Input::size);
   Progress progress(inputs.total_size());
-  ScanOptions scan{options.jobs, [&](uint64_t bytes) { progress.advance(bytes); }, options.limits};
+  ScanOptions scan{options.jobs, [&](uint64_t bytes) { progress.advance(bytes); }};
 
   // An input that is more than its share of what is left gets all the threads; the rest get one each.
   std::span<const Input> left = queue;

@@ -110,7 +110,7 @@ std::vector<Package> read_all(std::span<const std::string> operands, const ScanP
   for (const std::string& path : inputs.snapshots)
     fail(ErrorKind::usage, "{}: this takes a package, not its snapshot", path);
   Progress progress(inputs.total_size());
-  const ScanOptions scan{options.jobs, [&](uint64_t bytes) { progress.advance(bytes); }, options.limits};
+  const ScanOptions scan{options.jobs, [&](uint64_t bytes) { progress.advance(bytes); }};
   std::vector<Package> packages;
   for (const Input& input : inputs.found) {
     try {

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "archive/limits.h"
 #include "model/outcome.h"
 #include "policy/policy.h"
 
@@ -42,7 +41,6 @@ struct Options {
   std::string color = "auto";
   std::string shell;
   unsigned jobs = 1;
-  Limits limits;
   bool shows_all = false;
   bool shows_waivers = false;
   bool tests_builtin = false;

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "base/hash.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/site_path.h"
 #include "package/formats.h"
@@ -111,14 +112,14 @@ bool has_conda_metadata(const Package& package) {
   return package.find("info/index.json") != nullptr || package.find("info/paths.json") != nullptr;
 }
 
-void describe_conda(Package& package, const Limits& limits) {
+void describe_conda(Package& package) {
   // A parsed value takes a hundred times the room of its text. Each member accounts for about four.
   for (const Member& member : package.members) {
     if (!member.text || folder_name(member.path) != "info" || !is_metadata(member.path)) continue;
     const bool is_json = member.path.ends_with(".json");
     const uint64_t entries =
         is_json ? std::ranges::count(*member.text, ',') / 4 : std::ranges::count(*member.text, '\n');
-    enforce(limits, &Limits::members, entries, "the number of entries in " + member.path);
+    enforce(Limit::members, entries, "the number of entries in " + member.path);
   }
   package.format = PackageFormat::conda;
   CondaDetails& conda = package.conda.emplace();

@@ -16,7 +16,7 @@ void describe_wheel(Package& package);
 void verify_record(Package& package, const Reopen& reopen, const ScanOptions& options);
 
 bool has_conda_metadata(const Package& package);
-void describe_conda(Package& package, const Limits& limits);
+void describe_conda(Package& package);
 // Adds a Flaw wherever info/paths.json and the members disagree.
 void verify_conda_paths(Package& package);
 

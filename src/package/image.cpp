@@ -10,6 +10,7 @@
 
 #include "archive/tar.h"
 #include "base/hash.h"
+#include "base/limits.h"
 #include "base/parallel.h"
 #include "base/scratch.h"
 #include "base/text.h"
@@ -37,7 +38,6 @@ struct Image {
 
 struct Layout {
   FindBlob find;
-  const Limits& limits;
 
   Blob blob(const std::string& path) const {
     std::optional<Blob> found = find(path);
@@ -47,7 +47,7 @@ struct Layout {
 
   Tree json(const std::string& path) const {
     const Blob found = blob(path);
-    enforce(limits, &Limits::metadata_size, found.size, "the size of " + path);
+    enforce(Limit::metadata_size, found.size, "the size of " + path);
     try {
       return parse_json(read_range(*found.source, found.offset, found.size));
     } catch (const Error& error) {
@@ -231,7 +231,7 @@ void read_image(const Source& tar, Codec codec, Scanner& scanner, Package& packa
     const auto found = blobs.find(path);
     return found == blobs.end() ? std::nullopt : std::optional(found->second);
   };
-  read_layout({find, scanner.options().limits}, scanner, package);
+  read_layout({find}, scanner, package);
 }
 
 void read_image(const std::string& folder, Scanner& scanner, Package& package) {
@@ -244,7 +244,7 @@ void read_image(const std::string& folder, Scanner& scanner, Package& package) {
     const auto file = std::make_shared<const FileSource>(real);
     return Blob{file, 0, file->size()};
   };
-  read_layout({find, scanner.options().limits}, scanner, package);
+  read_layout({find}, scanner, package);
 }
 
 }  // namespace wheelgate

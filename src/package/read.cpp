@@ -120,7 +120,7 @@ void finish_wheel(Package& package, const Reopen& reopen, const ScanOptions& opt
 }
 
 void finish_conda(Package& package, const ScanOptions& options) {
-  describe_conda(package, options.limits);
+  describe_conda(package);
   if (!options.metadata_only) verify_conda_paths(package);
 }
 

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "archive/limits.h"
 #include "archive/source.h"
 #include "model/package.h"
 #include "model/scan_plan.h"
@@ -20,7 +19,6 @@ struct ScanOptions {
   unsigned jobs = 1;
   // Called from any thread with the number of the input's bytes that were consumed since the last call.
   std::function<void(uint64_t)> on_progress;
-  Limits limits;
   // Of a zip, reads only the directory and the metadata files; of a .conda, only info/. Other members have names and
   // sizes at most, and no hash is verified. For a source that is costly to read.
   bool metadata_only = false;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/hash.h"
+#include "base/limits.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "package/formats.h"
@@ -78,9 +79,9 @@ std::optional<Flaw> verify(const Claim& claim, const Reopen& reopen) {
 }
 
 // Reads the rows, and reports those without a member and the members without a row.
-std::vector<Claim> match_rows(Package& package, const Member& record, const Limits& limits) {
+std::vector<Claim> match_rows(Package& package, const Member& record) {
   const auto note = [&](std::string file, std::string code, std::string detail) {
-    enforce(limits, &Limits::members, package.flaws.size(), "the number of faults in RECORD");
+    enforce(Limit::members, package.flaws.size(), "the number of faults in RECORD");
     package.flaws.push_back({Flaw::Kind::record, std::move(file), std::move(code), std::move(detail)});
   };
   const std::array signatures = {record.path + ".jws", record.path + ".p7s"};
@@ -121,7 +122,7 @@ void verify_record(Package& package, const Reopen& reopen, const ScanOptions& op
     package.flaws.push_back({Flaw::Kind::record, folder, "missing-record", "the wheel has no .dist-info/RECORD"});
     return;
   }
-  const std::vector<Claim> claims = match_rows(package, *record, options.limits);
+  const std::vector<Claim> claims = match_rows(package, *record);
   std::vector<std::optional<Flaw>> found(claims.size());
   parallel_for(claims.size(), options.jobs, [&](size_t index) { found[index] = verify(claims[index], reopen); });
   for (std::optional<Flaw>& flaw : found) {

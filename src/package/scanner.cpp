@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/hash.h"
+#include "base/limits.h"
 #include "base/scratch.h"
 #include "base/text.h"
 #include "binary/read.h"
@@ -69,22 +70,20 @@ Scanner::Scanner(const ScanPlan& plan, const ScanOptions& options, uint64_t pack
     : plan_(plan), options_(options), packed_size_(packed_size), texts_(plan.texts) {}
 
 void Scanner::admit(const Member& member) {
-  const Limits& limits = options_.limits;
-  enforce(limits, &Limits::members, ++members_, "the number of members");
-  enforce(limits, &Limits::path_length, std::max(member.path.size(), member.link_target.size()),
-          "the length of a path");
+  enforce(Limit::members, ++members_, "the number of members");
+  enforce(Limit::path_length, std::max(member.path.size(), member.link_target.size()), "the length of a path");
   admit_size(member.size);
-  if (is_metadata(member.path)) enforce(limits, &Limits::metadata_size, member.size, "the size of " + member.path);
+  if (is_metadata(member.path)) enforce(Limit::metadata_size, member.size, "the size of " + member.path);
 }
 
 void Scanner::admit_size(uint64_t size) {
   // Checked alone first, so that the sum cannot wrap.
-  enforce_unpacked_size(options_.limits, size, packed_size_);
-  enforce_unpacked_size(options_.limits, unpacked_size_ += size, packed_size_);
+  enforce_unpacked_size(size, packed_size_);
+  enforce_unpacked_size(unpacked_size_ += size, packed_size_);
 }
 
 void Scanner::admit_text(uint64_t size) {
-  enforce(options_.limits, &Limits::kept_text, kept_text_ += size, "the text that the rules need");
+  enforce(Limit::kept_text, kept_text_ += size, "the text that the rules need");
 }
 
 void Scanner::scan(Member& member, Reader data) {
@@ -163,8 +162,7 @@ void Scanner::keep_if_needed(Member& member, const TextSelector::Interest& inter
   }
   if (!is_needed) return;
   try {
-    if (!is_metadata(member.path))
-      enforce(options_.limits, &Limits::text_size, whole.size(), "a text that a rule needs");
+    if (!is_metadata(member.path)) enforce(Limit::text_size, whole.size(), "a text that a rule needs");
   } catch (const Error& error) {
     member.problem = {Problem::Stage::archive, error.kind(), error.what()};
     return;

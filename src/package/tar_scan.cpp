@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "archive/tar.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "package/containers.h"
 
@@ -62,7 +63,7 @@ Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner) {
   Reader counted = [&scanner, tar = decompress(codec, std::move(packed)),
                     size = uint64_t{0}](std::span<char> buffer) mutable {
     const size_t count = tar(buffer);
-    enforce_unpacked_size(scanner.options().limits, size += count, scanner.packed_size());
+    enforce_unpacked_size(size += count, scanner.packed_size());
     return count;
   };
   return scanner.options().jobs > 1 ? chunks_read_ahead(std::move(counted)) : chunks_of(std::move(counted));

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "archive/zip.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "package/containers.h"
 
@@ -16,7 +17,7 @@ namespace wheelgate {
 namespace {
 
 Zip open_zip(const Source& source, const ScanOptions& options, Package& package) {
-  Zip zip = read_zip_directory(source, options.limits);
+  Zip zip = read_zip_directory(source);
   if (!options.metadata_only) check_zip_layout(source, zip);
   for (Flaw& flaw : zip.flaws) flaw.file = member_path(flaw.file);
   package.flaws = std::move(zip.flaws);
@@ -95,7 +96,7 @@ void scan_conda_zip(const Source& source, Scanner& scanner, Package& package) {
       if (&entry == &info || &entry == &files) {
         std::ranges::move(scan_tar(Codec::zstd, open, scanner), std::back_inserter(package.members));
       } else {
-        enforce(scanner.options().limits, &Limits::metadata_size, entry.size, "its size");
+        enforce(Limit::metadata_size, entry.size, "its size");
         scanner.admit({.path = entry.name, .size = entry.size});
         read_whole(open());
       }

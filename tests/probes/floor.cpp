@@ -56,7 +56,7 @@ uint64_t inflate_and_hash(const Source& source, const ZipEntry& entry, Workspace
 
 int main(int /*count*/, char** words) try {
   const FileSource source(words[1]);
-  Zip zip = read_zip_directory(source, {});
+  Zip zip = read_zip_directory(source);
   check_zip_layout(source, zip);
   const auto space = std::make_unique<Workspace>();
   const auto start = std::chrono::steady_clock::now();

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/hash.h"
+#include "base/limits.h"
 #include "package/read.h"
 
 using namespace wheelgate;
@@ -54,7 +55,7 @@ int main(int count, char** words) try {
   for (int i = 3; i < count; ++i) {
     const std::string_view flag = words[i];
     if (flag == "--metadata-only") options.metadata_only = true;
-    if (flag == "--limit") set_limit(options.limits, words[++i]);
+    if (flag == "--limit") set_limit(words[++i]);
     if (flag == "--text") {
       plan.texts.push_back({Filter({words[i + 1]}, GlobMode::path), {Pattern(words[i + 2])}});
       i += 2;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,12 @@ FIXTURES = ROOT / "fixtures"
 def run(*words, **options):
     command = [BUILD / "wheelgate", *map(str, words)]
     return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def capped():
+    """For `preexec_fn`: 1 GiB of memory, and 10 s of processor time, which a busy machine does not use up."""
+    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
 
 
 @dataclass

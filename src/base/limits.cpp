@@ -1,0 +1,75 @@
+#include "base/limits.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+enum class Unit { count, bytes };
+
+struct Row {
+  Limit limit;
+  std::string_view name;
+  Unit unit;
+  uint64_t value;
+};
+
+constinit std::array rows{
+    Row{Limit::members, "members", Unit::count, 1'000'000},
+    Row{Limit::unpacked_size, "unpacked-size", Unit::bytes, 200ULL << 30},
+    Row{Limit::ratio, "ratio", Unit::count, 200},
+    Row{Limit::path_length, "path-length", Unit::count, 4096},
+    Row{Limit::metadata_size, "metadata-size", Unit::bytes, 128 << 20},
+    Row{Limit::text_size, "text-size", Unit::bytes, 64 << 20},
+    Row{Limit::kept_text, "kept-text", Unit::bytes, 512 << 20},
+    Row{Limit::symbols, "symbols", Unit::count, 10'000'000},
+    Row{Limit::demangled_length, "demangled-length", Unit::bytes, 256 << 10},
+    Row{Limit::nesting, "nesting", Unit::count, 200},
+    Row{Limit::response_size, "response-size", Unit::bytes, 512 << 20},
+};
+
+const Row& row_of(Limit limit) { return *std::ranges::find(rows, limit, &Row::limit); }
+
+}  // namespace
+
+void set_limit(std::string_view setting) {
+  const std::vector<std::string_view> parts = split(setting, '=');
+  std::vector<std::string> names;
+  for (Row& row : rows) {
+    names.emplace_back(row.name);
+    if (row.name != trim(parts.front())) continue;
+    const std::optional<uint64_t> value = parts.size() == 2 ? parse_size(trim(parts.back())) : std::nullopt;
+    if (!value) {
+      fail(ErrorKind::usage, "'{}' is not like {}={}", setting, row.name, row.unit == Unit::bytes ? "2GiB" : "5000");
+    }
+    row.value = *value;
+    return;
+  }
+  fail(ErrorKind::usage, "there is no limit '{}'; there are {}", parts.front(), join(names, ", "));
+}
+
+uint64_t value_of(Limit limit) { return row_of(limit).value; }
+
+void exceed(Limit limit, std::string_view what) {
+  const Row& row = row_of(limit);
+  fail(ErrorKind::limit, "{} is over the limit of {}; raise it with --limit {}=VALUE", what,
+       row.unit == Unit::bytes ? format_size(row.value) : std::to_string(row.value), row.name);
+}
+
+void enforce(Limit limit, uint64_t value, std::string_view what) {
+  if (value > value_of(limit)) exceed(limit, what);
+}
+
+void enforce_unpacked_size(uint64_t unpacked, uint64_t packed) {
+  enforce(Limit::unpacked_size, unpacked, "the unpacked size");
+  if (unpacked <= 1 << 30) return;
+  enforce(Limit::ratio, unpacked / std::max<uint64_t>(packed, 1), "the ratio of unpacked to packed size");
+}
+
+}  // namespace wheelgate

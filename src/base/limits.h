@@ -1,0 +1,39 @@
+#pragma once
+
+// What one input may ask of the machine. The defaults, in limits.cpp, are far above what real packages need.
+// The limits hold for the whole process, as even the JSON parser and the demanglers have some.
+
+#include <cstdint>
+#include <string_view>
+
+namespace wheelgate {
+
+enum class Limit {
+  members,
+  unpacked_size,
+  ratio,
+  path_length,
+  metadata_size,
+  text_size,
+  kept_text,
+  symbols,
+  demangled_length,
+  nesting,
+  response_size,
+};
+
+// Applies "NAME=VALUE", such as "text-size=1GiB", before any thread starts. Throws a `usage` Error.
+void set_limit(std::string_view setting);
+
+uint64_t value_of(Limit limit);
+
+// Throws a `limit` Error, which says that `what` is over the limit and how to raise it.
+[[noreturn]] void exceed(Limit limit, std::string_view what);
+
+// The same, if `value` is over it.
+void enforce(Limit limit, uint64_t value, std::string_view what);
+
+// The limits on size and ratio.
+void enforce_unpacked_size(uint64_t unpacked, uint64_t packed);
+
+}  // namespace wheelgate
