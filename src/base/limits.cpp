@@ -31,7 +31,12 @@ constinit std::array rows{
     Row{Limit::symbols, "symbols", Unit::count, 10'000'000},
     Row{Limit::demangled_length, "demangled-length", Unit::bytes, 256 << 10},
     Row{Limit::nesting, "nesting", Unit::count, 200},
-    Row{Limit::response_size, "response-size", Unit::bytes, 512 << 20},
+    Row{Limit::response_size, "response-size", Unit::bytes, 64 << 20},
+    Row{Limit::repodata_size, "repodata-size", Unit::bytes, 2ULL << 30},
+    Row{Limit::download_size, "download-size", Unit::bytes, 32ULL << 30},
+    Row{Limit::dependencies, "dependencies", Unit::count, 12'000},
+    Row{Limit::parsed_size, "parsed-size", Unit::bytes, 512 << 20},
+    Row{Limit::terms, "terms", Unit::count, 1000},
 };
 
 const Row& row_of(Limit limit) { return *std::ranges::find(rows, limit, &Row::limit); }

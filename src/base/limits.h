@@ -20,6 +20,11 @@ enum class Limit {
   demangled_length,
   nesting,
   response_size,
+  repodata_size,
+  download_size,
+  dependencies,
+  parsed_size,
+  terms,
 };
 
 // Applies "NAME=VALUE", such as "text-size=1GiB", before any thread starts. Throws a `usage` Error.
@@ -32,6 +37,14 @@ uint64_t value_of(Limit limit);
 
 // The same, if `value` is over it.
 void enforce(Limit limit, uint64_t value, std::string_view what);
+
+// Adds up the memory that the parsed form of one document takes, which can be a hundred times its text.
+struct ParsedSize {
+  std::string_view what;
+  uint64_t bytes = 0;
+
+  void add(uint64_t more) { enforce(Limit::parsed_size, bytes += more, what); }
+};
 
 // The limits on size and ratio.
 void enforce_unpacked_size(uint64_t unpacked, uint64_t packed);
