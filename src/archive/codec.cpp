@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cerrno>
 #include <cstring>
 #include <memory>
 #include <utility>
@@ -81,7 +83,10 @@ class Inflater {
 
 class ZstdDecoder {
  public:
-  explicit ZstdDecoder(Reader compressed) : compressed_(chunks_of(std::move(compressed))) {}
+  explicit ZstdDecoder(Reader compressed) : compressed_(chunks_of(std::move(compressed))) {
+    const int bits = std::bit_width(value_of(Limit::window_size)) - 1;
+    ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, std::clamp(bits, 10, 31));
+  }
 
   size_t read(std::span<char> buffer) {
     ZSTD_outBuffer output{buffer.data(), buffer.size(), 0};
@@ -94,8 +99,9 @@ class ZstdDecoder {
       const size_t before = output.pos;
       const size_t status = ZSTD_decompressStream(context_.get(), &output, &input_);
       if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge) {
-        fail(ErrorKind::unsupported, "the zstd data needs a window of more than 128 MiB, which decoders refuse");
+        exceed(Limit::window_size, "the window that the zstd data needs");
       }
+      if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw std::bad_alloc();
       if (ZSTD_isError(status) != 0) malformed("the zstd data is damaged: {}", ZSTD_getErrorName(status));
       is_between_frames_ = status == 0;
       if (input_.size == 0 && output.pos == before && status != 0) malformed("the zstd data is cut short");
@@ -122,21 +128,33 @@ class FilterDecoder {
       fail(ErrorKind::unsupported, "this build cannot read {} data", to_string(codec));
     }
     archive_read_support_format_raw(archive_.get());
+    archive_read_support_format_empty(archive_.get());
     archive_entry* entry = nullptr;
     check(archive_.open());
+    // libarchive applies a filter as often as the data looks like it: perhaps never, perhaps twice.
+    const int times = archive_filter_count(archive_.get()) - 1;
+    if (times == 0) malformed("the {} data is damaged at its start", to_string(codec));
+    if (times > 1) fail(ErrorKind::unsupported, "it is compressed with {} twice", to_string(codec));
     check(archive_read_next_header(archive_.get(), &entry));
+    is_empty_ = archive_format(archive_.get()) == ARCHIVE_FORMAT_EMPTY;
   }
 
-  size_t read(std::span<char> buffer) { return check(archive_read_data(archive_.get(), buffer.data(), buffer.size())); }
+  size_t read(std::span<char> buffer) {
+    const size_t count = is_empty_ ? 0 : check(archive_read_data(archive_.get(), buffer.data(), buffer.size()));
+    if (count == 0) archive_.expect_end_of("compressed data");
+    return count;
+  }
 
  private:
   int64_t check(int64_t status) {
+    if (status < 0 && archive_errno(archive_.get()) == ENOMEM) throw std::bad_alloc();
     if (status < 0) malformed("the {} data is damaged or cut short: {}", to_string(codec_), archive_.cause());
     return status;
   }
 
   LibArchive archive_;
   Codec codec_;
+  bool is_empty_ = false;
 };
 
 template <typename Decoder, typename... Args>

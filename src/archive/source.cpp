@@ -11,6 +11,15 @@
 #include "base/error.h"
 
 namespace wheelgate {
+namespace {
+
+// The time of the last change is one that no writer can set back.
+std::array<int64_t, 5> version_of(const struct stat& status) {
+  return {static_cast<int64_t>(status.st_dev), static_cast<int64_t>(status.st_ino), status.st_size,
+          status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+}
+
+}  // namespace
 
 std::string read_range(const Source& source, uint64_t offset, uint64_t length) {
   if (offset >= source.size()) return "";
@@ -36,6 +45,14 @@ void FileSource::measure() {
     fail(ErrorKind::io, "is a pipe or a device, not a regular file; save the package to a file first");
   }
   size_ = status.st_size;
+  version_ = version_of(status);
+}
+
+void FileSource::expect_unchanged(const std::string& path) const {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || version_of(status) != version_) {
+    fail(ErrorKind::io, "was changed while it was being read");
+  }
 }
 
 void FileSource::read(uint64_t offset, std::span<char> buffer) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -31,11 +32,15 @@ class FileSource final : public Source {
   uint64_t size() const override { return size_; }
   void read(uint64_t offset, std::span<char> buffer) const override;
 
+  // Throws an `io` Error if the file was written to since it was opened, or if `path` now names another.
+  void expect_unchanged(const std::string& path) const;
+
  private:
   void measure();
 
   int descriptor_;
   uint64_t size_ = 0;
+  std::array<int64_t, 5> version_{};
 };
 
 }  // namespace wheelgate

@@ -16,6 +16,40 @@ namespace {
 
 std::string string_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
+uint64_t octal(std::string_view field) { return std::strtoull(std::string(field).c_str(), nullptr, 8); }
+
+[[noreturn]] void refuse(std::string_view path, std::string_view oddity) {
+  fail(ErrorKind::unsupported, "tar readers disagree on {}: {}", path, oddity);
+}
+
+// Python's tarfile unpacks sdists and conda packages. Where it would find other members than libarchive, we would
+// audit what nobody installs. `headers` are all that came before the data of `path`.
+void check_headers(std::string_view headers, std::string_view path) {
+  const auto moves_members = [](std::string_view records) {
+    return std::ranges::any_of(std::array{" path=", " linkpath=", " size=", " GNU.sparse."},
+                               [&](const char* key) { return records.contains(key); });
+  };
+  bool has_long_name = false;
+  bool has_pax_name = false;
+  while (headers.size() >= tar_block_size) {
+    const char type = headers[156];
+    if (!std::string_view("xXgLKVA").contains(type)) {
+      const bool is_posix = headers.substr(257, 6) == std::string_view("ustar", 6);
+      if (!is_posix && type != 'S' && headers[345] != '\0') refuse(path, "its header has a prefix, but is not POSIX's");
+      break;
+    }
+    const std::string_view body = headers.substr(tar_block_size, octal(headers.substr(124, 12)));
+    if (static_cast<uint8_t>(headers[124]) > 127) refuse(path, "the size of an extended header is in binary");
+    if (type == 'g' && moves_members(body)) refuse(path, "a global header sets its name or size");
+    if ((type == 'V' || type == 'A') && !body.empty()) refuse(path, "a label or an ACL before it holds data");
+    has_long_name |= type == 'L' || type == 'K';
+    has_pax_name |= (type == 'x' || type == 'X') && moves_members(body);
+    const size_t blocks = 1 + (body.size() + tar_block_size - 1) / tar_block_size;
+    headers.remove_prefix(std::min(blocks * tar_block_size, headers.size()));
+  }
+  if (has_long_name && has_pax_name) refuse(path, "it has both GNU and pax headers");
+}
+
 Member describe(archive_entry* entry) {
   Member member{.path = string_or_empty(archive_entry_pathname(entry)), .mode = archive_entry_perm(entry)};
   if (archive_entry_hardlink(entry) != nullptr) {
@@ -29,7 +63,24 @@ Member describe(archive_entry* entry) {
   } else {
     member.type = archive_entry_filetype(entry) == AE_IFDIR ? MemberType::directory : MemberType::special;
   }
+  if (member.type != MemberType::file && archive_entry_size(entry) > 0) {
+    refuse(member.path, "it is not a file, but holds data");
+  }
   return member;
+}
+
+[[noreturn]] void give_up(const LibArchive& tar) {
+  malformed("the tar archive is damaged or cut short: {}", tar.cause());
+}
+
+// Null at the end.
+archive_entry* next_entry(const LibArchive& tar) {
+  archive_entry* entry = nullptr;
+  const int status = archive_read_next_header(tar.get(), &entry);
+  if (status == ARCHIVE_EOF) return nullptr;
+  // The program stays in the C locale, where libarchive warns of a name that is not ASCII and keeps its bytes.
+  if (status != ARCHIVE_OK && (status != ARCHIVE_WARN || !tar.cause().contains("converted"))) give_up(tar);
+  return entry;
 }
 
 // The data of the current entry, with the holes of a sparse file filled in.
@@ -41,7 +92,7 @@ Chunks entry_data(const LibArchive& tar, uint64_t size) {
       size_t count = 0;
       la_int64_t offset = 0;
       const int status = archive_read_data_block(tar.get(), &bytes, &count, &offset);
-      if (status < ARCHIVE_OK) malformed("the tar archive is damaged or cut short: {}", tar.cause());
+      if (status < ARCHIVE_OK) give_up(tar);
       start = status == ARCHIVE_EOF ? size : offset;
       if (start < position || start > size || count > size - start) malformed("a sparse file's map is damaged");
       block = {static_cast<const char*>(bytes), count};
@@ -63,7 +114,7 @@ bool starts_like_tar(std::string_view first_block) {
   // The oldest dialect has no magic number, only a checksum in octal.
   uint64_t sum = 0;
   for (size_t i = 0; i < header.size(); ++i) sum += i >= 148 && i < 156 ? ' ' : static_cast<uint8_t>(header[i]);
-  return sum == std::strtoull(std::string(header.substr(148, 8)).c_str(), nullptr, 8);
+  return sum == octal(header.substr(148, 8));
 }
 
 std::vector<Flaw> read_tar(Chunks tar, EndMark end_mark, const TarVisitor& visit) {
@@ -71,24 +122,22 @@ std::vector<Flaw> read_tar(Chunks tar, EndMark end_mark, const TarVisitor& visit
   archive_read_support_format_tar(archive.get());
   archive_read_support_format_empty(archive.get());
   archive_read_set_format_option(archive.get(), "tar", "mac-ext", nullptr);
-  if (archive.open() != ARCHIVE_OK) malformed("the tar archive is damaged: {}", archive.cause());
+  archive.start_recording();
+  if (archive.open() != ARCHIVE_OK) give_up(archive);
   std::vector<Flaw> flaws;
-  for (;;) {
-    archive_entry* entry = nullptr;
-    const int status = archive_read_next_header(archive.get(), &entry);
-    if (status == ARCHIVE_EOF) break;
-    // The program stays in the C locale, where libarchive warns of a name that is not ASCII and keeps its bytes.
-    const bool is_read = status == ARCHIVE_OK || (status == ARCHIVE_WARN && archive.cause().contains("converted"));
-    if (!is_read) malformed("the tar archive is damaged or cut short: {}", archive.cause());
+  for (archive_entry* entry = next_entry(archive); entry != nullptr; entry = next_entry(archive)) {
     Member member = describe(entry);
+    check_headers(archive.stop_recording(), member.path);
     if (archive_entry_sparse_count(entry) > 0 && flaws.empty()) {
       flaws.push_back({Flaw::Kind::ambiguous, member.path, "sparse-member", "it is stored as a sparse file"});
     }
     Chunks data = entry_data(archive, member.size);
-    visit(std::move(member), archive_filter_bytes(archive.get(), 0), data);
+    visit(std::move(member), archive.position(), data);
+    if (archive_read_data_skip(archive.get()) != ARCHIVE_OK) give_up(archive);
+    archive.start_recording();
   }
-  const bool has_end_mark = archive_filter_bytes(archive.get(), 0) > archive_read_header_position(archive.get());
-  archive.drain();
+  const bool has_end_mark = archive.stop_recording().size() >= tar_block_size;
+  archive.expect_end_of("end of the tar archive");
   if (!has_end_mark && end_mark == EndMark::required) malformed("the tar archive is cut short: it has no end mark");
   return flaws;
 }

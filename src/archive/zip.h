@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,12 +14,15 @@ namespace wheelgate {
 
 struct ZipEntry {
   static constexpr uint16_t encrypted = 1 << 0;
+  static constexpr uint16_t has_lzma_end_mark = 1 << 1;
   static constexpr uint16_t has_descriptor = 1 << 3;
+  static constexpr uint16_t patch_or_strong_cipher = 3 << 5;
   static constexpr uint16_t utf8_name = 1 << 11;
 
   std::string name;
   uint16_t flags = 0;
   uint16_t method = 0;
+  bool is_from_windows = false;
   uint32_t crc = 0;
   uint64_t packed_size = 0;
   uint64_t size = 0;
@@ -32,10 +36,13 @@ struct Zip {
   std::vector<ZipEntry> entries;  // in the directory's order
   uint64_t directory_offset = 0;
   std::vector<Flaw> flaws;
+  std::map<std::string, size_t> counts;  // of the flaws, by code
 
   // Notes something that readers disagree on. rules/data/zip-readers.toml says who objects to each code.
-  void note(std::string file, std::string code, std::string detail) {
-    flaws.push_back({Flaw::Kind::ambiguous, std::move(file), std::move(code), std::move(detail)});
+  void note(std::string_view file, std::string code, std::string detail) {
+    // A writer's habit marks every entry, and the report names only one of many.
+    if (++counts[code] > 1000) return;
+    flaws.push_back({Flaw::Kind::ambiguous, std::string(file), std::move(code), std::move(detail)});
   }
 };
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "archive/codec.h"
 #include "archive/zip.h"
 #include "archive/zip_extras.h"
 #include "base/bytes.h"
@@ -79,7 +78,7 @@ DirectoryPlace locate_directory(const Source& source, Zip& zip) {
   return place;
 }
 
-void check_name(const ZipEntry& entry, const ZipExtras& extras, Zip& zip) {
+void check_name(const ZipEntry& entry, Zip& zip) {
   const std::string_view name = entry.name;
   if (!is_utf8(name)) {
     zip.note(entry.name, "name-not-utf8", "the name is not UTF-8");
@@ -89,9 +88,20 @@ void check_name(const ZipEntry& entry, const ZipExtras& extras, Zip& zip) {
   if (std::ranges::any_of(name, [](uint8_t c) { return c < ' ' || c == 127; })) {
     zip.note(entry.name, "control-character", "the name holds a control character");
   }
-  const std::optional<Bytes>& other = extras.unicode_path;
-  if (other && other->holds(0, 5) && other->u32(1) == update_crc32(0, name) && other->from(5).view() != name) {
-    zip.note(entry.name, "second-name", text("an extra field names it {}", other->from(5).view()));
+}
+
+void check_features(Bytes header, const ZipEntry& entry, Zip& zip) {
+  if ((entry.flags & ZipEntry::encrypted) != 0) zip.note(entry.name, "encrypted", "the entry needs a password");
+  if ((entry.flags & ZipEntry::patch_or_strong_cipher) != 0) {
+    zip.note(entry.name, "unknown-feature", "its flags say that it is a patch, or strongly encrypted");
+  }
+  if (const uint8_t needed = header.u8(6); needed > 63) {
+    zip.note(entry.name, "unknown-feature", text("it needs version {}.{} of the format", needed / 10, needed % 10));
+  }
+  if (entry.method != 0 && entry.method != 8) {
+    const bool python_reads = entry.method == 12 || entry.method == 14;
+    zip.note(entry.name, python_reads ? "rare-compression" : "unknown-compression",
+             text("compression method {} is neither store nor deflate", entry.method));
   }
 }
 
@@ -103,9 +113,11 @@ uint64_t read_header(Bytes header, Zip& zip) {
   const Bytes name = header.slice(header_size, header.u16(28), "a name in the zip directory");
   const Bytes fields = header.slice(header_size + name.size(), header.u16(30), "an extra field in the zip directory");
   const Bytes comment = header.slice(header_size + name.size() + fields.size(), header.u16(32), "an entry's comment");
+  enforce(Limit::path_length, name.size(), "the length of a path");
   ZipEntry entry{.name = std::string(name.view()),
                  .flags = header.u16(8),
                  .method = header.u16(10),
+                 .is_from_windows = header.u8(5) == 0,
                  .crc = header.u32(16),
                  .packed_size = header.u32(20),
                  .size = header.u32(24),
@@ -115,14 +127,9 @@ uint64_t read_header(Bytes header, Zip& zip) {
   if (!extras.widen({&entry.size, &entry.packed_size, &entry.header_offset})) {
     malformed("the zip directory lacks the ZIP64 sizes of {}", entry.name);
   }
-  check_name(entry, extras, zip);
+  check_name(entry, zip);
+  check_features(header, entry, zip);
   if (comment.size() > 0) zip.note(entry.name, "entry-comment", "the entry has a comment");
-  if ((entry.flags & ZipEntry::encrypted) != 0) zip.note(entry.name, "encrypted", "the entry needs a password");
-  if (entry.method != 0 && entry.method != 8) {
-    const bool python_reads = entry.method == 12 || entry.method == 14;
-    zip.note(entry.name, python_reads ? "rare-compression" : "unknown-compression",
-             text("compression method {} is neither store nor deflate", entry.method));
-  }
   zip.entries.push_back(std::move(entry));
   return header_size + name.size() + fields.size() + comment.size();
 }
@@ -135,7 +142,8 @@ void check_duplicates(Zip& zip) {
     if (found->second->crc == entry.crc && found->second->size == entry.size) {
       zip.note(entry.name, "repeated-entry", "the entry is there twice, with the same content");
     } else {
-      zip.note(entry.name, "duplicate-name", "two entries with different contents have this name");
+      zip.note(entry.name, "duplicate-name",
+               "two entries with different contents have this name; the last was audited");
     }
   }
 }

@@ -3,6 +3,7 @@
 // headers. So the two must agree, and the entries must fill the file without gap or overlap.
 
 #include <algorithm>
+#include <bit>
 
 #include "archive/codec.h"
 #include "archive/zip.h"
@@ -44,20 +45,21 @@ uint64_t check_descriptor(const Source& source, const ZipEntry& entry, uint64_t 
 }
 
 // Whether a local header's extra fields leave bytes over, or have a ZIP64 field that cannot hold whole sizes.
-bool has_odd_extras(Bytes fields, const ZipExtras& extras, const ZipEntry& entry) {
-  uint64_t at = 0;
-  while (fields.holds(at, 4)) at += 4 + fields.u16(at + 2);
+bool has_odd_extras(const ZipExtras& extras, const ZipEntry& entry) {
   const uint64_t size = extras.zip64 ? extras.zip64->size() : 0;
   const bool has_whole_sizes = size == 0 || (size == 8 && entry.method == 0) || size == 16 || size == 24 || size == 28;
-  return at < fields.size() || !has_whole_sizes;
+  return extras.has_stray_bytes || !has_whole_sizes;
 }
 
 void compare_with_directory(Bytes header, const ZipEntry& entry, Zip& zip) {
   const std::string_view name = header.slice(header_size, header.u16(26)).view();
   if (name != entry.name) zip.note(entry.name, "names-disagree", text("its local header calls it {}", name));
-  const Bytes fields = header.from(header_size + name.size());
-  const ZipExtras extras = read_zip_extras(fields, entry, zip);
-  if (has_odd_extras(fields, extras, entry)) zip.note(entry.name, "odd-extra-field", "an extra field has an odd size");
+  const uint16_t differing_flags = header.u16(6) ^ entry.flags;
+  if ((differing_flags & ZipEntry::utf8_name) != 0 && std::ranges::any_of(name, [](uint8_t c) { return c > 127; })) {
+    zip.note(entry.name, "names-disagree", "only one of its headers says that the name is UTF-8");
+  }
+  const ZipExtras extras = read_zip_extras(header.from(header_size + name.size()), entry, zip);
+  if (has_odd_extras(extras, entry)) zip.note(entry.name, "odd-extra-field", "an extra field has an odd size");
   uint64_t packed_size = header.u32(18);
   uint64_t size = header.u32(22);
   extras.widen({&size, &packed_size});
@@ -65,7 +67,8 @@ void compare_with_directory(Bytes header, const ZipEntry& entry, Zip& zip) {
     zip.note(entry.name, "headers-disagree", text("the local header and the directory differ on the {}", field));
   };
   if (header.u16(8) != entry.method) return differs("compression method");
-  if (((header.u16(6) ^ entry.flags) & ZipEntry::has_descriptor) != 0) return differs("data descriptor");
+  if ((differing_flags & ZipEntry::encrypted) != 0) return differs("encryption");
+  if ((differing_flags & ZipEntry::has_descriptor) != 0) return differs("data descriptor");
   if ((entry.flags & ZipEntry::has_descriptor) != 0) return;
   if (size != entry.size || packed_size != entry.packed_size) return differs("size");
   if (header.u32(14) != entry.crc) differs("CRC");
@@ -103,13 +106,35 @@ Codec codec_of(const ZipEntry& entry) {
       return Codec::deflate;
     case 12:
       return Codec::bzip2;
+    case 14:
+      return Codec::lzma;
     case 93:
       return Codec::zstd;
     case 95:
       return Codec::xz;
     default:
-      fail(ErrorKind::unsupported, "compression method {} is not supported; use deflate", entry.method);
+      fail(ErrorKind::unsupported, "compression method {}{} is not supported; use deflate", entry.method,
+           entry.method == 9 ? ", Deflate64," : "");
   }
+}
+
+// In a zip, LZMA data follows a version, a length and five bytes of properties. A .lzma file has the properties, then
+// the size; libarchive takes only a dictionary that is a power of two.
+Reader as_lzma_file(const Source& source, uint64_t offset, const ZipEntry& entry) {
+  const std::string start = read_range(source, offset, std::min<uint64_t>(entry.packed_size, 9));
+  if (start.size() < 9 || Bytes(start).u16(2) != 5) malformed("the lzma data is damaged at its start");
+  const uint64_t window = std::bit_ceil(std::max<uint64_t>(std::min<uint64_t>(Bytes(start).u32(5), entry.size), 4096));
+  if (window > 128 << 20) fail(ErrorKind::unsupported, "an LZMA dictionary over 128 MiB is not supported; use deflate");
+  const uint64_t size = (entry.flags & ZipEntry::has_lzma_end_mark) != 0 ? UINT64_MAX : entry.size;
+  std::string header(1, start[4]);
+  for (int i = 0; i < 4; ++i) header += static_cast<char>(window >> 8 * i);
+  for (int i = 0; i < 8; ++i) header += static_cast<char>(size >> 8 * i);
+  Reader data = range_reader(source, offset + start.size(), entry.packed_size - start.size());
+  return [header, data = std::move(data)](std::span<char> buffer) mutable {
+    const size_t count = header.copy(buffer.data(), buffer.size());
+    header.erase(0, count);
+    return count > 0 ? count : data(buffer);
+  };
 }
 
 }  // namespace
@@ -138,13 +163,13 @@ void check_zip_layout(const Source& source, Zip& zip) {
 
 Reader open_zip_entry(const Source& source, const ZipEntry& entry) {
   if (!entry.damage.empty()) malformed("{}", entry.damage);
-  const Codec codec = codec_of(entry);
+  // Some writers mark an empty file as deflated and give it no data at all.
+  const Codec codec = entry.packed_size == 0 && entry.method == 8 ? Codec::none : codec_of(entry);
   const uint64_t offset = entry.data_offset
                               ? *entry.data_offset
                               : entry.header_offset + read_local_header(source, entry, source.size()).size();
-  // Some writers mark an empty file as deflated and give it no data at all.
-  Reader data =
-      decompress(entry.packed_size == 0 ? Codec::none : codec, range_reader(source, offset, entry.packed_size));
+  Reader data = decompress(codec, codec == Codec::lzma ? as_lzma_file(source, offset, entry)
+                                                       : range_reader(source, offset, entry.packed_size));
   return [&entry, data = std::move(data), size = uint64_t{0}, crc = uint32_t{0}](std::span<char> buffer) mutable {
     const size_t count = data(buffer);
     size += count;

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
-#include <string_view>
 
 #include "archive/zip.h"
 #include "base/bytes.h"
@@ -14,11 +13,13 @@ namespace wheelgate {
 struct ZipExtras {
   std::optional<Bytes> zip64;
   std::optional<Bytes> unicode_path;
+  bool has_stray_bytes = false;  // too few for another field
 
   // Replaces each value that is all ones, in order, from the ZIP64 field. False if that is too short.
   bool widen(std::initializer_list<uint64_t*> values) const;
 };
 
+// Notes what is odd about the fields of either of an entry's headers.
 ZipExtras read_zip_extras(Bytes fields, const ZipEntry& entry, Zip& zip);
 
 }  // namespace wheelgate

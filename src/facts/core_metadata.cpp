@@ -4,8 +4,10 @@
 #include "facts/core_metadata.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "facts/python_modules.h"
 #include "model/requirement.h"
@@ -46,7 +48,10 @@ std::string judge_content_type(std::string_view value, const Tree& /*table*/) {
 std::string judge_dynamic(std::string_view value, const Tree& table) {
   const std::string field = lower(value);
   const bool is_fixed = field == "name" || field == "version" || field == "metadata-version";
-  return is_fixed || !field_names(table).contains(field) ? text("'{}' is not a field that may be dynamic", value) : "";
+  const auto is_it = [&](const Tree::Entry& entry) { return lower(entry.first) == field; };
+  return is_fixed || std::ranges::none_of(table["fields"].entries(), is_it)
+             ? text("'{}' is not a field that may be dynamic", value)
+             : "";
 }
 
 std::string judge_extra(std::string_view value, const Tree& /*table*/) {
@@ -74,12 +79,14 @@ std::string judge_licence_path(std::string_view value, const Tree& /*table*/) {
 // LICENCE[+] [WITH EXCEPTION], joined by AND, OR and parentheses.
 std::string judge_licence_expression(std::string_view value, const Tree& table) {
   const std::string spaced = replace_all(replace_all(value, "(", " ( "), ")", " ) ");
+  const auto words = split_words(spaced);
+  enforce(Limit::terms, words.size(), "the number of words in License-Expression");
   const auto licences = split_words(table["licences"].string());
   const auto exceptions = split_words(table["exceptions"].string());
   std::string malformed_text = text("'{}' is not an SPDX expression", value);
   enum class Next { licence, exception, joint_or_with, joint } next = Next::licence;
   int depth = 0;
-  for (const std::string_view written : split_words(spaced)) {
+  for (const std::string_view written : words) {
     const std::string word = lower(written);
     if (next == Next::licence && word == "(") {
       ++depth;
@@ -162,7 +169,9 @@ void check_stranded_requirements(const Headers& metadata, const Tree& table, con
   if (metadata.first("Requires-Dist") || !metadata.body.contains("Requires-Dist: ")) return;
   const FieldNames names = field_names(table);
   std::set<std::string> paragraph;
-  for (const std::string_view line : split_lines(metadata.body)) {
+  for (const auto piece : std::views::split(metadata.body, '\n')) {
+    std::string_view line(piece);
+    if (line.ends_with('\r')) line.remove_suffix(1);
     if (line.starts_with("```") || line.starts_with("Metadata-Version: "))
       return;  // a description that quotes metadata
     const std::string name = lower(line.substr(0, line.find(": ")));
@@ -203,7 +212,10 @@ void check_core_metadata(const Context& context, const std::string& licence_fold
   check_stranded_requirements(metadata, table, faults);
   check_requires_python(metadata, faults);
   for (const auto& [field, judge] : judges) {
-    for (const std::string& value : metadata.all(field)) {
+    std::vector<std::string> values = metadata.all(field);
+    // To repeat a field that may appear once is a fault of its own.
+    if (values.size() > 1 && !table["fields"][field]["multiple"]) values.resize(1);
+    for (const std::string& value : values) {
       if (const std::string fault = judge(trim(value), table); !fault.empty()) faults.mild(field, fault);
     }
   }

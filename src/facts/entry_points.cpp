@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "facts/declarations.h"
 #include "facts/python_modules.h"
@@ -97,6 +98,8 @@ void check_file(const Context& context, const Member& member, Sink& sink) {
   if (!member.text || !is_utf8(*member.text)) return faults.serious("entry_points.txt", "cannot be read as UTF-8 text");
   if (member.text->starts_with("\xEF\xBB\xBF["))
     faults.serious("entry_points.txt", "its byte order mark hides the first group from pip");
+  enforce(Limit::header_size, member.size, "the size of " + member.path);
+  enforce(Limit::fields, std::ranges::count(*member.text, '\n'), "the number of lines in " + member.path);
   std::optional<std::string_view> group;
   std::set<std::string> seen;
   for (std::string_view line : split_lines(*member.text)) {

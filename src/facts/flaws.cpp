@@ -33,17 +33,30 @@ void archive_damage(const Context& context, Sink& sink) {
   }
 }
 
-// A value for the oddity `code`, with who objects to it and no file yet.
-Value judge(const std::string& code, const Tree& readers, bool is_wheel) {
-  if (!is_wheel) return {.text = code, .attributes = {{"objector", "none"}}};
+// The columns of zip-readers.toml for those who read the package. A tar has none.
+std::vector<std::string> readers_of(const Package& package) {
+  const std::string file = lower(package.file);
+  if (package.wheel || (package.format == PackageFormat::sdist && file.ends_with(".zip"))) return {"pip", "uv", "PyPI"};
+  if (file.ends_with(".conda")) return {"conda", "pixi"};
+  return {};
+}
+
+// A value for the oddity `code`, with who objects to it and no file yet. Nothing if it is harmless in this package.
+std::optional<Value> judge(const std::string& code, const Tree& row, const Package& package) {
   std::vector<std::string> objections;
-  for (const char* reader : {"pip", "uv", "PyPI"}) {
-    if (const Tree& verb = readers[lower(reader)]) objections.push_back(text("{} {}", reader, verb.string()));
+  bool hurts_installs = false;
+  for (const std::string& reader : readers_of(package)) {
+    const Tree& verb = row[lower(reader)];
+    if (verb) objections.push_back(text("{} {}", reader, verb.string()));
+    hurts_installs |= verb && reader != "PyPI";
   }
-  const bool hurts_installs = readers["pip"] || readers["uv"];
-  return {.text = code,
-          .attributes = {{"objector", hurts_installs ? "installer" : "index"}},
-          .notes = {join(objections, "; ")}};
+  if (!objections.empty()) {
+    return Value{.text = code,
+                 .attributes = {{"objector", hurts_installs ? "installer" : "index"}},
+                 .notes = {join(objections, "; ")}};
+  }
+  if (row["any-zip"] && row["any-zip"].boolean()) return Value{.text = code, .attributes = {{"objector", "none"}}};
+  return std::nullopt;
 }
 
 void zip_ambiguity(const Context& context, Sink& sink) {
@@ -53,21 +66,21 @@ void zip_ambiguity(const Context& context, Sink& sink) {
   for (const Flaw& flaw : context.package.flaws) {
     if (flaw.kind == Flaw::Kind::ambiguous) by_code[flaw.code].emplace(flaw.file, flaw.detail);
   }
-  const bool is_wheel = context.package.format == PackageFormat::wheel;
   for (const auto& [code, details] : by_code) {
-    const Tree& readers = context.table("zip-readers")[code];
-    if (!is_wheel && !(readers["any-zip"] && readers["any-zip"].boolean())) continue;
-    Value value = judge(code, readers, is_wheel);
+    std::optional<Value> value = judge(code, context.table("zip-readers")[code], context.package);
+    if (!value) continue;
     if (details.size() > most_listed) {
+      // The reader stops counting at some point.
       const auto& [file, detail] = *details.begin();
-      value.detail = text("{} and {} more: {}", file, details.size() - 1, detail);
-      sink.add(std::move(value));
+      value->detail =
+          text("{} and {} more: {}", file, details.size() > 100 ? "many" : text("{}", details.size() - 1), detail);
+      sink.add(std::move(*value));
       continue;
     }
     for (const auto& [file, detail] : details) {
-      value.file = file;
-      value.detail = detail;
-      sink.add(value);
+      value->file = file;
+      value->detail = detail;
+      sink.add(*value);
     }
   }
 }
@@ -84,8 +97,8 @@ const RegisterFacts registration{
      .of_package = archive_damage},
     {.name = "zip-ambiguity",
      .summary =
-         "Each oddity of an archive that its readers disagree on. `objector` is `installer` if pip or uv refuses "
-         "or misreads the wheel, `index` if only PyPI's upload does, and `none` for other archives.",
+         "Each oddity of an archive that its readers disagree on. `objector` is `installer` if pip, uv, conda or "
+         "pixi refuses or misreads the package, `index` if only PyPI's upload does, and else `none`.",
      .attributes = {"objector"},
      .excuse = unless_archive,
      .of_package = zip_ambiguity},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "facts/fact.h"
 #include "model/platform.h"
@@ -78,7 +79,8 @@ std::optional<Fault> unfit_for_windows(std::string_view name) {
   if (const size_t at = name.find_first_of("<>:\"|?*"); at != std::string_view::npos) {
     return Fault{"windows-name", text("Windows allows no '{}' in a name", name[at])};
   }
-  if (device.matches(name)) return Fault{"windows-name", text("on Windows, {} names a device", name)};
+  if (name.size() >= 3 && device.matches(name))
+    return Fault{"windows-name", text("on Windows, {} names a device", name)};
   if (name != "." && (name.ends_with('.') || name.ends_with(' '))) {
     return Fault{"windows-name", text("Windows drops the last character of '{}'", name), false};
   }
@@ -114,8 +116,8 @@ std::optional<Fault> misplaced_in_wheel(const Member& member) {
   return std::nullopt;
 }
 
-// Follows a link as the kernel would, through the package's other links.
-std::optional<Fault> bad_link(const Package& package, const Member& link) {
+// Follows a link as the kernel would, through the package's other links. `work` is summed over all of them.
+std::optional<Fault> bad_link(const Package& package, const Member& link, uint64_t& work) {
   constexpr int most_links = 40;
   // pip and uv refuse an sdist with such a link. Elsewhere the target may be meant.
   const bool is_sdist = package.format == PackageFormat::sdist;
@@ -124,6 +126,9 @@ std::optional<Fault> bad_link(const Package& package, const Member& link) {
   for (int followed = 0; !pending.empty();) {
     const std::string_view name = pending.back();
     pending.pop_back();
+    // A link that is two folders deep costs about a thousand.
+    work += 100 + place.size();
+    enforce(Limit::members, work / 1000, "the work of following the links");
     if (name.empty() || name == ".") continue;
     const std::string next =
         name == ".." ? std::string(folder_name(place)) : text("{}{}{}", place, place.empty() ? "" : "/", name);
@@ -143,7 +148,7 @@ std::optional<Fault> bad_link(const Package& package, const Member& link) {
   return std::nullopt;
 }
 
-std::optional<Fault> bad_type(const Package& package, const Member& member) {
+std::optional<Fault> bad_type(const Package& package, const Member& member, uint64_t& link_work) {
   if (member.type == MemberType::directory) return std::nullopt;
   if (member.type == MemberType::special) {
     return Fault{"special-file", "it is a device, pipe or socket", !package.platforms.empty() || package.metadata};
@@ -155,7 +160,7 @@ std::optional<Fault> bad_type(const Package& package, const Member& member) {
     if (has_children) return Fault{"file-and-folder", text("it is a file, and also the folder of {}", below->path)};
     return std::nullopt;
   }
-  std::optional<Fault> fault = bad_link(package, member);
+  std::optional<Fault> fault = bad_link(package, member, link_work);
   if (fault && has_children)
     return Fault{fault->code, text("{}, and {} is written through it", fault->detail, below->path)};
   return fault;
@@ -177,10 +182,11 @@ void unsafe_paths(const Context& context, Sink& sink) {
   const Package& package = context.package;
   const Claims claims = claims_of(package);
   std::unordered_map<std::string, const Member*> taken;
+  uint64_t link_work = 0;
   for (const Member& member : package.members) {
     std::optional<Fault> fault = leaves_package(member.path);
     if (!fault && package.wheel) fault = misplaced_in_wheel(member);
-    if (!fault) fault = bad_type(package, member);
+    if (!fault) fault = bad_type(package, member, link_work);
     if (!fault) fault = unfit_for_systems(package, member.path, claims);
     if (!fault && member.type != MemberType::directory) {
       std::string place;
@@ -225,6 +231,7 @@ void case_collisions(const Context& context, Sink& sink) {
   const Claims claims = claims_of(context.package);
   const bool folds = claims.windows || claims.apple;
   std::unordered_map<std::string, Node> nodes;
+  uint64_t folders = 0;
   for (const Member& member : context.package.members) {
     const std::vector<std::string_view> names = destination(context.package, member);
     size_t parent = 0;
@@ -232,7 +239,9 @@ void case_collisions(const Context& context, Sink& sink) {
     for (const std::string_view& name : names) {
       const bool is_folder = &name != &names.back() || member.type == MemberType::directory;
       const Node own{nodes.size() + 1, name, &member, is_folder};
-      Node& node = nodes.emplace(text("{}/{}", parent, fold_case(name)), own).first->second;
+      const auto [found, is_new] = nodes.try_emplace(std::to_string(parent) + '/' + fold_case(name), own);
+      if (is_new && is_folder) enforce(Limit::members, ++folders, "the number of folders");
+      Node& node = found->second;
       parent = node.id;
       is_respelled |= node.spelling != name;
       const std::string& other = node.member->path;

@@ -20,12 +20,17 @@ const std::string* text_at(const Package& package, std::string_view path) {
   return member != nullptr && member->text ? &*member->text : nullptr;
 }
 
+std::vector<std::string_view> lines_of(std::string_view list) {
+  enforce(Limit::members, std::ranges::count(list, '\n'), "the number of lines in the list of files");
+  return split_lines(list);
+}
+
 // Null if the file is missing, or is not a JSON object, which is then a defect.
 Tree json_at(Package& package, std::string_view path) {
   const std::string* content = text_at(package, path);
   if (content == nullptr) return {};
   try {
-    Tree tree = parse_json(*content);
+    Tree tree = parse_metadata_json(*content, path);
     if (!tree.is(Tree::Kind::table)) malformed("not a JSON object");
     return tree;
   } catch (const Error& error) {
@@ -49,7 +54,7 @@ std::string_view take_word(std::string_view& line) {
 
 Tree paths_from_file_list(std::string_view files, std::string_view has_prefix) {
   std::map<std::string_view, std::pair<std::string_view, std::string_view>> placeholders;
-  for (std::string_view line : split_lines(has_prefix)) {
+  for (std::string_view line : lines_of(has_prefix)) {
     const std::string_view first = take_word(line);
     if (line.empty()) {
       placeholders[first] = {"/opt/anaconda1anaconda2anaconda3", "text"};
@@ -59,7 +64,7 @@ Tree paths_from_file_list(std::string_view files, std::string_view has_prefix) {
     }
   }
   Tree paths = Tree::list();
-  for (const std::string_view line : split_lines(files)) {
+  for (const std::string_view line : lines_of(files)) {
     if (trim(line).empty()) continue;
     Tree entry = Tree::table({{"_path", trim(line)}});
     if (const auto found = placeholders.find(trim(line)); found != placeholders.end()) {
@@ -80,6 +85,9 @@ Tree read_paths(Package& package) {
   }
   const Tree document = json_at(package, "info/paths.json");
   if (!document) return {};
+  if (const Tree& version = document["paths_version"]; !version.is(Tree::Kind::integer) || version.integer() != 1) {
+    package.conda->defects.emplace_back("info/paths.json: conda takes only a `paths_version` of 1");
+  }
   const Tree& paths = document["paths"];
   const auto is_entry = [](const Tree& entry) {
     return entry.is(Tree::Kind::table) && entry["_path"].is(Tree::Kind::string);
@@ -93,6 +101,9 @@ std::optional<Flaw> verify(const Tree& entry, const Member& member) {
   const auto flaw = [&](std::string code, std::string detail) {
     return Flaw{Flaw::Kind::record, member.path, std::move(code), std::move(detail)};
   };
+  if (member.type == MemberType::directory && string_at(entry, "path_type") == "hardlink") {
+    return flaw("missing-file", "the package lists it as a file, but has a folder");
+  }
   // A link's hash and size are those of its target, which may be in another package.
   if (member.content == Content::none) return std::nullopt;
   const std::string stated = lower(string_at(entry, "sha256"));
@@ -113,14 +124,6 @@ bool has_conda_metadata(const Package& package) {
 }
 
 void describe_conda(Package& package) {
-  // A parsed value takes a hundred times the room of its text. Each member accounts for about four.
-  for (const Member& member : package.members) {
-    if (!member.text || folder_name(member.path) != "info" || !is_metadata(member.path)) continue;
-    const bool is_json = member.path.ends_with(".json");
-    const uint64_t entries =
-        is_json ? std::ranges::count(*member.text, ',') / 4 : std::ranges::count(*member.text, '\n');
-    enforce(Limit::members, entries, "the number of entries in " + member.path);
-  }
   package.format = PackageFormat::conda;
   CondaDetails& conda = package.conda.emplace();
   conda.index = json_at(package, "info/index.json");
@@ -130,6 +133,17 @@ void describe_conda(Package& package) {
   package.version = string_at(conda.index, "version");
   if (std::string subdir = string_at(conda.index, "subdir"); !subdir.empty()) package.platforms = {std::move(subdir)};
   assign_site_paths(package);
+}
+
+void check_conda_components(Package& package, const std::vector<std::string>& components) {
+  const std::string build = string_at(package.conda->index, "build");
+  if (package.name.empty() || package.version.empty() || build.empty()) return;
+  for (const std::string& component : components) {
+    const std::string kind = component.substr(0, component.find('-'));
+    const std::string expected = text("{}-{}-{}-{}.tar.zst", kind, package.name, package.version, build);
+    if (component != expected)
+      package.conda->defects.push_back(text("conda looks for {}, not {}", expected, component));
+  }
 }
 
 void verify_conda_paths(Package& package) {

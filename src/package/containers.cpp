@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/limits.h"
 #include "base/parallel.h"
+#include "base/text.h"
 
 namespace wheelgate {
 
@@ -11,6 +13,19 @@ std::string member_path(std::string_view name) {
   while (name.starts_with("./")) name.remove_prefix(2);
   while (name.ends_with('/')) name.remove_suffix(1);
   return std::string(name == "." ? "" : name);
+}
+
+std::string read_whole(Reader reader) {
+  std::string whole;
+  Chunks chunks = chunks_of(std::move(reader), 0);
+  for (std::string_view chunk = chunks(); !chunk.empty(); chunk = chunks()) whole += chunk;
+  return whole;
+}
+
+Tree parse_metadata_json(std::string_view json, std::string_view name) {
+  // A parsed value takes a hundred times the room of its text. Each member accounts for about four.
+  enforce(Limit::members, std::ranges::count(json, ',') / 4, text("the number of entries in {}", name));
+  return parse_json(json);
 }
 
 void settle_members(Package& package) {
@@ -30,8 +45,8 @@ void settle_members(Package& package) {
       package.flaws.push_back({Flaw::Kind::corrupt, member.path, "damaged-member", member.problem->message});
     }
     if (member.sha256 != later.sha256 || member.link_target != later.link_target) {
-      package.flaws.push_back(
-          {Flaw::Kind::ambiguous, member.path, "duplicate-name", "two entries with different contents have this name"});
+      package.flaws.push_back({Flaw::Kind::ambiguous, member.path, "duplicate-name",
+                               "two entries with different contents have this name; the last was audited"});
     }
   }
   members.resize(kept);

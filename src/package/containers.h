@@ -25,11 +25,17 @@ std::string member_path(std::string_view name);
 // Sorts the members by path. Of several with one path it keeps the last, as unpacking would.
 void settle_members(Package& package);
 
+// For a stream whose size is known to be within a limit.
+std::string read_whole(Reader reader);
+
+// JSON from a package, within the limits. `name` is for the messages.
+Tree parse_metadata_json(std::string_view json, std::string_view name);
+
 // Adds a zip's members and flaws. A wheel's members are what installers make of them. `source` must outlive the result.
 Reopen scan_zip(const Source& source, Scanner& scanner, Package& package);
 
-// Adds the members of the two tars in a .conda.
-void scan_conda_zip(const Source& source, Scanner& scanner, Package& package);
+// Adds the members of the two tars in a .conda, and returns the names of those.
+std::vector<std::string> scan_conda_zip(const Source& source, Scanner& scanner, Package& package);
 
 // Decompresses a tar, on a thread of its own if there are jobs to spare.
 Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner);

@@ -17,6 +17,8 @@ void verify_record(Package& package, const Reopen& reopen, const ScanOptions& op
 
 bool has_conda_metadata(const Package& package);
 void describe_conda(Package& package);
+// Adds a defect for each tar of a .conda that is not named after the package.
+void check_conda_components(Package& package, const std::vector<std::string>& components);
 // Adds a Flaw wherever info/paths.json and the members disagree.
 void verify_conda_paths(Package& package);
 

@@ -5,16 +5,16 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace wheelgate {
 namespace {
 
-constexpr size_t most_fields = 100'000;
-
 // A line ends in LF, CRLF or CR.
 std::string_view take_line(std::string_view& rest) {
-  const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+  const std::string_view line = {rest.begin(),
+                                 std::ranges::find_if(rest, [](char c) { return c == '\r' || c == '\n'; })};
   rest.remove_prefix(line.size());
   if (rest.starts_with('\r')) rest.remove_prefix(1);
   if (rest.starts_with('\n')) rest.remove_prefix(1);
@@ -42,13 +42,16 @@ Headers parse_headers(std::string_view content, std::string file) {
     headers.defects.emplace_back("the file starts with a byte order mark, which hides every field from installers");
     content.remove_prefix(3);
   }
+  const std::string fields = "the number of fields in " + headers.file;
+  const std::string size = "the size of the fields in " + headers.file;
+  const size_t whole_size = content.size();
   bool is_in_field = false;
   for (size_t number = 1; !content.empty(); ++number) {
     const std::string_view rest = content;
     const std::string_view line = take_line(content);
     if (line.empty()) break;
-    if (headers.fields.size() > most_fields)
-      fail(ErrorKind::limit, "{} has more than {} fields", headers.file, most_fields);
+    enforce(Limit::fields, headers.fields.size(), fields);
+    enforce(Limit::header_size, whole_size - content.size(), size);
     if (is_continuation(line) && is_in_field) {
       std::string& value = headers.fields.back().value;
       value += value.empty() ? std::string(without_indent(line)) : text("\n{}", line);

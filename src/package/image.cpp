@@ -36,6 +36,20 @@ struct Image {
   std::vector<std::string> layers;
 };
 
+Reader verified(Reader data, std::string_view path) {
+  const std::string_view algorithm = base_name(folder_name(path));
+  if (!path.starts_with("blobs/") || !is_known_hash(algorithm)) return data;
+  return [data = std::move(data), hasher = Hasher(algorithm),
+          stated = std::string(base_name(path))](std::span<char> buffer) mutable {
+    const size_t count = data(buffer);
+    hasher.update({buffer.data(), count});
+    if (count == 0 && !stated.empty() && to_hex(hasher.finish()) != std::exchange(stated, "")) {
+      malformed("its content does not have that digest");
+    }
+    return count;
+  };
+}
+
 struct Layout {
   FindBlob find;
 
@@ -49,7 +63,8 @@ struct Layout {
     const Blob found = blob(path);
     enforce(Limit::metadata_size, found.size, "the size of " + path);
     try {
-      return parse_json(read_range(*found.source, found.offset, found.size));
+      return parse_metadata_json(read_whole(verified(range_reader(*found.source, found.offset, found.size), path)),
+                                 "it");
     } catch (const Error& error) {
       fail(error.kind(), "in {}: {}", path, error.what());
     }
@@ -64,8 +79,7 @@ void find_oci_images(const Layout& layout, const Tree& index, std::set<std::stri
     const std::string path = path_of(descriptor);
     const Tree& system = descriptor["platform"]["os"];
     if ((system && system.string() == "unknown") || !layout.find(path) || !seen.insert(path).second) continue;
-    if (seen.size() > 100)
-      fail(ErrorKind::unsupported, "holds more than 100 manifests; save one image, for one platform");
+    enforce(Limit::nesting, seen.size(), "the number of manifests");
     const Tree manifest = layout.json(path);
     find_oci_images(layout, manifest, seen, images);
     if (!manifest["layers"]) continue;
@@ -92,19 +106,6 @@ Image find_image(const Layout& layout) {
   if (images.size() > 1)
     fail(ErrorKind::unsupported, "holds {} images; save one image, for one platform", images.size());
   return images.front();
-}
-
-Reader verified(Reader data, std::string_view path) {
-  if (folder_name(path) != "blobs/sha256") return data;
-  return [data = std::move(data), hasher = Hasher(),
-          stated = std::string(base_name(path))](std::span<char> buffer) mutable {
-    const size_t count = data(buffer);
-    hasher.update({buffer.data(), count});
-    if (count == 0 && !stated.empty() && to_hex(hasher.finish()) != std::exchange(stated, "")) {
-      malformed("its content does not have that digest");
-    }
-    return count;
-  };
 }
 
 std::vector<Member> scan_layer(const Layout& layout, const std::string& path, Scanner& scanner) {
@@ -177,6 +178,7 @@ void remove_conda_caches(FileSystem& files) {
 
 void read_layout(const Layout& layout, Scanner& scanner, Package& package) {
   const Image image = find_image(layout);
+  enforce(Limit::nesting, image.layers.size(), "the number of layers");
   std::vector<std::vector<Member>> layers(image.layers.size());
   parallel_for(layers.size(), scanner.options().jobs,
                [&](size_t i) { layers[i] = scan_layer(layout, image.layers[i], scanner); });

@@ -41,7 +41,10 @@ std::vector<fs::path> dist_infos_in(const fs::path& folder) {
   return found;
 }
 
-bool matches(const Pattern& pattern, const fs::path& path) { return pattern.matches(lower(path.filename().string())); }
+bool is_package_name(std::string_view name) {
+  static const Pattern package(R"(re:\.(whl|conda)$|-\d.*\.tar\.(gz|bz2)$)");
+  return package.matches(lower(name));
+}
 
 struct Survey {
   std::vector<std::string> archives;
@@ -52,31 +55,39 @@ struct Survey {
 };
 
 Survey survey(const fs::path& folder, int depth) {
-  static const Pattern package(R"(re:\.(whl|conda)$|-\d.*\.tar\.(gz|bz2)$)");
-  static const Pattern archive(R"(re:\.(whl|conda|zip|jar|egg|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz|zst|lz|lz4|lzma|z))$)");
-  static const Pattern companion(
-      R"(re:\.(json|zst|bz2|html|xml|txt|md|log|asc|sig|sha256|md5|metadata|attestation)$|sums$)");
   Survey result;
   for (const fs::directory_entry& entry : entries_of(folder)) {
     std::error_code ignored;
-    if (entry.path().filename().string().starts_with('.')) continue;
+    const std::string name = entry.path().filename();
+    if (name.starts_with('.')) continue;
     if (entry.is_directory(ignored)) {
       const bool may_hold_packages = depth > 1 && !entry.is_symlink(ignored) && access(entry.path().c_str(), R_OK) == 0;
       const Survey inner = may_hold_packages ? survey(entry, depth - 1) : Survey{.has_other_files = true};
       if (inner.is_of_packages())
         result.archives.insert(result.archives.end(), inner.archives.begin(), inner.archives.end());
       result.has_other_files |= inner.has_other_files && !inner.has_package;
-    } else if (matches(archive, entry)) {
+    } else if (is_archive_name(name)) {
       result.archives.push_back(entry.path());
-      result.has_package |= matches(package, entry);
+      result.has_package |= is_package_name(name);
     } else {
-      result.has_other_files |= !matches(companion, entry);
+      result.has_other_files |= !is_companion_name(name);
     }
   }
   return result;
 }
 
 }  // namespace
+
+bool is_archive_name(std::string_view name) {
+  static const Pattern archive(R"(re:\.(whl|conda|zip|jar|egg|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz|zst|lz|lz4|lzma|z))$)");
+  return archive.matches(lower(name));
+}
+
+bool is_companion_name(std::string_view name) {
+  static const Pattern companion(
+      R"(re:\.(json|zst|bz2|html|xml|txt|md|log|asc|sig|sha256|md5|metadata|attestation)$|sums$)");
+  return companion.matches(lower(name));
+}
 
 bool is_site_packages(const std::string& folder) {
   const std::string name = input_name(folder);

@@ -103,14 +103,14 @@ Shape identify(const Source& source, const Package& package, const ScanOptions& 
 
 // A CI system's artifact is a zip around the packages. Passing it would pass them unread.
 void refuse_wrapped_packages(const Package& package) {
-  static const Pattern index_file("*.{whl,conda}");
-  static const Pattern companion("*.{whl,conda,tar.gz,tar.bz2,json,txt,sha256,asc,attestation}");
-  const auto is_package = [](const Member& member) { return index_file.matches(member.path); };
-  const auto is_other = [](const Member& member) {
-    return member.type == MemberType::file && !companion.matches(member.path);
-  };
-  const auto first = std::ranges::find_if(package.members, is_package);
-  if (first == package.members.end() || std::ranges::any_of(package.members, is_other)) return;
+  const Member* first = nullptr;
+  for (const Member& member : package.members) {
+    const std::string_view name = base_name(member.path);
+    if (member.type != MemberType::file || name.starts_with('.')) continue;
+    if (!is_archive_name(name) && !is_companion_name(name)) return;
+    if (first == nullptr && is_archive_name(name)) first = &member;
+  }
+  if (first == nullptr) return;
   fail(ErrorKind::unsupported, "is an archive of packages, such as {}; unpack it and name the folder", first->path);
 }
 
@@ -131,9 +131,10 @@ void finish_archive(Package& package) {
 
 void read_zip(const Source& source, Scanner& scanner, Package& package) {
   if (lower(package.file).ends_with(".conda")) {
-    scan_conda_zip(source, scanner, package);
+    const std::vector<std::string> components = scan_conda_zip(source, scanner, package);
     settle_members(package);
-    return finish_conda(package, scanner.options());
+    finish_conda(package, scanner.options());
+    return check_conda_components(package, components);
   }
   if (lower(package.file).ends_with(".whl")) package.format = PackageFormat::wheel;
   const Reopen reopen = scan_zip(source, scanner, package);
@@ -192,7 +193,16 @@ Package read_folder(const std::string& path, const ScanPlan& plan, const ScanOpt
 Package read_package(const std::string& path, const ScanPlan& plan, const ScanOptions& options) {
   struct stat status{};
   if (stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) return read_folder(path, plan, options);
-  return read_package(FileSource(path), input_name(path), plan, options);
+  const FileSource source(path);
+  try {
+    Package package = read_package(source, input_name(path), plan, options);
+    source.expect_unchanged(path);
+    return package;
+  } catch (const Error&) {
+    // What looks like damage may be a writer at work.
+    source.expect_unchanged(path);
+    throw;
+  }
 }
 
 Package read_package(const Source& source, const std::string& file, const ScanPlan& plan, const ScanOptions& options) {

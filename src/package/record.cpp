@@ -32,7 +32,7 @@ std::vector<std::string> take_row(std::string_view& rest) {
     }
     is_at_start = c == ',' && !is_quoted;
   }
-  rest.remove_prefix(std::min(at + 1, rest.size()));
+  rest.remove_prefix(std::min(rest.find_first_not_of("\r\n", at), rest.size()));
   if (at == 0) fields.clear();
   return fields;
 }
@@ -81,22 +81,31 @@ std::optional<Flaw> verify(const Claim& claim, const Reopen& reopen) {
 // Reads the rows, and reports those without a member and the members without a row.
 std::vector<Claim> match_rows(Package& package, const Member& record) {
   const auto note = [&](std::string file, std::string code, std::string detail) {
-    enforce(Limit::members, package.flaws.size(), "the number of faults in RECORD");
     package.flaws.push_back({Flaw::Kind::record, std::move(file), std::move(code), std::move(detail)});
   };
   const std::array signatures = {record.path + ".jws", record.path + ".p7s"};
   const auto is_signature = [&](const Member& member) { return std::ranges::contains(signatures, member.path); };
   std::vector<Claim> claims;
   std::unordered_map<const Member*, std::string> hashes;
-  for (std::string_view rest = *record.text; !rest.empty();) {
+  std::string_view rest = *record.text;
+  if (rest.starts_with("\xEF\xBB\xBF")) {
+    note(record.path, "malformed-row",
+         "it starts with a byte order mark, which tools take for a part of the first path");
+    rest.remove_prefix(3);
+  }
+  for (uint64_t rows = 1; !rest.empty(); ++rows) {
+    enforce(Limit::members, rows, "the number of rows in RECORD");
     std::vector<std::string> row = take_row(rest);
     if (row.empty()) continue;
+    enforce(Limit::path_length, std::ranges::max(row, {}, &std::string::size).size(),
+            "the length of a field in RECORD");
     if (row.size() != 3) note(record.path, "malformed-row", text("the row of {} does not have three fields", row[0]));
     row.resize(3);
     const Member* member = package.find(member_path(row[0]));
     if (member == nullptr) member = package.find(member_path(replace_all(row[0], "\\", "/")));
-    if (member == nullptr) {
-      if (row[0].ends_with('/')) continue;
+    if (member == nullptr || member->type == MemberType::directory) {
+      // Some tools list folders too.
+      if (row[0].ends_with('/') || (member != nullptr && row[1].empty())) continue;
       note(row[0], row[1].empty() ? "stale-row" : "missing-file", "RECORD lists it, but the wheel does not have it");
       continue;
     }

@@ -119,6 +119,7 @@ void Scanner::scan(Member& member, Chunks& data) {
   }
   std::ranges::copy(hasher.finish(), member.sha256.begin());
   member.head = first_line_of_script(start);
+  if (!member.head.empty()) admit_text(member.head.size());
 
   if (is_code) read_code_of(member, *held);
   if (member.content != Content::none) return;

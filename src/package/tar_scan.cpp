@@ -73,9 +73,12 @@ std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, S
                              std::vector<Flaw>* flaws) {
   const auto open_tar = [&] { return unpack_tar(codec, open(), scanner); };
   std::vector<Member> members;
+  uint64_t names = 0;
   const auto found = read_tar(open_tar(), end_mark, [&](Member entry, uint64_t /*offset*/, Chunks& data) {
     entry.path = member_path(entry.path);
     scanner.admit(entry);
+    // The counterpart of a zip's directory.
+    enforce(Limit::metadata_size, names += entry.path.size() + entry.link_target.size(), "the size of all names");
     if (entry.type == MemberType::file) scanner.scan(entry, data);
     members.push_back(std::move(entry));
   });
@@ -87,6 +90,7 @@ std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, S
     // Each copy takes memory, so each counts as a file of that size would.
     scanner.admit_size(members[target].size);
     if (members[target].text) scanner.admit_text(members[target].size);
+    scanner.admit_text(members[target].head.size());
     std::string path = std::move(members[link].path);
     members[link] = members[target];
     members[link].path = std::move(path);

@@ -48,7 +48,15 @@ Reader open_file(const std::string& path, std::optional<uint64_t> listed_size = 
   auto file = std::make_unique<const FileSource>(path);
   if (listed_size && file->size() != *listed_size) fail(ErrorKind::io, "changed while the folder was being read");
   Reader data = range_reader(*file, 0, file->size());
-  return [file = std::move(file), data = std::move(data)](std::span<char> buffer) mutable { return data(buffer); };
+  return [path, file = std::move(file), data = std::move(data)](std::span<char> buffer) mutable {
+    try {
+      const size_t count = data(buffer);
+      if (count == 0) file->expect_unchanged(path);
+      return count;
+    } catch (const Error& error) {
+      fail(error.kind(), "{} {}", path, error.what());
+    }
+  };
 }
 
 }  // namespace

@@ -43,8 +43,11 @@ void take_tags_from_wheel_file(Package& package) {
     const std::vector<std::string_view> parts = split(trim(line), '-');
     for (size_t i = 0; i < lists.size(); ++i) {
       for (const std::string_view tag : split(parts[i], '.')) {
-        // A file name could hold no more, and rules multiply the three lists.
-        if (lists[i]->size() > 100) fail(ErrorKind::limit, "WHEEL has more than 100 tags of one kind");
+        // Rules multiply the three lists.
+        if (lists[i]->size() > 127) {
+          package.wheel->wheel->defects.emplace_back("it lists more tags than a file name can hold");
+          return;
+        }
         if (!std::ranges::contains(*lists[i], lower(tag))) lists[i]->push_back(lower(tag));
       }
     }

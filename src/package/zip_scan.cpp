@@ -24,25 +24,40 @@ Zip open_zip(const Source& source, const ScanOptions& options, Package& package)
   return zip;
 }
 
-std::string read_whole(Reader reader) {
-  std::string whole;
-  Chunks chunks = chunks_of(std::move(reader));
-  for (std::string_view chunk = chunks(); !chunk.empty(); chunk = chunks()) whole += chunk;
-  return whole;
-}
-
 bool is_link(const ZipEntry& entry) { return S_ISLNK(entry.unix_mode.value_or(0)) && entry.size <= 4096; }
+
+// Windows PowerShell and the .NET Framework write backslashes, which unzip, 7-Zip and bsdtar take for slashes.
+bool has_backslashes(const ZipEntry& entry) {
+  return entry.is_from_windows && entry.name.contains('\\') && !entry.name.contains('/');
+}
 
 // Installers of wheels go by the name alone, and write a link as a file that holds the target's name.
 Member describe(const ZipEntry& entry, bool is_wheel) {
-  Member member{.path = member_path(entry.name), .size = entry.size};
+  const std::string name = !is_wheel && has_backslashes(entry) ? replace_all(entry.name, "\\", "/") : entry.name;
+  Member member{.path = member_path(name), .size = entry.size};
   if (entry.unix_mode) member.mode = *entry.unix_mode & 07777;
-  if (entry.name.ends_with('/') || (!is_wheel && entry.size == 0 && S_ISDIR(entry.unix_mode.value_or(0)))) {
+  if (name.ends_with('/') || (!is_wheel && entry.size == 0 && S_ISDIR(entry.unix_mode.value_or(0)))) {
     member.type = MemberType::directory;
   } else if (!is_wheel && is_link(entry)) {
     member.type = MemberType::symlink;
   }
   return member;
+}
+
+std::unordered_map<std::string, const ZipEntry*> index_by_path(const Zip& zip) {
+  std::unordered_map<std::string, const ZipEntry*> by_path;
+  for (const ZipEntry& entry : zip.entries) by_path[member_path(entry.name)] = &entry;
+  return by_path;
+}
+
+// A later version of the format could keep its files anywhere.
+void check_format_version(const Source& source, const ZipEntry& entry) {
+  enforce(Limit::header_size, entry.size, "its size");
+  const Tree document = parse_metadata_json(read_whole(open_zip_entry(source, entry)), "it");
+  const Tree& version = document["conda_pkg_format_version"];
+  if (version && version.scalar() != "2") {
+    fail(ErrorKind::unsupported, "version {} of the .conda format is not supported", version.scalar());
+  }
 }
 
 const ZipEntry& find_component(const Zip& zip, std::string_view prefix) {
@@ -59,8 +74,10 @@ const ZipEntry& find_component(const Zip& zip, std::string_view prefix) {
 Reopen scan_zip(const Source& source, Scanner& scanner, Package& package) {
   const auto zip = std::make_shared<const Zip>(open_zip(source, scanner.options(), package));
   package.members.reserve(zip->entries.size());
-  for (const ZipEntry& entry : zip->entries) {
-    scanner.admit(package.members.emplace_back(describe(entry, package.format == PackageFormat::wheel)));
+  const bool is_wheel = package.format == PackageFormat::wheel;
+  for (const ZipEntry& entry : zip->entries) scanner.admit(package.members.emplace_back(describe(entry, is_wheel)));
+  if (const auto odd = std::ranges::find_if(zip->entries, has_backslashes); odd != zip->entries.end() && !is_wheel) {
+    package.flaws.push_back({Flaw::Kind::ambiguous, "", "backslashes", text("names are written like {}", odd->name)});
   }
   scan_files(package.members, scanner, [&](size_t index) -> Reader {
     const ZipEntry& entry = zip->entries[index];
@@ -70,40 +87,39 @@ Reopen scan_zip(const Source& source, Scanner& scanner, Package& package) {
     if (scanner.options().metadata_only && !is_declaration) return nullptr;
     if (is_link(entry)) member.link_target = read_whole(open_zip_entry(source, entry));
     if (member.type == MemberType::directory && entry.size > 0) malformed("a folder's entry holds data");
-    // Even a folder's entry is opened, for the damage to its header.
-    Reader data = open_zip_entry(source, entry);
-    return member.type == MemberType::file ? std::move(data) : nullptr;
+    if (member.type == MemberType::directory) read_whole(open_zip_entry(source, entry));
+    return member.type == MemberType::file ? open_zip_entry(source, entry) : nullptr;
   });
   std::erase_if(package.members, [](const Member& member) {
     return member.path.empty() && member.type == MemberType::directory && !member.problem;
   });
 
-  std::unordered_map<std::string, const ZipEntry*> by_path;
-  for (const ZipEntry& entry : zip->entries) by_path[member_path(entry.name)] = &entry;
-  return [&source, zip, by_path = std::move(by_path)](const std::string& path) {
+  return [&source, zip, by_path = index_by_path(*zip)](const std::string& path) {
     return open_zip_entry(source, *by_path.at(path));
   };
 }
 
-void scan_conda_zip(const Source& source, Scanner& scanner, Package& package) {
+std::vector<std::string> scan_conda_zip(const Source& source, Scanner& scanner, Package& package) {
   const Zip zip = open_zip(source, scanner.options(), package);
   const ZipEntry& info = find_component(zip, "info-");
   const ZipEntry& files = find_component(zip, "pkg-");
+  if (zip.entries.size() > 3) fail(ErrorKind::unsupported, "has {} entries, where a .conda has 3", zip.entries.size());
   for (const ZipEntry& entry : zip.entries) {
     if (scanner.options().metadata_only && &entry != &info) continue;
     const auto open = [&] { return open_zip_entry(source, entry); };
     try {
       if (&entry == &info || &entry == &files) {
         std::ranges::move(scan_tar(Codec::zstd, open, scanner), std::back_inserter(package.members));
+      } else if (entry.name == "metadata.json") {
+        check_format_version(source, entry);
       } else {
-        enforce(Limit::metadata_size, entry.size, "its size");
-        scanner.admit({.path = entry.name, .size = entry.size});
-        read_whole(open());
+        fail(ErrorKind::unsupported, "a .conda has no such entry");
       }
     } catch (const Error& error) {
       fail(error.kind(), "in {}: {}", entry.name, error.what());
     }
   }
+  return {info.name, files.name};
 }
 
 }  // namespace wheelgate

@@ -117,9 +117,11 @@ def test_sdist_layout(tmp_path, files, expected):
 
 def test_an_sdist_that_is_also_a_zip(tmp_path):
     sdist = make_sdist(tmp_path)
-    # The zip follows the tar in a stored block, and takes gzip's eight last bytes for its comment.
-    tail = make_zip(tmp_path / "tail", MODULE).read_bytes()[:-2] + b"\x08\0"
-    sdist.write_bytes(gzip.compress(gzip.decompress(sdist.read_bytes()) + tail, 0))
+    # The zip is the tar's last file, in a stored block, and takes all that follows for its comment.
+    tail = make_zip(tmp_path / "tail", MODULE).read_bytes()
+    tar = gzip.decompress(make_sdist(tmp_path, MODULE | {"tail": tail}).read_bytes())
+    before, _, after = tar.partition(tail)
+    sdist.write_bytes(gzip.compress(before + tail[:-2] + (len(after) + 8).to_bytes(2, "little") + after, 0))
     assert zipfile.is_zipfile(sdist)
     assert refusals(sdist) == {"also-zip"}
 
