@@ -1,6 +1,7 @@
 import pytest
 
 pytest.register_assert_rewrite("support")
+pytest_plugins = ["support.sanitizers"]
 
 
 def pytest_addoption(parser):

@@ -9,6 +9,7 @@ namespace {
 // Every word that a demangler writes of its own accord, less any number at its end. All other words in a spelling
 // are copied from the raw name.
 constexpr std::string_view supplied_words =
+    " __eabi __pascal"
     " _Accum _BitInt _Float _Fract _Sat __attribute__ __float128 __int128 __int64 __ptrauth __restrict __swiftcall__"
     " __swiftasynccall__ __unaligned __uuidof abi adjustor alignof allocator anonymous Array at atexit auto Base"
     " basic_iostream basic_istream basic_ostream basic_string bfloat16_t block bool C char char16_t char32_t char8_t"

@@ -81,8 +81,8 @@ size_t end_of_class(std::string_view regex, size_t start) {
   for (const size_t first = i; i < regex.size() && (regex[i] != ']' || i == first); ++i) {
     if (regex[i] == '\\') {
       ++i;
-    } else if (regex.substr(i).starts_with("[:")) {
-      i = std::min(regex.find(":]", i), regex.size()) + 1;
+    } else if (regex.substr(i).starts_with("[:") && regex.substr(i + 2).contains(":]")) {
+      i = regex.find(":]", i + 2) + 1;
     }
   }
   return i;

@@ -1,0 +1,55 @@
+// Zips, and a wheel's RECORD.
+
+#include <algorithm>
+
+#include "archive/codec.h"
+#include "archive/zip.h"
+#include "package/read.h"
+#include "packing.h"
+#include "target.h"
+
+namespace wheelgate::fuzz {
+namespace {
+
+// The CRC is set to what the data has, so that a changed entry is still read to its end.
+void read_entry(const Source& source, ZipEntry& entry) {
+  constexpr uint64_t most = 1 << 20;
+  Reader reader = open_zip_entry(source, entry);
+  std::array<char, 4096> buffer;
+  uint64_t size = 0;
+  entry.crc = 0;
+  while (const size_t count = reader(buffer)) {
+    entry.crc = update_crc32(entry.crc, {buffer.data(), count});
+    size += count;
+    if (size > most) return;
+  }
+  law(size == entry.size);
+}
+
+void zip(std::string_view input) {
+  const MemorySource source(input);
+  Zip archive = read_zip_directory(source);
+  check_zip_layout(source, archive);
+  uint64_t packed = 0;
+  for (ZipEntry& entry : archive.entries) {
+    if (succeeds([&] { read_entry(source, entry); })) packed += entry.packed_size;
+  }
+  law(packed <= input.size());  // no byte is unpacked twice
+  // As a file behind a server is read: without its layout.
+  read_package(source, "demo-1.0-py3-none-any.whl", {}, {.metadata_only = true});
+}
+
+bool is_verified(std::string_view module, std::string_view record) {
+  const std::string wheel = zip_of({{"demo/a,\"b.py", module}, {"demo-1.0.dist-info/RECORD", record}});
+  const Package package = read_package(MemorySource(wheel), "demo-1.0-py3-none-any.whl", {}, {});
+  return package.flaws.empty() &&
+         std::ranges::none_of(package.members, [](const Member& member) { return member.problem.has_value(); });
+}
+
+// No RECORD fits two different files.
+void record(std::string_view input) { law(!is_verified("VALUE = 1\n", input) || !is_verified("VALUE = 2\n", input)); }
+
+const Register registered[] = {{"zip", zip}, {"record", record}};
+
+}  // namespace
+}  // namespace wheelgate::fuzz

@@ -1,0 +1,104 @@
+// Metadata, whole packages and snapshots, through the built-in rules.
+
+#include <algorithm>
+
+#include "base/compress.h"
+#include "base/text.h"
+#include "engine/change.h"
+#include "engine/comparison.h"
+#include "engine/judge.h"
+#include "engine/plan.h"
+#include "engine/release.h"
+#include "engine/snapshot.h"
+#include "package/headers.h"
+#include "package/read.h"
+#include "packing.h"
+#include "report/report.h"
+#include "target.h"
+
+namespace wheelgate::fuzz {
+namespace {
+
+struct Rules {
+  Policy policy = load_pack("builtin:pypi");
+  std::vector<Query> queries = snapshot_queries(policy);
+  ScanPlan plan = plan_scan(policy, policy.selected, queries);
+};
+
+const Rules& builtin() {
+  static const Rules rules;
+  return rules;
+}
+
+void render(Audit audit, size_t choice) {
+  conclude(audit, builtin().policy, Severity::error);
+  const Format& format = report_formats()[choice % report_formats().size()];
+  if (format.queries != nullptr) return;
+  const std::string report = surely([&] { return format.render({audit, builtin().policy}); });
+  law(is_utf8(report) && !report.contains('\x1b'));
+}
+
+void metadata(std::string_view input) {
+  const Headers headers = parse_headers(input, "METADATA");
+  law(input.ends_with(headers.body));
+  std::string written;
+  for (const auto& [name, value] : headers.fields) written += text("{}: {}\n", name, value);
+  const auto same = [](const auto& a, const auto& b) { return a.name == b.name && a.value == b.value; };
+  law(std::ranges::equal(parse_headers(written, "METADATA").fields, headers.fields, same));
+
+  const Policy& policy = builtin().policy;
+  std::vector<const Rule*> rules = policy.selected;
+  std::erase_if(rules, [](const Rule* rule) { return rule->group != "Metadata" && !rule->id.contains("pypi"); });
+  const std::string wheel = zip_of({{"demo-1.0.dist-info/METADATA", input}, {"demo-1.0.dist-info/WHEEL", input}});
+  const Package package = read_package(MemorySource(wheel), "demo-1.0-py3-none-any.whl", {}, {});
+  judge_package(policy, rules, identity_of(package), FactReader(policy, package, {}));
+}
+
+// The file's name, then each member as "\n@@", its path, a line break and its content.
+void package(std::string_view input) {
+  const auto& [policy, queries, plan] = builtin();
+  const std::string name(take_until(input, "\n@@"));
+  Files files;
+  while (!input.empty()) {
+    std::string_view content = take_until(input, "\n@@");
+    const std::string_view path = take_until(content);
+    files.emplace_back(path, content);
+  }
+  const std::string archive = name.ends_with(".tar") ? tar_of(files) : zip_of(files);
+  const Package read = read_package(MemorySource(archive), name, plan, {});
+  const Identity identity = identity_of(read);
+  const FactReader reader(policy, read, {});
+  const Digest digest = make_digest(identity, reader, queries);
+  Audit audit{.packages = {{identity, remarks_on(identity, reader)}},
+              .outcomes = judge_package(policy, policy.selected, identity, reader)};
+  audit.outcomes.append_range(judge_releases(policy, policy.selected, {&digest, 1}, true));
+  render(std::move(audit), archive.size());
+}
+
+// A snapshot as it is stored, or else its JSON documents with a zero byte between them.
+void snapshot(std::string_view input) {
+  const auto& [policy, queries, plan] = builtin();
+  std::string stored = input.starts_with(snapshot_magic) ? std::string(std::exchange(input, {}))  //
+                                                         : text("{}1\n", snapshot_magic);
+  while (!input.empty()) {
+    const std::string frame = compress(take_until(input, {"", 1}));
+    stored += text("{}\n{}", frame.size(), frame);
+  }
+  const std::vector<Digest> digests = decode_snapshot(stored, queries);
+  const std::vector<Digest> again = surely([&] { return decode_snapshot(encode_snapshot(digests), queries); });
+  for (const auto& [key, reading] : digests.back().readings) {
+    law(std::ranges::equal(reading.values, again.back().readings.at(key).values, {}, &Value::text, &Value::text));
+  }
+
+  const Digests before{&digests.front()};
+  const Digests after{&digests.back()};
+  Audit audit{.outcomes = judge_releases(policy, policy.selected, digests, true),
+              .comparisons = compare_releases(policy, before, after)};
+  audit.outcomes.append_range(judge_changes(policy, policy.selected, before, after));
+  render(std::move(audit), stored.size());
+}
+
+const Register registered[] = {{"metadata", metadata}, {"package", package}, {"snapshot", snapshot}};
+
+}  // namespace
+}  // namespace wheelgate::fuzz

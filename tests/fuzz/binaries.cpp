@@ -1,0 +1,86 @@
+// Binaries, GPU containers and code signatures.
+
+#include <algorithm>
+#include <vector>
+
+#include "base/compress.h"
+#include "binary/formats.h"
+#include "binary/gpu.h"
+#include "binary/macho_file.h"
+#include "packing.h"
+#include "target.h"
+
+namespace wheelgate::fuzz {
+namespace {
+
+const ScanPlan& everything() {
+  static const ScanPlan plan{.strings = {{.patterns = {Pattern("*version*"), Pattern("re:^/[a-z]+/")}}},
+                             .symbols = {{}},
+                             .constants = {{}},
+                             .read_gpu_code = true,
+                             .verify_signatures = true};
+  return plan;
+}
+
+void read_binary(std::string_view input) {
+  // The copy is freed first, so a name that still points into the file is a use after free.
+  const Code code = read_code(std::string_view(std::vector(input.begin(), input.end())), "file", everything());
+  law((code.content == Content::binary) == !code.binaries.empty());
+  for (const Binary& binary : code.binaries) {
+    for (const Section& section : binary.sections) {
+      law(section.size == 0 || Bytes(input).holds(section.offset, section.size));
+    }
+    std::string names;
+    for (const auto* symbols : {&binary.exports, &binary.imports, &binary.symbols}) {
+      for (const Symbol& symbol : *symbols) names.assign(symbol.name).append(symbol.version).append(symbol.library);
+    }
+    for (const EmbeddedString& string : binary.strings) law(input.contains(string.text));
+  }
+}
+
+void elf(std::string_view input) {
+  if (input.starts_with("\177ELF")) read_binary(input);
+}
+
+void macho(std::string_view input) {
+  if (!input.starts_with("\177ELF") && !input.starts_with("MZ")) read_binary(input);
+}
+
+void pe(std::string_view input) {
+  if (input.starts_with("MZ")) read_binary(input);
+}
+
+std::string compressed_bundle(std::string_view bundle) {
+  const std::string frame = compress(bundle);
+  std::string out = "CCOB";
+  append_numbers<uint16_t>(out, {3, 1});
+  append_numbers<uint64_t>(out, {32 + frame.size(), bundle.size(), 0});
+  return out + frame;
+}
+
+// A section of GPU code. After a "Z" it is a bundle, which is compressed here.
+void gpu(std::string_view input) {
+  const std::string packed = input.starts_with('Z') ? compressed_bundle(input.substr(1)) : "";
+  const std::string_view section = packed.empty() ? input : packed;
+  Binary binary{.sections = {{.name = ".nv_fatbin", .size = section.size(), .role = Section::Role::gpu}}};
+  read_gpu_code(section, Request(everything(), "file", {}), binary);
+  for (const GpuContainers& containers : binary.gpu_code) law(containers.first_offset < section.size());
+}
+
+// Two bytes that count the zeros that are signed, then the signature. A valid one must notice a changed byte.
+void signature(std::string_view input) {
+  const size_t size = Bytes(input).u16(0);
+  std::vector<char> file(size + input.size() - 2);
+  std::ranges::copy(input.substr(2), file.data() + size);
+  const Bytes bytes{std::string_view(file)};
+  const MachOFile slice{.bytes = bytes, .signature = bytes.from(size)};
+  const Request request(everything(), "file", {});
+  if (size == 0 || !signature_fault(slice, request).empty()) return;
+  file[size - 1] = 1;
+  law(!signature_fault(slice, request).empty());
+}
+
+const Register registered[] = {{"elf", elf}, {"macho", macho}, {"pe", pe}, {"gpu", gpu}, {"signature", signature}};
+
+}  // namespace
+}  // namespace wheelgate::fuzz
