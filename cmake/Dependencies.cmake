@@ -5,14 +5,13 @@ add_library(dependencies INTERFACE)
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
-find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(re2 REQUIRED)
 find_package(ZLIB REQUIRED)
 target_link_libraries(dependencies INTERFACE
-  Threads::Threads CLI11::CLI11 CURL::libcurl fmt::fmt nlohmann_json::nlohmann_json
+  Threads::Threads ${CMAKE_DL_LIBS} CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
   OpenSSL::Crypto re2::re2 ZLIB::ZLIB)
 
 # For libraries whose CMake package is missing, or asks for far more than is used here.
@@ -25,6 +24,7 @@ function(require_library name header)
   endif()
 endfunction()
 
+require_library(curl curl/curl.h HEADER_ONLY)  # src/index/libcurl.cpp loads it
 require_library(isal isa-l/igzip_lib.h)
 require_library(LIEF LIEF/LIEF.hpp)
 require_library(LLVMDemangle llvm/Demangle/Demangle.h)

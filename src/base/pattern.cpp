@@ -120,6 +120,13 @@ std::string required_literal(std::string_view regex) {
   return literal.best;
 }
 
+RE2::Options regex_options() {
+  RE2::Options options(RE2::Latin1);
+  options.set_log_errors(false);
+  options.set_dot_nl(true);
+  return options;
+}
+
 }  // namespace
 
 struct Pattern::Compiled {
@@ -129,31 +136,38 @@ struct Pattern::Compiled {
   mutable std::once_flag once;
   mutable std::unique_ptr<RE2> compiled;
 
-  // Most globs never get past their needle, so they are compiled on first use.
+  Compiled(std::string_view written, GlobMode mode) : source(written) {
+    if (source.starts_with("re:")) {
+      translation = {.regex = source.substr(3), .is_literal = false};
+      check_syntax();
+      translation.needle = required_literal(translation.regex);
+    } else {
+      translation = translate_glob(source, mode);
+      matches_all = source == "**" || (source == "*" && mode == GlobMode::text);
+    }
+  }
+
+  // With no memory to compile into, RE2 only parses.
+  void check_syntax() const {
+    RE2::Options options = regex_options();
+    options.set_max_mem(2);
+    const RE2 parsed(translation.regex, options);
+    if (parsed.error_code() != RE2::ErrorPatternTooLarge) check(parsed);
+  }
+
+  // Most patterns never get past their needle, so they are compiled on first use.
   const RE2& regex() const {
-    std::call_once(once, [this] {
-      RE2::Options options(RE2::Latin1);
-      options.set_log_errors(false);
-      options.set_dot_nl(true);
-      compiled = std::make_unique<RE2>(translation.regex, options);
-    });
-    if (!compiled->ok()) fail(ErrorKind::usage, "the pattern '{}' is not valid: {}", source, compiled->error());
+    std::call_once(once, [this] { compiled = std::make_unique<RE2>(translation.regex, regex_options()); });
+    check(*compiled);
     return *compiled;
+  }
+
+  void check(const RE2& result) const {
+    if (!result.ok()) fail(ErrorKind::usage, "the pattern '{}' is not valid: {}", source, result.error());
   }
 };
 
-Pattern::Pattern(std::string_view source, GlobMode mode) {
-  auto compiled = std::make_shared<Compiled>();
-  compiled->source = source;
-  if (source.starts_with("re:")) {
-    compiled->translation = {.regex = std::string(source.substr(3)), .is_literal = false};
-    compiled->translation.needle = required_literal(compiled->regex().pattern());
-  } else {
-    compiled->translation = translate_glob(source, mode);
-    compiled->matches_all = source == "**" || (source == "*" && mode == GlobMode::text);
-  }
-  compiled_ = std::move(compiled);
-}
+Pattern::Pattern(std::string_view source, GlobMode mode) : compiled_(std::make_shared<const Compiled>(source, mode)) {}
 
 const std::string& Pattern::source() const { return compiled_->source; }
 const std::string& Pattern::needle() const { return compiled_->translation.needle; }
