@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+// SHA-256 is called directly. Through EVP, OpenSSL first reads the host's settings and sets up its providers, which is
+// a twentieth of a small audit.
+#define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/evp.h>
+#include <openssl/sha.h>
 
 #include "base/error.h"
 
@@ -11,9 +15,6 @@ namespace wheelgate {
 namespace {
 
 const EVP_MD* find_algorithm(std::string_view name) {
-  // Fetched once: OpenSSL would otherwise look it up, under a lock, for every member.
-  static const EVP_MD* const usual = EVP_MD_fetch(nullptr, "SHA256", nullptr);
-  if (name == "sha256") return usual;
   static constexpr std::pair<std::string_view, const EVP_MD* (*)()> others[] = {
       {"md5", EVP_md5},           {"sha1", EVP_sha1},          {"sha224", EVP_sha224},     {"sha384", EVP_sha384},
       {"sha512", EVP_sha512},     {"sha3_224", EVP_sha3_224},  {"sha3_256", EVP_sha3_256}, {"sha3_384", EVP_sha3_384},
@@ -35,26 +36,41 @@ std::array<uint8_t, Size> digest_of(std::string_view algorithm, std::string_view
 
 }  // namespace
 
-Hasher::Hasher(std::string_view algorithm)
-    : context_(EVP_MD_CTX_new(), [](void* context) { EVP_MD_CTX_free(static_cast<EVP_MD_CTX*>(context)); }) {
-  if (EVP_DigestInit_ex(static_cast<EVP_MD_CTX*>(context_.get()), find_algorithm(algorithm), nullptr) != 1) {
+struct Hasher::State {
+  SHA256_CTX usual;
+  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> other{nullptr, EVP_MD_CTX_free};
+};
+
+Hasher::Hasher(std::string_view algorithm) : state_(new State, [](State* state) { delete state; }) {
+  SHA256_Init(&state_->usual);
+  if (algorithm == "sha256") return;
+  state_->other.reset(EVP_MD_CTX_new());
+  if (EVP_DigestInit_ex(state_->other.get(), find_algorithm(algorithm), nullptr) != 1) {
     fail(ErrorKind::unsupported, "the hash algorithm '{}' is not available", algorithm);
   }
 }
 
 void Hasher::update(std::string_view bytes) {
-  EVP_DigestUpdate(static_cast<EVP_MD_CTX*>(context_.get()), bytes.data(), bytes.size());
+  if (state_->other) {
+    EVP_DigestUpdate(state_->other.get(), bytes.data(), bytes.size());
+  } else {
+    SHA256_Update(&state_->usual, bytes.data(), bytes.size());
+  }
 }
 
 std::vector<uint8_t> Hasher::finish() {
   std::vector<uint8_t> digest(EVP_MAX_MD_SIZE);
-  unsigned size = 0;
-  EVP_DigestFinal_ex(static_cast<EVP_MD_CTX*>(context_.get()), digest.data(), &size);
+  unsigned size = SHA256_DIGEST_LENGTH;
+  if (state_->other) {
+    EVP_DigestFinal_ex(state_->other.get(), digest.data(), &size);
+  } else {
+    SHA256_Final(digest.data(), &state_->usual);
+  }
   digest.resize(size);
   return digest;
 }
 
-bool is_known_hash(std::string_view algorithm) { return find_algorithm(algorithm) != nullptr; }
+bool is_known_hash(std::string_view algorithm) { return algorithm == "sha256" || find_algorithm(algorithm) != nullptr; }
 
 std::array<uint8_t, 32> sha256(std::string_view bytes) { return digest_of<32>("sha256", bytes); }
 std::array<uint8_t, 20> sha1(std::string_view bytes) { return digest_of<20>("sha1", bytes); }

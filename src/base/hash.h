@@ -20,7 +20,8 @@ class Hasher {
   std::vector<uint8_t> finish();
 
  private:
-  std::unique_ptr<void, void (*)(void*)> context_;
+  struct State;
+  std::unique_ptr<State, void (*)(State*)> state_;
 };
 
 bool is_known_hash(std::string_view algorithm);
