@@ -194,6 +194,7 @@ const RegisterFacts registration{
      .summary = "Each file that starts as an ELF, Mach-O or PE file and is damaged, or that is named as an extension "
                 "module and is not a binary. `harm` is possible for test data and in an sdist, else certain.",
      .attributes = {"harm"},
+     .reads = Reads::binaries,
      .of_file = malformed_binaries},
     {.name = "executable-stack",
      .summary = "Why an ELF file gets an executable stack. `harm` is certain for a library that glibc will load, "

@@ -93,6 +93,7 @@ std::optional<Excuse> unless_recorded(const Context& context) {
 const RegisterFacts registration{
     {.name = "archive-damage",
      .summary = "Each member whose bytes cannot be unpacked, or do not have the size and CRC that the archive states.",
+     .reads = Reads::contents,
      .excuse = unless_archive,
      .of_package = archive_damage},
     {.name = "zip-ambiguity",
