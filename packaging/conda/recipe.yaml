@@ -23,6 +23,7 @@ requirements:
     - cmake >=3.25
     - ninja
   host:
+    - bzip2 1.0.*
     - cli11 2.7.*
     - fmt 12.1.*
     - isa-l 2.32.*

@@ -1,5 +1,5 @@
 // Deflate and gzip go through ISA-L, which is twice as fast as zlib and, unlike libarchive, checks gzip's trailer.
-// zstd is called directly to spare a copy. libarchive does the rest.
+// zstd is called directly to spare a copy, and bzip2 to use several cores. libarchive does the rest.
 
 #include "archive/codec.h"
 
@@ -16,6 +16,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "archive/bzip2.h"
 #include "archive/libarchive.h"
 #include "base/error.h"
 
@@ -175,7 +176,7 @@ constexpr CodecInfo codecs[] = {{"uncompressed"},
                                 {"deflate"},
                                 {"gzip", "\x1F\x8B"},
                                 {"zstd", "\x28\xB5\x2F\xFD"},
-                                {"bzip2", "BZh", archive_read_support_filter_bzip2},
+                                {"bzip2", "BZh"},
                                 {"xz", "\3757zXZ", archive_read_support_filter_xz},
                                 {"lzma", "\x5D\0\0"sv, archive_read_support_filter_lzma},
                                 {"lzip", "LZIP", archive_read_support_filter_lzip},
@@ -195,10 +196,11 @@ Codec detect_codec(std::string_view head) {
 
 std::string_view to_string(Codec codec) { return codecs[std::to_underlying(codec)].name; }
 
-Reader decompress(Codec codec, Reader compressed) {
+Reader decompress(Codec codec, Reader compressed, unsigned jobs) {
   if (codec == Codec::none) return compressed;
   if (codec == Codec::deflate || codec == Codec::gzip) return reader_of<Inflater>(std::move(compressed), codec);
   if (codec == Codec::zstd) return reader_of<ZstdDecoder>(std::move(compressed));
+  if (codec == Codec::bzip2) return bzip2_reader(std::move(compressed), jobs);
   return reader_of<FilterDecoder>(std::move(compressed), codec, codecs[std::to_underlying(codec)].filter);
 }
 

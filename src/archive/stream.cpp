@@ -8,6 +8,8 @@
 #include <mutex>
 #include <thread>
 
+#include "base/containment.h"
+
 namespace wheelgate {
 namespace {
 
@@ -17,7 +19,8 @@ constexpr size_t chunk_size = 256 << 10;
 // A ring of buffers that one thread fills and another empties.
 class ReadAhead {
  public:
-  explicit ReadAhead(Reader reader) : reader_(std::move(reader)), thread_([this] { produce(); }) {}
+  explicit ReadAhead(Reader reader)
+      : reader_(std::move(reader)), thread_([this, subject = current_subject()] { produce(subject); }) {}
 
   ~ReadAhead() {
     const std::scoped_lock lock(mutex_);
@@ -42,8 +45,9 @@ class ReadAhead {
 
   std::span<char> buffer(size_t slot) { return {memory_.get() + slot * slot_size, slot_size}; }
 
-  void produce() {
+  void produce(Subject subject) {
     try {
+      const Contained contained(subject);
       while (fill_slot()) {
       }
     } catch (...) {

@@ -7,6 +7,8 @@
 #include <thread>
 #include <vector>
 
+#include "base/containment.h"
+
 namespace wheelgate {
 
 void parallel_for(size_t count, unsigned jobs, const std::function<void(size_t)>& work) {
@@ -14,7 +16,8 @@ void parallel_for(size_t count, unsigned jobs, const std::function<void(size_t)>
   std::mutex mutex;
   size_t failed_at = count;
   std::exception_ptr failure;
-  const auto run = [&] {
+  const auto run = [&, subject = current_subject()] {
+    const Contained contained(subject);
     for (size_t index = next++; index < count; index = next++) {
       try {
         work(index);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/containment.h"
 #include "base/files.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -58,6 +59,7 @@ class Examiner {
 
   void guarded(const std::string& name, const std::function<void()>& work) {
     try {
+      const Contained contained(name);
       work();
     } catch (const std::exception& cause) {
       const auto* known = dynamic_cast<const Error*>(&cause);

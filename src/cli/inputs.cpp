@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "base/containment.h"
 #include "base/files.h"
 #include "cli/progress.h"
 #include "engine/snapshot.h"
@@ -114,6 +115,7 @@ std::vector<Package> read_all(std::span<const std::string> operands, const ScanP
   std::vector<Package> packages;
   for (const Input& input : inputs.found) {
     try {
+      const Contained contained(input.name);
       packages.push_back(input.read(plan, scan));
     } catch (const Error& error) {
       fail(error.kind(), "{}: {}", input.path, error.what());

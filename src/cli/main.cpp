@@ -1,12 +1,14 @@
 #include <csignal>
 #include <exception>
 
+#include "base/containment.h"
 #include "cli/console.h"
 #include "cli/options.h"
 
 int main(int argc, char** argv) {
   // Past a limit on file size, a write then fails as on a full disk, and does not end the program unexplained.
   std::signal(SIGXFSZ, SIG_IGN);
+  wheelgate::contain_crashes(argv);
   try {
     const std::optional<wheelgate::Options> options = wheelgate::parse_arguments(argc, argv);
     return options ? options->command(*options) : wheelgate::exit_pass;

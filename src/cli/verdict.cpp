@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <set>
 
+#include "base/containment.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/console.h"
@@ -104,6 +105,10 @@ ExitStatus Closing::close(Audit audit, std::span<const Digest> digests) const {
   if (!baseline.empty()) apply_baseline(audit, policy_, baseline);
   const Severity fail_on = options_.fail_on == "warning" ? Severity::warning : Severity::error;
   conclude(audit, policy_, fail_on);
+  if (has_crashed() && audit.verdict != Verdict::incomplete) {
+    audit.errors.push_back({"wheelgate", "it crashed and started again, which is a fault in wheelgate"});
+    audit.verdict = Verdict::incomplete;
+  }
   if (options_.new_baseline && audit.verdict == Verdict::incomplete) {
     audit.notices.push_back(*options_.new_baseline + " was not written, as the audit is incomplete");
   } else if (options_.new_baseline) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/containment.h"
 #include "base/limits.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -59,6 +60,7 @@ void scan_files(std::vector<Member>& members, Scanner& scanner, const std::funct
   parallel_for(order.size(), scanner.options().jobs, [&](size_t turn) {
     Member& member = members[order[turn]];
     try {
+      const Contained contained(member.path, scanner.packed_size());
       if (Reader data = open(order[turn])) scanner.scan(member, std::move(data));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::malformed && error.kind() != ErrorKind::unsupported) throw;

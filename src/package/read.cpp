@@ -188,11 +188,36 @@ Package read_folder(const std::string& path, const ScanPlan& plan, const ScanOpt
   return package;
 }
 
+Package read_source(const Source& source, const std::string& file, const ScanPlan& plan, const ScanOptions& options) {
+  Package package{.file = file, .size = source.size()};
+  const Shape shape = identify(source, package, options);
+  const WatchedSource watched(source, options);
+  Scanner scanner(plan, options, source.size());
+  if (shape.container == Container::zip) read_zip(watched, scanner, package);
+  if (shape.container == Container::tar) read_tarball(watched, shape.codec, scanner, package);
+  if (shape.container == Container::binary) read_binary(watched, scanner, package);
+  if (options.metadata_only) {
+    package.depth = package.wheel || shape.container == Container::tar ? Depth::listing : Depth::metadata;
+  }
+  return package;
+}
+
+Package with_kernels_if_needed(ScanOptions options, const std::function<Package(const ScanOptions&)>& read) {
+  try {
+    return read(options);
+  } catch (const KernelsNeeded&) {
+    options.holds_kernels = true;
+    return read(options);
+  }
+}
+
 }  // namespace
 
 Package read_package(const std::string& path, const ScanPlan& plan, const ScanOptions& options) {
   struct stat status{};
-  if (stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) return read_folder(path, plan, options);
+  if (stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
+    return with_kernels_if_needed(options, [&](const ScanOptions& now) { return read_folder(path, plan, now); });
+  }
   const FileSource source(path);
   try {
     Package package = read_package(source, input_name(path), plan, options);
@@ -206,17 +231,7 @@ Package read_package(const std::string& path, const ScanPlan& plan, const ScanOp
 }
 
 Package read_package(const Source& source, const std::string& file, const ScanPlan& plan, const ScanOptions& options) {
-  Package package{.file = file, .size = source.size()};
-  const Shape shape = identify(source, package, options);
-  const WatchedSource watched(source, options);
-  Scanner scanner(plan, options, source.size());
-  if (shape.container == Container::zip) read_zip(watched, scanner, package);
-  if (shape.container == Container::tar) read_tarball(watched, shape.codec, scanner, package);
-  if (shape.container == Container::binary) read_binary(watched, scanner, package);
-  if (options.metadata_only) {
-    package.depth = package.wheel || shape.container == Container::tar ? Depth::listing : Depth::metadata;
-  }
-  return package;
+  return with_kernels_if_needed(options, [&](const ScanOptions& now) { return read_source(source, file, plan, now); });
 }
 
 }  // namespace wheelgate

@@ -22,6 +22,8 @@ struct ScanOptions {
   // Of a zip, reads only the directory and the metadata files; of a .conda, only info/. Other members have names and
   // sizes at most, and no hash is verified. For a source that is costly to read.
   bool metadata_only = false;
+  // Writes all of a large binary to the scratch file. `read_package` turns to this when it has to.
+  bool holds_kernels = false;
 };
 
 // Reads one input in one pass. The result is the same for any number of jobs. A member that cannot be read gets a

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/containment.h"
 #include "base/hash.h"
 #include "base/limits.h"
-#include "base/scratch.h"
 #include "base/text.h"
 #include "binary/read.h"
 
@@ -14,8 +14,6 @@ namespace {
 
 // A file is text if there is no NUL in this much of its start, as for git.
 constexpr size_t sniff_size = 8000;
-// A larger member goes to a scratch file, and is worth a second thread.
-constexpr size_t memory_size = 8 << 20;
 
 std::string first_line_of_script(std::string_view start) {
   return std::string(start.starts_with("#!") ? start.substr(0, start.find_first_of("\r\n")) : "");
@@ -39,33 +37,6 @@ bool is_metadata(std::string_view path) {
   return name == "PKG-INFO" && !folder.contains('/');
 }
 
-// The whole of one member, in memory or in a scratch file.
-class Scanner::Holder {
- public:
-  explicit Holder(uint64_t size) {
-    if (size > memory_size) {
-      file_.emplace();
-    } else {
-      memory_.reserve(size);
-    }
-  }
-
-  void append(std::string_view bytes) {
-    if (file_) return file_->append(bytes);
-    memory_ += bytes;
-  }
-
-  std::string_view view() { return file_ ? file_->map() : memory_; }
-
-  void release_pages() const {
-    if (file_) file_->release_pages();
-  }
-
- private:
-  std::string memory_;
-  std::optional<ScratchFile> file_;
-};
-
 Scanner::Scanner(const ScanPlan& plan, const ScanOptions& options, uint64_t packed_size)
     : plan_(plan), options_(options), packed_size_(packed_size), texts_(plan.texts) {}
 
@@ -87,7 +58,7 @@ void Scanner::admit_text(uint64_t size) {
 }
 
 void Scanner::scan(Member& member, Reader data) {
-  const bool is_large = member.size > memory_size && options_.jobs > 1;
+  const bool is_large = member.size > Spool::memory_size && options_.jobs > 1;
   Chunks chunks = is_large ? chunks_read_ahead(std::move(data)) : chunks_of(std::move(data), member.size);
   scan(member, chunks);
 }
@@ -104,8 +75,8 @@ void Scanner::scan(Member& member, Chunks& data) {
   static const TextSelector::Interest everything{.in_everything = true};
   const TextSelector::Interest* interest = is_metadata(member.path) ? &everything : nullptr;
   if (is_text && interest == nullptr) interest = texts_.interest_in(member.path);
-  std::optional<Holder> held;
-  if (is_code || interest != nullptr) held.emplace(member.size);
+  std::optional<Spool> held;
+  if (is_code || interest != nullptr) held.emplace(member.size, interest == nullptr && !options_.holds_kernels);
 
   Hasher hasher;
   const auto consume = [&](std::string_view bytes) {
@@ -122,24 +93,26 @@ void Scanner::scan(Member& member, Chunks& data) {
   if (!member.head.empty()) admit_text(member.head.size());
 
   if (is_code) read_code_of(member, *held);
+  if (is_code && held->was_missed()) throw KernelsNeeded{};
   if (member.content != Content::none) return;
   member.content = is_text ? Content::text : Content::data;
   if (interest != nullptr) keep_if_needed(member, *interest, *held);
 }
 
-void Scanner::read_code_of(Member& member, Holder& held) const {
+void Scanner::read_code_of(Member& member, Spool& held) const {
   const std::string_view file = held.view();
   const auto give_up = [&](ErrorKind kind, const char* message) {
     member.content = Content::binary;
     member.problem = {Problem::Stage::binary, kind, message};
   };
   try {
+    const Contained contained(member.sha256);
     std::atomic<uint64_t> touched = 0;
     const auto release = [&](std::string_view stretch) {
       touched += stretch.size();
-      if (touched < memory_size) return;
+      if (touched < Spool::memory_size) return;
       touched = 0;
-      held.release_pages();
+      held.release_pages(stretch);
     };
     Code code = read_code(file, member.path, plan_, release, options_.jobs);
     member.content = code.content;
@@ -153,11 +126,11 @@ void Scanner::read_code_of(Member& member, Holder& held) const {
   }
 }
 
-void Scanner::keep_if_needed(Member& member, const TextSelector::Interest& interest, Holder& held) {
+void Scanner::keep_if_needed(Member& member, const TextSelector::Interest& interest, Spool& held) {
   const std::string_view whole = held.view();
   bool is_needed = interest.in_everything;
-  for (std::string_view rest = whole; !is_needed && !rest.empty(); held.release_pages()) {
-    const std::string_view lines = rest.substr(0, std::min(rest.find('\n', memory_size), rest.size() - 1) + 1);
+  for (std::string_view rest = whole; !is_needed && !rest.empty(); held.release_pages({})) {
+    const std::string_view lines = rest.substr(0, std::min(rest.find('\n', Spool::memory_size), rest.size() - 1) + 1);
     is_needed = interest.is_met_by(lines);
     rest.remove_prefix(lines.size());
   }

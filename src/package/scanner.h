@@ -7,12 +7,17 @@
 #include "archive/stream.h"
 #include "model/package.h"
 #include "package/read.h"
+#include "package/spool.h"
 #include "package/text_selector.h"
 
 namespace wheelgate {
 
 // Whether a package's format gives the member a meaning. Such a member's text is always kept.
 bool is_metadata(std::string_view path);
+
+// Thrown when a binary's reader has asked for bytes that were taken for GPU kernels and left out. The input has to be
+// read again with `holds_kernels`.
+struct KernelsNeeded {};
 
 // Turns the bytes of one input's members into what the plan asks for, within the limits. Threads may share it.
 class Scanner {
@@ -39,10 +44,8 @@ class Scanner {
   bool would_keep_more(const Member& member, std::string_view path) const;
 
  private:
-  class Holder;
-
-  void read_code_of(Member& member, Holder& held) const;
-  void keep_if_needed(Member& member, const TextSelector::Interest& interest, Holder& held);
+  void read_code_of(Member& member, Spool& held) const;
+  void keep_if_needed(Member& member, const TextSelector::Interest& interest, Spool& held);
 
   const ScanPlan& plan_;
   const ScanOptions& options_;

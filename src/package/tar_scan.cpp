@@ -60,7 +60,7 @@ void rescan_for_links(std::vector<Member>& members, const Links& links, const st
 
 Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner) {
   // Headers and padding can be a bomb as well as files can.
-  Reader counted = [&scanner, tar = decompress(codec, std::move(packed)),
+  Reader counted = [&scanner, tar = decompress(codec, std::move(packed), scanner.options().jobs),
                     size = uint64_t{0}](std::span<char> buffer) mutable {
     const size_t count = tar(buffer);
     enforce_unpacked_size(size += count, scanner.packed_size());

@@ -1,0 +1,58 @@
+// gpu_cuda.cpp describes the format. A container's header and an entry's both have, in their first 16 bytes, all that
+// it takes to step over them.
+
+#include "binary/gpu_payloads.h"
+
+#include "base/bytes.h"
+#include "base/search.h"
+
+namespace wheelgate {
+namespace {
+
+using namespace std::string_view_literals;
+
+// The magic, version 1, and the header's size.
+constexpr std::string_view container_start = "\x50\xed\x55\xba\x01\x00\x10\x00"sv;
+constexpr size_t header_size = 16;
+constexpr uint64_t longest_padding = 4096;
+constexpr uint64_t largest_container = 1ULL << 40;
+// A few containers may lie among a library's ordinary data, whose strings are searched.
+constexpr uint64_t shortest_run = 16 << 20;
+
+}  // namespace
+
+void GpuPayloads::feed(std::string_view chunk, const Found& found) {
+  const uint64_t start = position_;
+  position_ += chunk.size();
+  while (header_start_ + header_.size() < position_) {
+    std::string_view rest = chunk.substr(header_start_ + header_.size() - start);
+    if (header_.empty() && header_start_ >= container_end_) {
+      const size_t skipped = std::min(find_needle(rest, container_start), rest.size());
+      header_start_ += skipped;
+      rest.remove_prefix(skipped);
+    }
+    header_ += rest.substr(0, header_size - header_.size());
+    if (header_.size() == header_size) take_header(found);
+  }
+}
+
+void GpuPayloads::take_header(const Found& found) {
+  const Bytes header(header_);
+  const uint64_t size = std::min(header.u64(8), largest_container);
+  if (header_start_ >= container_end_) {
+    if (header_start_ - container_end_ > longest_padding) run_start_ = header_start_;
+    header_start_ += header_size;
+    container_end_ = header_start_ + size;
+  } else {
+    const uint64_t payload = header_start_ + header.u32(4);
+    if (header.u32(4) < header_size || payload + size > container_end_) {
+      container_end_ = run_start_ = header_start_ += header_size;
+    } else {
+      if (payload - run_start_ >= shortest_run) found(payload, payload + size);
+      header_start_ = payload + size;
+    }
+  }
+  header_.clear();
+}
+
+}  // namespace wheelgate

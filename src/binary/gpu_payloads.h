@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace wheelgate {
+
+// Guesses, as a binary streams by, where its CUDA kernels lie. They are most of a GPU library, and no rule reads them.
+// It is only a guess, as the section headers come last: whoever leaves those bytes out must notice a read of them.
+class GpuPayloads {
+ public:
+  using Found = std::function<void(uint64_t start, uint64_t end)>;
+
+  // `chunk` is the next part of the file. Reports, in order, each payload whose header ends in it.
+  void feed(std::string_view chunk, const Found& found);
+
+ private:
+  void take_header(const Found& found);
+
+  uint64_t position_ = 0;
+  uint64_t header_start_ = 0;
+  uint64_t container_end_ = 0;
+  uint64_t run_start_ = 0;  // of containers that follow each other
+  std::string header_;
+};
+
+}  // namespace wheelgate

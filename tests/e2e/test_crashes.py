@@ -1,0 +1,56 @@
+"""A real crash inside a library costs the member, or else the package, that was being read."""
+
+import os
+from pathlib import Path
+
+import pytest
+from support.packages import MODULE, make_conda, make_wheel, make_zip
+from support.program import FIXTURES, check, run
+from support.sanitizers import skip_if_sanitized
+from support.toolchain import MACOS, link_library, tool
+
+
+@pytest.fixture(scope="module")
+def faulty(tmp_path_factory):
+    skip_if_sanitized("a crash is the sanitizer's to report")
+    library = tmp_path_factory.mktemp("crash") / "crash.so"
+    compiler = Path(os.environ["WHEELGATE_BUILD_PREFIX"]) / "bin/x86_64-conda-linux-gnu-gcc"
+    tool(compiler, "-shared", "-fPIC", "-w", FIXTURES / "crash.c", "-o", library)
+    return lambda sort="access", **more: os.environ | {"LD_PRELOAD": str(library), "FAULT": sort} | more
+
+
+def dylibs(folder, count):
+    return {f"lib/lib{n}.dylib": link_library(folder / f"lib{n}.dylib", target=MACOS) for n in range(count)}
+
+
+@pytest.mark.parametrize("jobs", [1, 4])
+@pytest.mark.parametrize("sort", ["access", "abort", "overflow"])
+def test_a_crash_in_lief_costs_that_member(tmp_path, faulty, sort, jobs):
+    files = dylibs(tmp_path, 2) | {"lib/libstack.so": link_library(tmp_path / "libstack.so", link=["-z", "execstack"])}
+    report = check(make_zip(tmp_path / "libs.zip", files), "--jobs", jobs, env=faulty(sort))
+    assert (report.exit, report.json["verdict"]) == (2, "incomplete")
+    assert [finding["file"] for finding in report.findings("executable-stack")] == ["lib/libstack.so"]
+    assert "lib/lib0.dylib" in report.outcome("malformed-binary")["reason"]
+    assert "crash" in report.outcome("malformed-binary")["reason"]
+
+
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_a_crash_in_a_stream_costs_that_package(tmp_path, faulty, jobs):
+    packages = [make_conda(tmp_path, MODULE), make_wheel(tmp_path, MODULE | {"tests/a.py": ""}, name="other")]
+    report = check(*packages, "--jobs", jobs, env=faulty())
+    assert report.exit == 2
+    assert [error["input"] for error in report.json["errors"]] == [packages[0].name]
+    assert "tests" in report.values("stray-top-level")
+
+
+def test_a_crash_is_never_a_pass(tmp_path, faulty):
+    archive = make_zip(tmp_path / "libs.zip", dylibs(tmp_path, 1))
+    assert check(archive, "--select", "unsafe-path").exit == 0
+    report = check(archive, "--select", "unsafe-path", env=faulty())
+    assert (report.exit, report.json["verdict"]) == (2, "incomplete")
+
+
+def test_endless_crashes_end_the_audit(tmp_path, faulty):
+    done = run("check", make_zip(tmp_path / "libs.zip", dylibs(tmp_path, 17)), "--output=json=a.json", env=faulty())
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "crashed" in done.stderr and not (tmp_path / "a.json").exists()

@@ -1,0 +1,57 @@
+"""GPU kernels stay out of the scratch file, and nothing can hide by looking like them."""
+
+import os
+import struct
+import subprocess
+
+import pytest
+from support.gpu import fatbin, fatbin_entry, library_with
+from support.packages import make_wheel
+from support.program import BUILD, check, inspect
+from support.toolchain import link_library
+
+MIB = 1 << 20
+TAG = "cp312-cp312-manylinux_2_28_x86_64"
+
+
+def kernels(count):
+    return b"".join(fatbin(fatbin_entry(f"sm_{80 + n % 2 * 10}", payload=MIB + 8 * n)) for n in range(count))
+
+
+def bytes_written(*words):
+    child = subprocess.Popen([BUILD / "wheelgate", *map(str, words)], stdout=subprocess.DEVNULL)
+    os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+    with open(f"/proc/{child.pid}/io") as counters:
+        written = int(dict(line.split(": ") for line in counters)["wchar"])
+    assert child.wait() == 0
+    return written
+
+
+def test_kernels_are_counted_but_not_written(tmp_path):
+    library = library_with(tmp_path / "libgpu.so", ".nv_fatbin", kernels(60))
+    found = {value["value"]: value["containers"] for value in inspect(library, "gpu-arch")}
+    assert found == {"sm_80": "30", "sm_90": "30"}
+    assert bytes_written("inspect", library, "--fact", "gpu-arch") < 20 * MIB
+
+
+def test_a_string_among_kernels_is_found(tmp_path):
+    hidden = fatbin(fatbin_entry("sm_90", payload=MIB)[: -MIB // 2] + b"needle".ljust(MIB // 2, b"\0"))
+    library = library_with(tmp_path / "libgpu.so", ".rodata", kernels(20) + hidden)
+    assert "needle" in [value["value"] for value in inspect(library, "string")]
+
+
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_tables_dressed_as_a_kernel_are_read(tmp_path, jobs):
+    """The last entry claims the sections that follow it, among them the list of needed libraries."""
+    claim = 4 * MIB
+    entry = fatbin_entry("sm_90", payload=claim)[:-claim]
+    container = fatbin()[:8] + struct.pack("<Q", len(entry) + claim) + entry
+    (tmp_path / "blob").write_bytes(kernels(20) + container + bytes(MIB))
+    source = f'.section .rodata\n.incbin "{tmp_path}/blob"\n.data\n.zero {claim}\n'
+    absent = link_library(tmp_path / "libabsent.so", link=["-soname", "libabsent.so"])
+    library = link_library(
+        tmp_path / "libgpu.so.1", source, language="assembler", flags=["-Qunused-arguments"], link=[absent]
+    )
+    assert [value["value"] for value in inspect(library, "library", "--jobs", jobs)] == ["libabsent.so"]
+    wheel = make_wheel(tmp_path, {"demo/__init__.py": "", "demo/libgpu.so.1": library}, tag=TAG)
+    assert check(wheel, "--jobs", jobs).values("unresolved-library") == ["libabsent.so"]
