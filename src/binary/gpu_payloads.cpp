@@ -14,9 +14,9 @@ using namespace std::string_view_literals;
 // The magic, version 1, and the header's size.
 constexpr std::string_view container_start = "\x50\xed\x55\xba\x01\x00\x10\x00"sv;
 constexpr size_t header_size = 16;
-constexpr uint64_t longest_padding = 4096;
 constexpr uint64_t largest_container = 1ULL << 40;
-// A few containers may lie among a library's ordinary data, whose strings are searched.
+// In their own section, containers follow each other with no gap. Those among a library's ordinary data, whose strings
+// are searched, have padding between them.
 constexpr uint64_t shortest_run = 16 << 20;
 
 }  // namespace
@@ -40,7 +40,7 @@ void GpuPayloads::take_header(const Found& found) {
   const Bytes header(header_);
   const uint64_t size = std::min(header.u64(8), largest_container);
   if (header_start_ >= container_end_) {
-    if (header_start_ - container_end_ > longest_padding) run_start_ = header_start_;
+    if (header_start_ != container_end_) run_start_ = header_start_;
     header_start_ += header_size;
     container_end_ = header_start_ + size;
   } else {

@@ -22,7 +22,7 @@ class GpuPayloads {
   uint64_t position_ = 0;
   uint64_t header_start_ = 0;
   uint64_t container_end_ = 0;
-  uint64_t run_start_ = 0;  // of containers that follow each other
+  uint64_t run_start_ = 0;  // of containers with no gap between them
   std::string header_;
 };
 

@@ -34,6 +34,11 @@ def test_kernels_are_counted_but_not_written(tmp_path):
     assert bytes_written("inspect", library, "--fact", "gpu-arch") < 20 * MIB
 
 
+def test_padded_containers_among_data_are_written_once(tmp_path):
+    library = library_with(tmp_path / "libgpu.so", ".rodata", (kernels(1) + bytes(8)) * 40)
+    assert bytes_written("check", library) < 45 * MIB
+
+
 def test_a_string_among_kernels_is_found(tmp_path):
     hidden = fatbin(fatbin_entry("sm_90", payload=MIB)[: -MIB // 2] + b"needle".ljust(MIB // 2, b"\0"))
     library = library_with(tmp_path / "libgpu.so", ".rodata", kernels(20) + hidden)
