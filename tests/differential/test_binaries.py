@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support.program import FIXTURES
-from support.readobj import both_views, probe
+from support.readobj import differences, llvm_views, probe
 from support.toolchain import LINUX, MACOS, WINDOWS, compile_object, link_library, tool
 
 PROVIDER = FIXTURES / "binaries/provider.c"
@@ -78,8 +78,7 @@ def fat(*slices):
 def test_agrees_with_llvm(tmp_path, target):
     path = consumer(tmp_path, target)
     binary = read(path, "--strings", "demo version *")
-    ours, theirs = both_views(path, binary)
-    assert ours == theirs
+    assert not differences(binary, *llvm_views(path, binary["format"]))
     assert (binary["machine"], binary["kind"]) == (MACHINES[target], "library")
     exports, imports = by_name(binary["exports"]), by_name(binary["imports"])
     assert (exports["answer"][:2], exports["banner"][:2]) == (["strong", "function"], ["strong", "data"])
@@ -210,8 +209,7 @@ def test_fat_files(tmp_path):
 def test_delay_imports_ordinals_and_forwarders(tmp_path, target):
     path = consumer(tmp_path, target, ["/delayload:provider.dll"])
     binary = read(path)
-    ours, theirs = both_views(path, binary)
-    assert ours == theirs
+    assert not differences(binary, *llvm_views(path, binary["format"]))
     assert binary["libraries"] == [["provider.dll", "delay"]]
     assert by_name(binary["imports"])["#9"][4:] == ["provider.dll", 9]
     assert [s[5] for s in binary["exports"] if s[5]] == ["other.real"]
