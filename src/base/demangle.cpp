@@ -1,6 +1,10 @@
 #include "base/demangle.h"
 
+#include <algorithm>
+
 #include "base/demanglers.h"
+#include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace wheelgate {
@@ -35,13 +39,43 @@ bool may_be_supplied(std::string_view word, bool is_whole) {
   return supplied_words.contains(stem) || word.find_first_not_of(number_characters) == std::string_view::npos;
 }
 
+[[noreturn]] void give_up(std::string_view raw, DemanglingMeter::Stop why) {
+  using enum DemanglingMeter::Stop;
+  constexpr size_t shown = 60;
+  const std::string name = text("{}{}", raw.substr(0, shown), raw.size() > shown ? "..." : "");
+  if (why == too_long) exceed(Limit::demangled_length, "the demangled length of " + name);
+  if (why == too_deep) exceed(Limit::nesting, "the nesting of " + name);
+  exceed(Limit::binary_tables, "the cost of demangling many names like " + name);
+}
+
 }  // namespace
 
-std::string demangle(std::string_view raw) {
-  std::optional<std::string> spelling;
-  if (raw.starts_with("_Z")) spelling = demangle_itanium(raw);
-  if (raw.starts_with('?')) spelling = demangle_msvc(raw);
-  return spelling ? std::move(*spelling) : std::string(raw);
+std::string demangle(std::string_view raw, DemanglingBudget& budget) {
+  if (!raw.starts_with("_Z") && !raw.starts_with('?')) return std::string(raw);
+  constexpr uint64_t usual_growth = 8;
+  const uint64_t earned = usual_growth * (raw.size() + 32);
+  const uint64_t overdraft = value_of(Limit::binary_tables) / overdraft_price;
+  DemanglingMeter meter{.most_length = value_of(Limit::demangled_length),
+                        .most_nesting = value_of(Limit::nesting),
+                        .most_effort = earned + overdraft - budget.overdrawn};
+  const auto settle = [&] {
+    budget.overdrawn = std::min(overdraft, std::max(budget.overdrawn + meter.effort, earned) - earned);
+  };
+  try {
+    std::optional<std::string> spelling = raw[0] == '?' ? demangle_msvc(raw, meter) : demangle_itanium(raw, meter);
+    if (spelling) meter.check_length(spelling->size());
+    settle();
+    return spelling ? std::move(*spelling) : std::string(raw);
+  } catch (const DemanglingMeter::Stop why) {
+    settle();
+    give_up(raw, why);
+  }
+}
+
+std::string demangle_or_keep(std::string_view raw, DemanglingBudget& budget) try {
+  return demangle(raw, budget);
+} catch (const Error&) {
+  return std::string(raw);
 }
 
 std::string mangled_needle(const Pattern& pattern) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -7,9 +8,19 @@
 
 namespace wheelgate {
 
+// A short name can have a vast spelling, and a package can hold many. So those of one package share a budget, which
+// each spelling draws on and each raw name adds to in proportion to its length.
+struct DemanglingBudget {
+  uint64_t overdrawn = 0;
+};
+
 // The one spelling of an Itanium or MSVC symbol that rules match, as docs/binaries.md gives it: no return type, and
-// `std::basic_string<...>` written out. Any other name comes back unchanged. Safe to call from several threads.
-std::string demangle(std::string_view raw);
+// `std::basic_string<...>` written out. Any other name comes back unchanged. A spelling is never cut: past a limit
+// this throws. Threads may call it at once, each with its own budget.
+std::string demangle(std::string_view raw, DemanglingBudget& budget);
+
+// For a message, in which the raw name will do.
+std::string demangle_or_keep(std::string_view raw, DemanglingBudget& budget);
 
 // Text that the raw name of every symbol holds whose spelling matches `pattern`; empty if there is none.
 // Looking for it first spares nearly all demangling.

@@ -1,6 +1,8 @@
 // An Itanium name can refer back to its own earlier parts, so its spelling can be exponentially longer than it is.
 // LLVM's parser and printer have no limits, but both can be extended with some.
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <memory_resource>
 
@@ -14,10 +16,8 @@ namespace {
 namespace itanium = llvm::itanium_demangle;
 using itanium::Node;
 
-constexpr size_t longest_name = 64 << 10;
-constexpr size_t most_growth = 128;
-constexpr size_t longest_spelling = 256 << 10;
-constexpr int deepest_nesting = 512;
+// Parser and printer go about this many calls deeper for each template within a template.
+constexpr uint64_t calls_per_level = 4;
 
 // The names of these functions are LLVM's.
 // NOLINTBEGIN(readability-identifier-naming, bugprone-derived-method-shadowing-base-method)
@@ -34,11 +34,11 @@ class Arena {
   std::pmr::monotonic_buffer_resource memory_{first_block_.data(), first_block_.size()};
 };
 
-// Each cycle in the grammar passes through one of these.
+// Each cycle in the grammar passes through one of these, but for those of `unseen_nesting`.
 class Parser : public itanium::AbstractManglingParser<Parser, Arena> {
  public:
   using Base = AbstractManglingParser;
-  explicit Parser(std::string_view raw) : Base(raw.begin(), raw.end()) {}
+  Parser(std::string_view raw, const DemanglingMeter& meter) : Base(raw.begin(), raw.end()), meter_(meter) {}
 
   Node* parseType() { return nested(&Base::parseType); }
   Node* parseQualifiedType() { return nested(&Base::parseQualifiedType); }
@@ -51,17 +51,19 @@ class Parser : public itanium::AbstractManglingParser<Parser, Arena> {
 
  private:
   Node* nested(auto step, auto... arguments) {
-    const itanium::ScopedOverride<int> deeper(depth_, depth_ + 1);
-    return depth_ > deepest_nesting ? nullptr : (this->*step)(arguments...);
+    const itanium::ScopedOverride<uint64_t> deeper(depth_, depth_ + 1);
+    meter_.check_nesting(depth_ / calls_per_level);
+    return (this->*step)(arguments...);
   }
 
-  int depth_ = 0;
+  const DemanglingMeter& meter_;
+  uint64_t depth_ = 0;
 };
 // NOLINTEND(readability-identifier-naming, bugprone-derived-method-shadowing-base-method)
 
 class Printer : public itanium::OutputBuffer {
  public:
-  explicit Printer(size_t limit) : limit_(limit) {}
+  explicit Printer(DemanglingMeter& meter) : meter_(meter) {}
   ~Printer() override { std::free(getBuffer()); }
 
   void printLeft(const Node& node) override {
@@ -71,14 +73,14 @@ class Printer : public itanium::OutputBuffer {
     print(node, [this](const Node& shown) { OutputBuffer::printRight(shown); });
   }
 
-  struct Full {};
-
  private:
   void print(const Node& node, const auto& print_side) {
-    const itanium::ScopedOverride<int> deeper(depth_, depth_ + 1);
-    if (++steps_ > limit_ || getCurrentPosition() > limit_ || depth_ > deepest_nesting) {
-      throw Full{};
-    }
+    const itanium::ScopedOverride<uint64_t> deeper(depth_, depth_ + 1);
+    meter_.check_nesting(depth_ / calls_per_level);
+    // An empty parameter pack takes a step and writes nothing.
+    const uint64_t length = std::max<uint64_t>(++steps_, getCurrentPosition());
+    meter_.set_effort(length);
+    meter_.check_length(length);
     if (node.getKind() == Node::KSpecialSubstitution) {
       print_side(itanium::ExpandedSpecialSubstitution(static_cast<const itanium::SpecialSubstitution*>(&node)));
     } else if (node.getKind() == Node::KFunctionEncoding) {
@@ -89,25 +91,31 @@ class Printer : public itanium::OutputBuffer {
     }
   }
 
-  size_t limit_;
+  DemanglingMeter& meter_;
   size_t steps_ = 0;
-  int depth_ = 0;
+  uint64_t depth_ = 0;
 };
+
+// For a vendor's type of a type, and a template parameter's own parameters, LLVM calls itself past the hooks.
+uint64_t unseen_nesting(std::string_view raw) {
+  uint64_t count = 0;
+  for (size_t at = 1; at < raw.size(); ++at) {
+    const std::string_view pair = raw.substr(at - 1, 2);
+    count += pair == "Iu" || pair == "Tt" || pair == "Tp" ? 1 : 0;
+  }
+  return count;
+}
 
 }  // namespace
 
-std::optional<std::string> demangle_itanium(std::string_view raw) {
-  if (raw.size() > longest_name) return std::nullopt;
-  Parser parser(raw);
+std::optional<std::string> demangle_itanium(std::string_view raw, DemanglingMeter& meter) {
+  meter.check_length(raw.size());
+  if (raw.size() > meter.most_nesting) meter.check_nesting(unseen_nesting(raw) / calls_per_level);
+  Parser parser(raw, meter);
   const Node* root = parser.parse();
   if (root == nullptr) return std::nullopt;
-  Printer printer(std::min(raw.size() * most_growth, longest_spelling));
-  try {
-    root->print(printer);
-  } catch (const Printer::Full&) {
-    // What fitted is kept, so that a pattern for the start of the name still matches.
-    printer += "...";
-  }
+  Printer printer(meter);
+  root->print(printer);
   return std::string(std::string_view(printer));
 }
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include <llvm/Demangle/MicrosoftDemangle.h>
+#include <llvm/Demangle/Utility.h>
 
 #include "base/demanglers.h"
 
@@ -13,14 +14,21 @@ namespace {
 
 namespace msvc = llvm::ms_demangle;
 
-// Compilers replace a longer name by its hash. This also bounds the parser's recursion.
-constexpr size_t longest_name = 4096;
-constexpr size_t most_growth = 2048;
+// The parser's recursion has no hook, so a name is taken to nest once in this many characters. Compilers replace a
+// name of over 4,096 by its hash.
+constexpr uint64_t characters_per_level = 32;
 
 // Back references can make a spelling exponentially long, and this demangler, which prints while it parses, has no
-// hook for a limit. Its text grows only through realloc, which the linker routes to the end of this file.
-thread_local std::optional<size_t> allowance;
-struct Exhausted {};
+// hook for that either. Its text grows only through realloc, which the linker routes to the end of this file.
+thread_local DemanglingMeter* running_meter = nullptr;
+
+// A buffer starts with about 1 KiB and then doubles, once its text has outgrown it.
+void note_growth(DemanglingMeter& meter, uint64_t capacity) {
+  constexpr uint64_t first_capacity = 1024;
+  const uint64_t length = (std::max(capacity, first_capacity) - first_capacity) / 2;
+  meter.set_effort(meter.effort + length);
+  meter.check_length(length);
+}
 
 // Itanium spells the constructor of A<int> as A<int>::A.
 void shorten_constructor(msvc::IdentifierNode* last, msvc::NamedIdentifierNode& storage) {
@@ -81,18 +89,14 @@ std::string name_vtable(std::string spelling) {
 
 }  // namespace
 
-std::optional<std::string> demangle_msvc(std::string_view raw) {
+std::optional<std::string> demangle_msvc(std::string_view raw, DemanglingMeter& meter) {
   const bool is_string_literal = raw.starts_with("??_C@");
-  if (raw.size() > longest_name || is_string_literal) return std::nullopt;
-  std::optional<std::string> spelling;
-  allowance = raw.size() * most_growth;
-  try {
-    spelling = spell(raw);
-  } catch (const Exhausted&) {
-    spelling.reset();
-  }
-  allowance.reset();
+  if (is_string_literal) return std::nullopt;
+  meter.check_nesting(raw.size() / characters_per_level);
+  const llvm::itanium_demangle::ScopedOverride<DemanglingMeter*> running(running_meter, &meter);
+  const std::optional<std::string> spelling = spell(raw);
   if (!spelling) return std::nullopt;
+  meter.effort = std::max<uint64_t>(meter.effort, spelling->size());
   return name_vtable(respell(*spelling));
 }
 
@@ -102,12 +106,11 @@ std::optional<std::string> demangle_msvc(std::string_view raw) {
 extern "C" void* __real_realloc(void* block, size_t size);
 
 extern "C" void* __wrap_realloc(void* block, size_t size) {
-  if (std::optional<size_t>& left = wheelgate::allowance) {
-    if (size > *left) {
-      std::free(block);
-      throw wheelgate::Exhausted{};
-    }
-    *left -= size;
+  try {
+    if (wheelgate::running_meter != nullptr) wheelgate::note_growth(*wheelgate::running_meter, size);
+  } catch (wheelgate::DemanglingMeter::Stop) {
+    std::free(block);
+    throw;
   }
   return __real_realloc(block, size);
 }

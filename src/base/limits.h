@@ -20,6 +20,7 @@ enum class Limit {
   text_size,
   kept_text,
   symbols,
+  binary_tables,
   demangled_length,
   nesting,
   response_size,
@@ -29,6 +30,9 @@ enum class Limit {
   parsed_size,
   terms,
 };
+
+// Work on binaries that is out of proportion to their size counts this many times against `binary_tables`.
+constexpr uint64_t overdraft_price = 4;
 
 // Applies "NAME=VALUE", such as "text-size=1GiB", before any thread starts. Throws a `usage` Error.
 void set_limit(std::string_view setting);

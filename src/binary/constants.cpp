@@ -11,7 +11,6 @@
 #include <utility>
 
 #include "base/bytes.h"
-#include "binary/names.h"
 
 namespace wheelgate {
 namespace {
@@ -161,7 +160,7 @@ std::optional<uint64_t> returned_constant(std::string_view machine, std::string_
 
 void note_getter(std::string_view name, uint64_t address, const Request& request, Binary& binary) {
   if (name.empty() || !request.wants_constant(name)) return;
-  check_symbol_count(binary.constants.size());
+  request.budget().hold(entry_cost + name.size());
   binary.constants.push_back({.name = std::string(name), .address = address});
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/text.h"
+#include "binary/elf_dynamic.h"
 #include "binary/elf_file.h"
 #include "binary/elf_symbols.h"
 #include "binary/formats.h"
@@ -58,14 +60,27 @@ bool is_split_debug(const ElfFile& elf) {
   const auto is_evidence = [](const ElfSection& section) {
     return (section.is_executable && section.type == ElfSection::no_bits) || section.name.ends_with(".dwo");
   };
-  return std::ranges::any_of(elf.sections, is_evidence) && std::ranges::none_of(elf.sections, is_present);
+  return std::ranges::any_of(elf.sections, is_evidence) && std::ranges::none_of(elf.sections, is_present) &&
+         !has_dynamic_symbols(elf);
 }
 
 BinaryKind kind_of(const ElfFile& elf) {
   if (is_split_debug(elf)) return BinaryKind::debug;
   if (elf.type == ElfFile::relocatable) return BinaryKind::object;
   if (elf.type == ElfFile::executable) return BinaryKind::executable;
-  return elf.type == ElfFile::shared ? BinaryKind::library : BinaryKind::other;
+  if (elf.type != ElfFile::shared) return BinaryKind::other;
+  // With no dynamic segment it cannot be opened as a library. A packed program is like that.
+  if (elf.segment(ElfSegment::dynamic) != nullptr) return BinaryKind::library;
+  if (elf.word(elf.bytes, 24) == 0) malformed("it has neither a dynamic segment nor an entry point");
+  return BinaryKind::executable;
+}
+
+// The kernel does not mind these fields in a program, but glibc does in a library.
+void check_identification(const ElfFile& elf) {
+  if (elf.bytes.u8(6) != 1 || elf.bytes.u32(20) != 1) malformed("its ELF version is not 1");
+  if (elf.bytes.slice(9, 7).view().find_first_not_of('\0') != std::string_view::npos) {
+    malformed("the padding in its ELF header is not zero");
+  }
 }
 
 uint64_t round_up(uint64_t size, uint64_t alignment) { return (size + alignment - 1) / alignment * alignment; }
@@ -79,35 +94,32 @@ int level_in_properties(const ElfFile& elf, Bytes list) {
 }
 
 // Like the loader, this passes over notes that make no sense; patchelf has left many behind.
-int x86_64_level(const ElfFile& elf) {
+int x86_64_level(const ElfFile& elf, Budget& budget) {
   constexpr uint32_t property_note = 5;
-  constexpr uint64_t longest_search = 64 << 10;
+  int level = 1;
   for (const ElfSegment& segment : elf.segments) {
     if (segment.type != ElfSegment::note && segment.type != ElfSegment::property) continue;
     if (segment.alignment != elf.word_size || !elf.bytes.holds(segment.offset, segment.size)) continue;
-    const Bytes notes = elf.bytes.slice(segment.offset, std::min(segment.size, longest_search));
+    const Bytes notes = elf.bytes.slice(segment.offset, segment.size);
+    budget.spend(notes.size());
     for (uint64_t at = 0; notes.holds(at, 16);) {
       const uint64_t body = round_up(at + 12 + notes.u32(at), segment.alignment);
       const uint64_t size = notes.u32(at + 4);
       if (notes.u32(at + 8) == property_note && notes.from(at + 12).view().starts_with("GNU") &&
           notes.holds(body, size)) {
-        return level_in_properties(elf, notes.slice(body, size));
+        level = std::max(level, level_in_properties(elf, notes.slice(body, size)));
       }
       at = round_up(body + size, segment.alignment);
     }
   }
-  return 1;
+  return level;
 }
 
-void read_segments(const ElfFile& elf, Binary& binary) {
+void read_segments(const ElfFile& elf, Binary& binary, Budget& budget) {
   for (const ElfSegment& segment : elf.segments) {
     if (segment.type != ElfSegment::load) continue;
     if (segment.size > 0) elf.bytes.slice(segment.offset, segment.size, "a segment");
     binary.elf.segments.push_back({segment.offset, segment.address, segment.alignment});
-    if (elf.sections.empty() && segment.size > 0) {
-      binary.sections.push_back(
-          {.offset = segment.offset, .size = segment.size, .role = Section::Role::data, .address = segment.address});
-    }
   }
   if (binary.elf.segments.empty()) malformed("it has no segment to load");
   if (const ElfSegment* stack = elf.segment(ElfSegment::stack)) {
@@ -117,7 +129,41 @@ void read_segments(const ElfFile& elf, Binary& binary) {
     const std::string_view path = elf.bytes.slice(interpreter->offset, interpreter->size, "the interpreter").view();
     binary.elf.interpreter = path.substr(0, path.find('\0'));
   }
-  if (binary.machine == "x86_64" || binary.machine == "i686") binary.elf.x86_64_level = x86_64_level(elf);
+  if (binary.machine == "x86_64" || binary.machine == "i686") binary.elf.x86_64_level = x86_64_level(elf, budget);
+}
+
+// Whether there is more to it than padding, or the X and Z with which patchelf overwrites what it has moved.
+bool has_words(std::string_view bytes) {
+  const auto is_letter = [](char c, bool /*wanted*/) { return is_alnum(c) && c != 'X' && c != 'Z' && c != 'f'; };
+  return !std::ranges::search_n(bytes, 4, true, is_letter).empty();
+}
+
+// The loader needs no section headers, so they may be missing or wrong. What it loads and they leave out becomes
+// sections of data with no name.
+void add_unlisted_sections(const ElfFile& elf, Binary& binary, Budget& budget) {
+  std::vector<std::pair<uint64_t, uint64_t>> listed;
+  for (const ElfSection& section : elf.sections) {
+    if (section.is_loaded && section.size > 0) listed.emplace_back(section.offset, section.offset + section.size);
+  }
+  std::ranges::sort(listed);
+  for (const ElfSegment& segment : elf.segments) {
+    if (segment.type != ElfSegment::load || segment.size == 0) continue;
+    budget.spend(segment.size + entry_cost + listed.size());
+    const uint64_t end = segment.offset + segment.size;
+    uint64_t at = segment.offset;
+    const auto add_up_to = [&](uint64_t next) {
+      const uint64_t size = std::max(at, std::min(next, end)) - at;
+      if (size == 0 || (!listed.empty() && !has_words(elf.bytes.slice(at, size).view()))) return;
+      budget.hold(entry_cost);
+      binary.sections.push_back(
+          {.offset = at, .size = size, .role = Section::Role::data, .address = segment.address + at - segment.offset});
+    };
+    for (const auto& [start, stop] : listed) {
+      add_up_to(start);
+      at = std::max(at, stop);
+    }
+    add_up_to(end);
+  }
 }
 
 }  // namespace
@@ -126,21 +172,25 @@ Code read_elf(std::string_view file, const Request& request) {
   ElfFile elf = read_elf_header(file);
   Binary binary{.format = BinaryFormat::elf, .machine = std::string(machine_name(elf)), .bits = elf.is_64() ? 64 : 32};
   if (binary.machine.empty()) return {.content = Content::foreign_code};
-  read_elf_tables(elf);
+  Budget& budget = request.budget();
+  read_elf_tables(elf, budget);
   binary.kind = kind_of(elf);
   binary.elf.os_abi = elf.bytes.u8(7);
   binary.elf.flags = elf.flags();
   for (const ElfSection& section : elf.sections) {
     if (section.type == ElfSection::null) continue;
+    budget.hold(section.name.size());
     binary.sections.push_back(
         {std::string(section.name), section.offset, section.size, role_of(section), section.address});
   }
 
-  Names& names = Names::of(binary);
+  Names names(binary, budget);
   if (is_loadable(binary)) {
-    read_segments(elf, binary);
+    read_segments(elf, binary, budget);
+    add_unlisted_sections(elf, binary, budget);
     read_elf_dynamic(elf, request, binary, names);
   }
+  if (binary.kind == BinaryKind::library) check_identification(elf);
   read_elf_symbols(elf, request, binary, names);
   return finish(std::move(binary), file, request);
 }

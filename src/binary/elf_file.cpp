@@ -10,8 +10,6 @@ namespace {
 
 // In the header, this stands for a number too large for 16 bits, which section 0 then holds.
 constexpr uint64_t escape = 0xffff;
-constexpr uint64_t most_sections = 2'000'000;
-constexpr uint64_t most_segments = 4096;
 
 ElfSegment read_segment(const ElfFile& elf, Bytes entry) {
   const uint64_t w = elf.word_size;
@@ -31,7 +29,6 @@ void read_segments(ElfFile& elf) {
   if (count == 0) return;
   if (entry_size != 8 + 6 * w) malformed("its program headers claim a size of {} bytes", entry_size);
   const Bytes table = elf.bytes.table(elf.word(elf.bytes, 24 + w), count, entry_size, "the program header table");
-  if (count > most_segments) fail(ErrorKind::limit, "it has over {} segments", most_segments);
   for (uint64_t i = 0; i < count; ++i) elf.segments.push_back(read_segment(elf, table.from(i * entry_size)));
 }
 
@@ -48,7 +45,7 @@ ElfSection read_section(const ElfFile& elf, Bytes entry) {
           .link = entry.u32(8 + 4 * w)};
 }
 
-void read_sections(ElfFile& elf) {
+void read_sections(ElfFile& elf, Budget& budget) {
   const uint64_t w = elf.word_size;
   const uint64_t offset = elf.word(elf.bytes, 24 + 2 * w);
   const uint64_t entry_size = elf.bytes.u16(34 + 3 * w);
@@ -58,7 +55,8 @@ void read_sections(ElfFile& elf) {
   const Bytes first = elf.bytes.slice(offset, entry_size, "the section header table");
   if (count == 0) count = elf.word(first, 8 + 3 * w);
   const Bytes table = elf.bytes.table(offset, count, entry_size, "the section header table");
-  if (count > most_sections) fail(ErrorKind::limit, "it has over {} sections", most_sections);
+  check_count(count, "sections");
+  budget.hold(count * 2 * entry_cost);
   for (uint64_t i = 0; i < count; ++i) {
     const ElfSection& section = elf.sections.emplace_back(read_section(elf, table.from(i * entry_size)));
     if (section.size > 0 && !elf.bytes.holds(section.offset, section.size)) {
@@ -71,7 +69,7 @@ void read_sections(ElfFile& elf) {
   if (names_index == 0) return;
   if (names_index >= count) malformed("its section names are in section {}, of {}", names_index, count);
   const ElfSection& holder = elf.sections[names_index];
-  StringTable names(elf.bytes.slice(holder.offset, holder.size, "the table of section names"));
+  StringTable names(elf.bytes.slice(holder.offset, holder.size, "the table of section names"), budget);
   for (uint64_t i = 0; i < count; ++i) elf.sections[i].name = names.at(table.u32(i * entry_size));
 }
 
@@ -85,16 +83,23 @@ uint64_t mapped_size(const ElfFile& elf, const ElfSegment& segment) {
   return std::min((end + page_size - 1) / page_size * page_size, elf.bytes.size()) - segment.offset;
 }
 
-template <typename Entry>
-const Entry* last_of(const std::vector<Entry>& entries, uint32_t type) {
-  const auto found = std::ranges::find_last(entries, type, &Entry::type);
-  return found.empty() ? nullptr : &found.front();
-}
-
 }  // namespace
 
-const ElfSegment* ElfFile::segment(uint32_t of_type) const { return last_of(segments, of_type); }
-const ElfSection* ElfFile::section(uint32_t of_type) const { return last_of(sections, of_type); }
+// The kernel takes the first interpreter. glibc takes the last of any other type, but not an empty dynamic segment.
+const ElfSegment* ElfFile::segment(uint32_t of_type) const {
+  const ElfSegment* found = nullptr;
+  for (const ElfSegment& candidate : segments) {
+    if (candidate.type != of_type || (of_type == ElfSegment::dynamic && candidate.size == 0)) continue;
+    found = &candidate;
+    if (of_type == ElfSegment::interpreter) break;
+  }
+  return found;
+}
+
+const ElfSection* ElfFile::section(uint32_t of_type) const {
+  const auto found = std::ranges::find_last(sections, of_type, &ElfSection::type);
+  return found.empty() ? nullptr : &found.front();
+}
 
 Bytes ElfFile::at_address(uint64_t address, std::string_view what) const {
   // Where segments overlap, the later one is mapped over the earlier.
@@ -116,10 +121,10 @@ ElfFile read_elf_header(std::string_view file) {
   return {.bytes = bytes, .word_size = uint64_t{4} * elf_class, .type = bytes.u16(16), .machine = bytes.u16(18)};
 }
 
-void read_elf_tables(ElfFile& elf) {
+void read_elf_tables(ElfFile& elf, Budget& budget) {
   elf.bytes.slice(0, 40 + 3 * elf.word_size, "the ELF header");
   read_segments(elf);
-  read_sections(elf);
+  read_sections(elf, budget);
 }
 
 }  // namespace wheelgate

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "binary/budget.h"
 
 namespace wheelgate {
 
@@ -36,6 +37,7 @@ struct ElfSection {
 
 struct ElfFile {
   enum Type : uint16_t { relocatable = 1, executable = 2, shared = 3 };
+  enum Machine : uint16_t { mips = 8, s390 = 22, alpha = 0x9026 };
   Bytes bytes;
   uint64_t word_size = 8;
   uint16_t type = 0;
@@ -45,8 +47,9 @@ struct ElfFile {
 
   bool is_64() const { return word_size == 8; }
   uint64_t word(Bytes from, uint64_t offset) const { return is_64() ? from.u64(offset) : from.u32(offset); }
+  uint64_t symbol_size() const { return is_64() ? 24 : 16; }
   uint32_t flags() const { return bytes.u32(24 + 3 * word_size); }
-  // The last of a type, as for the loader; null if there is none.
+  // The one of a type that the loader goes by; null if there is none.
   const ElfSegment* segment(uint32_t of_type) const;
   const ElfSection* section(uint32_t of_type) const;
   // The bytes that are loaded at `address`, up to the end of their segment.
@@ -56,6 +59,6 @@ struct ElfFile {
 // Reads no more than it takes to tell the machine.
 ElfFile read_elf_header(std::string_view file);
 // Fills in the segments and sections. Each section lies within the file.
-void read_elf_tables(ElfFile& elf);
+void read_elf_tables(ElfFile& elf, Budget& budget);
 
 }  // namespace wheelgate

@@ -4,24 +4,23 @@
 #include "binary/gpu.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
+#include "base/search.h"
 #include "base/text.h"
 
 namespace wheelgate {
 namespace {
 
-constexpr size_t most_images = 1024;  // distinct ones in a container
-constexpr size_t most_choices = 10'000;
-constexpr size_t most_containers = 1'000'000;
-constexpr size_t most_faults = 16;
+constexpr ptrdiff_t faults_shown = 16;  // of each kind
 // Touching a header maps the pages around it too, so a walk would come to hold most of the section.
 constexpr uint64_t bytes_between_releases = 8 << 20;
 
-uint64_t read_container(Bytes rest, const AddImage& add) {
-  if (rest.view().starts_with(cuda_fatbin_magic)) return read_cuda_fatbin(rest, add);
-  if (rest.view().starts_with(offload_bundle_magic)) return read_offload_bundle(rest, add);
-  if (rest.view().starts_with(compressed_bundle_magic)) return read_compressed_bundle(rest, add);
+uint64_t read_container(Bytes rest, const AddImage& add, Budget& budget) {
+  if (rest.view().starts_with(cuda_fatbin_magic)) return read_cuda_fatbin(rest, add, budget);
+  if (rest.view().starts_with(offload_bundle_magic)) return read_offload_bundle(rest, add, budget);
+  if (rest.view().starts_with(compressed_bundle_magic)) return read_compressed_bundle(rest, add, budget);
   fail(ErrorKind::unsupported, "it starts with {:#010x}, which is neither a CUDA fatbin nor a HIP bundle",
        std::byteswap(rest.slice(0, 4, "its header").u32(0)));
 }
@@ -50,23 +49,23 @@ class Walker {
   }
 
   void add_fault(GpuFault::Kind kind, const Section& section, uint64_t offset, std::string message) {
-    if (binary_.gpu_faults.size() < most_faults || (kind == GpuFault::Kind::damaged && !has_damage_)) {
-      binary_.gpu_faults.push_back({kind, section.name, offset, std::move(message)});
-    }
-    has_damage_ |= kind == GpuFault::Kind::damaged;
+    if (std::ranges::count(binary_.gpu_faults, kind, &GpuFault::kind) == faults_shown) return;
+    binary_.gpu_faults.push_back({kind, section.name.empty() ? "a segment" : section.name, offset, std::move(message)});
   }
 
  private:
   using Key = std::tuple<GpuImage::Kind, std::string, bool>;
 
   uint64_t add_container(Bytes rest, const Section& section, uint64_t offset) {
-    if (++containers_ > most_containers) fail(ErrorKind::limit, "it has over {} GPU containers", most_containers);
+    Budget& budget = request_.budget();
+    budget.spend(4 * entry_cost + section.name.size());
     std::map<Key, uint64_t> sizes;
-    const uint64_t size = read_container(rest, [&](GpuImage image, uint64_t position) {
+    const auto add = [&](GpuImage image, uint64_t position) {
       sizes[{image.kind, std::move(image.arch), image.is_empty}] += image.size;
-      if (sizes.size() > most_images) fail(ErrorKind::limit, "a GPU container has over {} architectures", most_images);
+      budget.spend(8 * entry_cost + sizes.size());
       release_up_to(offset + position);
-    });
+    };
+    const uint64_t size = read_container(rest, add, budget);
     release_up_to(offset + size);
     for (const auto& [key, bytes] : sizes) {
       const auto& [kind, what, is_empty] = key;
@@ -81,10 +80,13 @@ class Walker {
     std::pair<bool, std::vector<Key>> choice{is_relocatable, {}};
     for (const auto& [key, size] : sizes) choice.second.push_back(key);
     const auto [found, is_new] = choices_.try_emplace(std::move(choice), binary_.gpu_code.size());
-    if (choices_.size() > most_choices) fail(ErrorKind::limit, "it has over {} sorts of GPU container", most_choices);
     if (is_new) {
+      // Each architecture will be tried against each sort of container.
+      images_ += sizes.size();
+      request_.budget().spend(4 * sizes.size() * images_);
       binary_.gpu_code.push_back({.first_offset = offset, .is_relocatable = is_relocatable});
       for (const auto& [kind, arch, is_empty] : found->first.second) {
+        request_.budget().hold(2 * (entry_cost + arch.size()));
         binary_.gpu_code.back().images.push_back({.kind = kind, .arch = arch, .is_empty = is_empty});
       }
     }
@@ -103,10 +105,21 @@ class Walker {
   const Request& request_;
   Binary& binary_;
   std::map<std::pair<bool, std::vector<Key>>, size_t> choices_;
-  uint64_t containers_ = 0;
+  uint64_t images_ = 0;
   uint64_t released_ = 0;
-  bool has_damage_ = false;
 };
+
+// For what an ELF file loads and does not list.
+bool may_hold_gpu_code(std::string_view slice, const Section& section, const Request& request) {
+  if (section.role != Section::Role::data || section.size == 0) return false;
+  using namespace std::string_view_literals;
+  const std::string_view bytes = slice.substr(section.offset, section.size);
+  const std::array starts{"\x50\xed\x55\xba\1\0\x10\0"sv, offload_bundle_magic, "CCOB\1\0"sv, "CCOB\2\0"sv,
+                          "CCOB\3\0"sv};
+  const bool is_found = std::ranges::any_of(starts, [&](std::string_view start) { return has_needle(bytes, start); });
+  request.release(bytes);
+  return is_found;
+}
 
 }  // namespace
 
@@ -135,6 +148,9 @@ void read_gpu_code(std::string_view slice, const Request& request, Binary& binar
   for (const Section& section : binary.sections) {
     if (section.name == ".rocm_kpack_ref") {
       walker.add_fault(GpuFault::Kind::foreign, section, section.offset, "its code is in .kpack files");
+    }
+    if (section.name.empty() && may_hold_gpu_code(slice, section, request)) {
+      walker.add_fault(GpuFault::Kind::unknown, section, section.offset, "no section header says where its code is");
     }
     if (section.role != Section::Role::gpu || section.size == 0) continue;
     total += section.size;

@@ -19,14 +19,17 @@ using AddImage = std::function<void(GpuImage, uint64_t position)>;
 
 // Each reads the container with which `rest` starts, and returns its size. `rest` ends where the section does.
 // They throw a `malformed` Error for damage, and an `unsupported` one for a version that they do not know.
-uint64_t read_cuda_fatbin(Bytes rest, const AddImage& add);
-uint64_t read_offload_bundle(Bytes rest, const AddImage& add);
-uint64_t read_compressed_bundle(Bytes rest, const AddImage& add);
+uint64_t read_cuda_fatbin(Bytes rest, const AddImage& add, Budget& budget);
+uint64_t read_offload_bundle(Bytes rest, const AddImage& add, Budget& budget);
+uint64_t read_compressed_bundle(Bytes rest, const AddImage& add, Budget& budget);
 
 // Hands the bytes over a page at a time, so that a decoder touches no more of them than it needs.
 Reader reader_of(std::string_view bytes);
 // Throws a `malformed` Error if there are fewer.
 std::string next_bytes(Reader& reader, uint64_t count);
+
+// The work of setting a decompressor up.
+constexpr uint64_t decoder_cost = 16 << 10;
 
 constexpr std::string_view cuda_fatbin_magic = "\x50\xed\x55\xba";
 constexpr std::string_view offload_bundle_magic = "__CLANG_OFFLOAD_BUNDLE__";

@@ -5,14 +5,14 @@
 #include <algorithm>
 
 #include "archive/codec.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "binary/gpu.h"
 
 namespace wheelgate {
 namespace {
 
-constexpr uint64_t most_entries = 1024;
-constexpr uint64_t longest_id = 256;
+constexpr uint64_t entry_header_size = 24;
 constexpr uint64_t bundle_alignment = 4096;
 
 // The triple has three parts or four, and a processor's name may have dashes of its own.
@@ -29,18 +29,20 @@ struct Bundle {
   uint64_t size = 0;
 };
 
-Bundle read_entries(Reader reader, uint64_t room) {
+Bundle read_entries(Reader reader, uint64_t room, Budget& budget) {
   if (next_bytes(reader, offload_bundle_magic.size()) != offload_bundle_magic) malformed("it holds no offload bundle");
   const uint64_t count = Bytes(next_bytes(reader, 8)).u64(0);
-  if (count > most_entries) malformed("the bundle claims {} entries", count);
+  if (count > room / entry_header_size) malformed("the bundle claims {} entries", count);
   Bundle bundle;
   uint64_t list_size = offload_bundle_magic.size() + 8;
   for (uint64_t i = 0; i < count; ++i) {
-    const std::string fields = next_bytes(reader, 24);
+    const std::string fields = next_bytes(reader, entry_header_size);
     const uint64_t offset = Bytes(fields).u64(0);
     const uint64_t size = Bytes(fields).u64(8);
     const uint64_t id_size = Bytes(fields).u64(16);
-    if (id_size > longest_id) malformed("an entry's id claims {} bytes", id_size);
+    if (id_size > room) malformed("an entry's id claims {} bytes", id_size);
+    enforce(Limit::path_length, id_size, "the length of an id in a GPU bundle");
+    budget.spend(8 * entry_cost + 4 * id_size);
     const std::string id = next_bytes(reader, id_size);
     list_size += fields.size() + id.size();
     if (size == 0) continue;
@@ -73,13 +75,13 @@ Reader decompressor(uint16_t method, Bytes stream) {
 
 }  // namespace
 
-uint64_t read_offload_bundle(Bytes rest, const AddImage& add) {
-  Bundle bundle = read_entries(reader_of(rest.view()), rest.size());
+uint64_t read_offload_bundle(Bytes rest, const AddImage& add, Budget& budget) {
+  Bundle bundle = read_entries(reader_of(rest.view()), rest.size(), budget);
   for (GpuImage& image : bundle.images) add(std::move(image), 0);
   return bundle.size;
 }
 
-uint64_t read_compressed_bundle(Bytes rest, const AddImage& add) {
+uint64_t read_compressed_bundle(Bytes rest, const AddImage& add, Budget& budget) {
   const uint16_t version = rest.slice(0, 8, "the bundle's header").u16(4);
   if (version < 1 || version > 3) fail(ErrorKind::unsupported, "it is a compressed bundle of version {}", version);
   const Bytes header = rest.slice(0, version == 1 ? 20 : version == 2 ? 24 : 32, "the bundle's header");
@@ -88,7 +90,8 @@ uint64_t read_compressed_bundle(Bytes rest, const AddImage& add) {
                                        : header.u64(8);
   const uint64_t raw_size = version == 3 ? header.u64(16) : header.u32(version == 1 ? 8 : 12);
   const Bytes stream = rest.slice(0, size, "the compressed bundle").from(header.size(), "its data");
-  for (GpuImage& image : read_entries(decompressor(header.u16(6), stream), raw_size).images) {
+  budget.spend(decoder_cost);
+  for (GpuImage& image : read_entries(decompressor(header.u16(6), stream), raw_size, budget).images) {
     // All are compressed together, so each is charged its share.
     image.size = static_cast<uint64_t>(static_cast<double>(image.size) / static_cast<double>(raw_size) *
                                        static_cast<double>(size));

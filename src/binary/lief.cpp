@@ -1,20 +1,15 @@
 #include "binary/lief.h"
 
+#include <algorithm>
 #include <mutex>
 #include <utility>
 
-#include <LIEF/BinaryStream/BinaryStream.hpp>
 #include <LIEF/MachO/Binary.hpp>
 #include <LIEF/MachO/BinaryParser.hpp>
 #include <LIEF/MachO/BuildVersion.hpp>
 #include <LIEF/MachO/DylibCommand.hpp>
 #include <LIEF/MachO/RPathCommand.hpp>
-#include <LIEF/MachO/Section.hpp>
-#include <LIEF/MachO/SegmentCommand.hpp>
 #include <LIEF/MachO/VersionMin.hpp>
-#include <LIEF/PE/Binary.hpp>
-#include <LIEF/PE/Export.hpp>
-#include <LIEF/PE/Parser.hpp>
 #include <LIEF/logging.hpp>
 
 #include "base/bytes.h"
@@ -79,52 +74,25 @@ LibraryKind kind_of(const macho::DylibCommand& dylib) {
   return dylib.command() == Command::LAZY_LOAD_DYLIB ? LibraryKind::delay : LibraryKind::needed;
 }
 
-void add_segment(const macho::SegmentCommand& segment, MachOLayout& layout) {
-  layout.segments.push_back({segment.name(), segment.virtual_address(), segment.file_offset(), segment.file_size()});
-  for (const macho::Section& section : segment.sections()) {
-    layout.sections.push_back({section.segment_name(), section.name(), section.virtual_address(), section.offset(),
-                               section.size(), section.raw_flags()});
-  }
+// A file of its own, with the slice's header and only these commands.
+std::vector<uint8_t> image_of(std::string_view header, std::span<const std::string_view> commands) {
+  std::vector<uint8_t> image(header.begin(), header.end());
+  for (const std::string_view command : commands) image.insert(image.end(), command.begin(), command.end());
+  const std::endian order = header.starts_with('\xfe') ? std::endian::big : std::endian::little;
+  const auto write = [&](size_t at, uint32_t value) {
+    if (order != std::endian::native) value = std::byteswap(value);
+    std::memcpy(&image[at], &value, sizeof value);
+  };
+  write(16, commands.size());
+  write(20, image.size() - header.size());
+  return image;
 }
 
-// Serves the small reads by which LIEF walks tables, up to a budget, and none of its copies of whole sections.
-class TableStream : public LIEF::BinaryStream {
- public:
-  TableStream(std::string_view file, std::string_view headers, int64_t& budget)
-      : BinaryStream(STREAM_TYPE::UNKNOWN), file_(file), headers_(headers), budget_(budget) {}
-
-  uint64_t size() const override { return file_.size(); }
-
-  LIEF::result<const void*> read_at(uint64_t offset, uint64_t length, uint64_t /*address*/) const override {
-    const Bytes& source = headers_.holds(offset, length) ? headers_ : file_;
-    if (!source.holds(offset, length) || budget_ < 0) return make_error_code(lief_errors::read_error);
-    budget_ -= static_cast<int64_t>(length);
-    return source.view().data() + offset;
-  }
-
-  LIEF::ok_error_t peek_data(std::vector<uint8_t>& /*copy*/, uint64_t /*offset*/, uint64_t /*length*/,
-                             uint64_t /*address*/) override {
-    return LIEF::ok();
-  }
-
- private:
-  Bytes file_;
-  Bytes headers_;
-  int64_t& budget_;
-};
-
-}  // namespace
-
-MachOLayout decode_load_commands(std::string_view image, Binary& binary) {
-  silence_lief();
-  const auto parsed =
-      macho::BinaryParser::parse(std::vector<uint8_t>(image.begin(), image.end()), macho::ParserConfig::quick());
-  if (!parsed || parsed->commands().size() != parsed->header().nb_cmds()) malformed("its load commands make no sense");
-  MachOLayout layout;
+void decode_some(std::string_view header, std::span<const std::string_view> commands, Binary& binary) {
+  const auto parsed = macho::BinaryParser::parse(image_of(header, commands), macho::ParserConfig::quick());
+  if (!parsed || parsed->commands().size() != commands.size()) malformed("its load commands make no sense");
   for (const macho::LoadCommand& command : std::as_const(*parsed).commands()) {
-    if (const auto* segment = command.cast<macho::SegmentCommand>()) {
-      add_segment(*segment, layout);
-    } else if (const auto* rpath = command.cast<macho::RPathCommand>()) {
+    if (const auto* rpath = command.cast<macho::RPathCommand>()) {
       binary.search_paths.push_back({.path = rpath->path()});
     } else if (const auto* build = command.cast<macho::BuildVersion>()) {
       set_platform(binary.macho, static_cast<uint32_t>(build->platform()), build->minos(), build->sdk());
@@ -138,25 +106,17 @@ MachOLayout decode_load_commands(std::string_view image, Binary& binary) {
       }
     }
   }
-  return layout;
 }
 
-std::string decode_pe_exports(std::string_view file, std::string_view headers,
-                              const std::function<void(const PeExport&)>& add) {
+}  // namespace
+
+void decode_load_commands(std::string_view header, std::span<const std::string_view> commands, Binary& binary) {
   silence_lief();
-  constexpr int64_t most_table_bytes = 96 << 20;
-  int64_t budget = most_table_bytes;
-  const auto parsed = LIEF::PE::Parser::parse(std::make_unique<TableStream>(file, headers, budget),
-                                              {.parse_signature = false, .parse_rsrc = false, .parse_reloc = false});
-  if (budget < 0) fail(ErrorKind::limit, "its exports take over {}", format_size(most_table_bytes));
-  if (!parsed) malformed("its PE headers make no sense");
-  const LIEF::PE::Export* table = std::as_const(*parsed).get_export();
-  if (table == nullptr) return "";
-  for (const LIEF::PE::ExportEntry& entry : table->entries()) {
-    const std::string forwarder = entry.is_forwarded() ? entry.forward_information().key() : "";
-    add({entry.name(), forwarder, entry.ordinal(), entry.function_rva()});
+  // LIEF stops after 65,535.
+  constexpr size_t batch_size = 4096;
+  for (size_t at = 0; at < commands.size(); at += batch_size) {
+    decode_some(header, commands.subspan(at, std::min(batch_size, commands.size() - at)), binary);
   }
-  return table->name();
 }
 
 }  // namespace wheelgate

@@ -1,10 +1,12 @@
 // A Mach-O file is a header and a list of load commands, each (type, size, body). Some describe the image; others
-// point at tables in its last segment. A fat file is a big-endian list of such files, one slice for each machine.
+// point at tables in its last segment.
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "binary/formats.h"
+#include "binary/lief.h"
 #include "binary/macho_file.h"
 
 namespace wheelgate {
@@ -12,47 +14,31 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// Without the bit that marks a command which the loader must understand.
+// The top bit marks a command that the loader must understand.
 enum class Command : uint32_t {
   segment = 0x1,
   symbols = 0x2,
   load_dylib = 0xc,
   id_dylib = 0xd,
-  weak_dylib = 0x18,
+  weak_dylib = 0x80000018,
   segment_64 = 0x19,
-  rpath = 0x1c,
+  rpath = 0x8000001c,
   signature = 0x1d,
-  reexport_dylib = 0x1f,
+  reexport_dylib = 0x8000001f,
   lazy_dylib = 0x20,
   dyld_info = 0x22,
-  upward_dylib = 0x23,
+  only_dyld_info = 0x80000022,
+  upward_dylib = 0x80000023,
   minimum_macos = 0x24,
   minimum_ios = 0x25,
+  entry_point = 0x80000028,
   minimum_tvos = 0x2f,
   minimum_watchos = 0x30,
   build_version = 0x32,
-  export_trie = 0x33,
-  chained_fixups = 0x34,
+  export_trie = 0x80000033,
+  chained_fixups = 0x80000034,
+  fileset_entry = 0x80000035,
 };
-
-constexpr uint64_t most_command_bytes = 16 << 20;
-constexpr uint64_t most_commands = 4096;
-
-// Empty for a GPU.
-std::string_view machine_name(uint32_t cpu_type) {
-  // clang-format off
-  switch (cpu_type) {
-    case 7: return "i686";
-    case 12: return "arm";
-    case 18: return "ppc";
-    case 0x1000007: return "x86_64";
-    case 0x100000c: return "aarch64";
-    case 0x1000012: return "ppc64";
-    case 0x200000c: return "arm64_32";
-    default: return "";
-  }
-  // clang-format on
-}
 
 BinaryKind kind_of(uint32_t file_type) {
   // clang-format off
@@ -77,17 +63,46 @@ void check_name(Bytes command, uint64_t fixed_size) {
   command.c_string(command.u32(8));
 }
 
-// Notes the tables that a command points at. True for one that describes the image, whose counts are then sound.
-bool survey(Bytes command, MachOFile& macho) {
-  const Command type{command.u32(0) & 0x7fffffff};
+std::string fixed_name(Bytes from, uint64_t at) {
+  const std::string_view name = from.slice(at, 16).view();
+  return std::string(name.substr(0, name.find('\0')));
+}
+
+void add_segment(Bytes command, MachOFile& macho, Budget& budget) {
+  const uint64_t w = macho.is_64 ? 8 : 4;
+  const uint64_t entry_size = macho.is_64 ? 80 : 68;
+  const Bytes list = command.table(40 + 4 * w, command.u32(32 + 4 * w), entry_size, "a section list");
+  budget.hold(entry_cost + 3 * list.size());
+  macho.segments.push_back({.name = fixed_name(command, 8),
+                            .address = macho.word(command, 24),
+                            .offset = macho.word(command, 24 + 2 * w),
+                            .size = macho.word(command, 24 + 3 * w)});
+  for (uint64_t at = 0; at < list.size(); at += entry_size) {
+    macho.sections.push_back({.segment = fixed_name(list, at + 16),
+                              .name = fixed_name(list, at),
+                              .address = macho.word(list, at + 32),
+                              .offset = list.u32(at + 32 + 2 * w),
+                              .size = macho.word(list, at + 32 + w),
+                              .flags = list.u32(at + 48 + 2 * w)});
+  }
+}
+
+// Notes segments and the tables that a command points at. True for one that LIEF is to decode, which is then sound.
+bool survey(Bytes command, MachOFile& macho, Budget& budget) {
+  const Command type{command.u32(0)};
+  const auto check_single = [&](bool is_seen) {
+    if (is_seen) malformed("it has a second load command of type {:#x}", command.u32(0));
+  };
   switch (type) {
     case Command::segment:
     case Command::segment_64:
       if ((type == Command::segment_64) != macho.is_64) malformed("it mixes 32-bit and 64-bit segments");
-      command.table(macho.is_64 ? 72 : 56, command.u32(macho.is_64 ? 64 : 48), macho.is_64 ? 80 : 68, "a section list");
-      return true;
-    case Command::load_dylib:
+      add_segment(command, macho, budget);
+      break;
     case Command::id_dylib:
+      check_single(std::exchange(macho.has_install_name, true));
+      [[fallthrough]];
+    case Command::load_dylib:
     case Command::weak_dylib:
     case Command::reexport_dylib:
     case Command::lazy_dylib:
@@ -107,48 +122,53 @@ bool survey(Bytes command, MachOFile& macho) {
       command.table(24, command.u32(20), 8, "the list of build tools");
       return true;
     case Command::symbols:
+      check_single(macho.symbols.has_value());
       macho.symbols = table_at(macho, command, 8, "the symbol table", macho.symbol_size());
       macho.strings = table_at(macho, command, 16, "the string table");
       break;
     case Command::dyld_info:
+    case Command::only_dyld_info:
+      check_single(!macho.bind_programs.empty());
       macho.bind_programs = {table_at(macho, command, 16, "the binds"), table_at(macho, command, 32, "the lazy binds")};
-      macho.export_trie = table_at(macho, command, 40, "the export trie");
+      macho.older_export_trie = table_at(macho, command, 40, "the export trie");
       break;
     case Command::export_trie:
+      check_single(macho.export_trie.has_value());
       macho.export_trie = table_at(macho, command, 8, "the export trie");
       break;
     case Command::chained_fixups:
+      check_single(macho.chained_fixups.has_value());
       macho.chained_fixups = table_at(macho, command, 8, "the chained fixups");
       break;
     case Command::signature:
+      check_single(macho.signature.has_value());
       macho.signature = table_at(macho, command, 8, "the code signature");
       break;
+    case Command::entry_point:
+    case Command::fileset_entry:
+      break;
+    default:
+      if (command.u32(0) >> 31 != 0) malformed("it needs the unknown load command {:#x}", command.u32(0));
   }
   return false;
 }
 
-// A file of its own, with the slice's header and those commands that describe the image.
-std::string cut_down(MachOFile& macho, std::endian order) {
+void read_load_commands(MachOFile& macho, Binary& binary, Budget& budget) {
   const Bytes header = macho.bytes.slice(0, macho.is_64 ? 32 : 28, "the Mach-O header");
   Bytes rest = macho.bytes.slice(header.size(), header.u32(20), "the list of load commands");
-  if (rest.size() > most_command_bytes) fail(ErrorKind::limit, "its load commands take {}", format_size(rest.size()));
-  std::string image(header.view());
-  uint32_t kept = 0;
+  std::vector<std::string_view> described;
   for (uint32_t i = 0; i < header.u32(16); ++i) {
     const Bytes command = rest.slice(0, rest.slice(0, 8, "a load command").u32(4), "a load command");
     if (command.size() < 8) malformed("load command {} claims a size of {} bytes", i, command.size());
     rest = rest.from(command.size());
-    if (!survey(command, macho)) continue;
-    if (++kept > most_commands) fail(ErrorKind::limit, "it has over {} load commands", most_commands);
-    image += command.view();
+    if (!survey(command, macho, budget)) continue;
+    // LIEF makes an object of each.
+    budget.spend(16 * entry_cost + 2 * command.size());
+    budget.hold(entry_cost + command.size());
+    described.push_back(command.view());
   }
-  const auto write = [&](size_t at, uint32_t value) {
-    if (order != std::endian::native) value = std::byteswap(value);
-    std::memcpy(&image[at], &value, sizeof value);
-  };
-  write(16, kept);
-  write(20, image.size() - header.size());
-  return image;
+  if (!macho.export_trie) macho.export_trie = macho.older_export_trie;
+  decode_load_commands(header.view(), described, binary);
 }
 
 Section::Role role_of(const MachOSection& section) {
@@ -161,10 +181,10 @@ Section::Role role_of(const MachOSection& section) {
 }
 
 void add_sections(const MachOFile& macho, Binary& binary) {
-  for (const MachOSegment& segment : macho.layout.segments) {
+  for (const MachOSegment& segment : macho.segments) {
     if (segment.size > 0) macho.bytes.slice(segment.offset, segment.size, text("segment {}", segment.name));
   }
-  for (const MachOSection& section : macho.layout.sections) {
+  for (const MachOSection& section : macho.sections) {
     // Zero-filled sections, and in a dSYM all that was left behind, have no offset.
     const uint32_t type = section.flags & 0xff;
     const bool is_stored = section.offset != 0 && type != 0x1 && type != 0xc && type != 0x12;
@@ -183,24 +203,22 @@ void check_signature(const MachOFile& macho, const Request& request, MachODetail
   details.signature = details.signature_fault.empty() ? valid : invalid;
 }
 
-bool is_thin(std::string_view file) {
-  return std::ranges::any_of(thin_macho_magics, [&](std::string_view magic) { return file.starts_with(magic); });
-}
-
-void add_slice(std::string_view slice, uint32_t cpu_type, const Request& request, Code& code) {
-  if (slice.starts_with("!<arch>\n")) {
-    if (code.content != Content::binary) code.content = Content::static_archive;
-  } else if (is_thin(slice)) {
-    for (Binary& binary : read_macho(slice, request).binaries) {
-      code.content = Content::binary;
-      code.binaries.push_back(std::move(binary));
-    }
-  } else if (!machine_name(cpu_type).empty() && !is_bitcode(slice)) {
-    malformed("its {} slice is not a Mach-O file", machine_name(cpu_type));
-  }
-}
-
 }  // namespace
+
+std::string_view macho_machine(uint32_t cpu_type) {
+  // clang-format off
+  switch (cpu_type) {
+    case 7: return "i686";
+    case 12: return "arm";
+    case 18: return "ppc";
+    case 0x1000007: return "x86_64";
+    case 0x100000c: return "aarch64";
+    case 0x1000012: return "ppc64";
+    case 0x200000c: return "arm64_32";
+    default: return "";
+  }
+  // clang-format on
+}
 
 bool is_code(const MachOSection& section) { return (section.flags & 0x80000400) != 0; }
 
@@ -210,39 +228,19 @@ Code read_macho(std::string_view file, const Request& request) {
   MachOFile macho{.bytes = Bytes(file, order), .is_64 = header.u32(0) == 0xfeedfacf};
   Binary binary{.format = BinaryFormat::macho,
                 .kind = kind_of(header.u32(12)),
-                .machine = std::string(machine_name(header.u32(4))),
+                .machine = std::string(macho_machine(header.u32(4))),
                 .bits = macho.is_64 ? 64 : 32};
   if (binary.machine.empty()) return {.content = Content::foreign_code};
   constexpr uint32_t two_level_flag = 0x80;
   binary.macho.is_flat_namespace = is_loadable(binary) && (header.u32(24) & two_level_flag) == 0;
-  macho.layout = decode_load_commands(cut_down(macho, order), binary);
-  if (is_loadable(binary) && macho.layout.segments.empty()) malformed("it has no segment to load");
+  read_load_commands(macho, binary, request.budget());
+  constexpr uint32_t dylib = 6;
+  if (header.u32(12) == dylib && !macho.has_install_name) malformed("it is a dylib with no install name");
+  if (is_loadable(binary) && macho.segments.empty()) malformed("it has no segment to load");
   add_sections(macho, binary);
   read_macho_symbols(macho, request, binary);
   check_signature(macho, request, binary.macho);
   return finish(std::move(binary), file, request);
-}
-
-Code read_fat(std::string_view file, const Request& request) {
-  const Bytes bytes(file, std::endian::big);
-  const uint32_t count = bytes.slice(0, 8, "the fat header").u32(4);
-  // A Java class has the same magic, and then its version, which began at 45.
-  constexpr uint32_t first_java_version = 45;
-  if (count >= first_java_version) return {.content = Content::foreign_code};
-  if (count == 0) return {};
-  const bool is_64 = bytes.u32(0) == 0xcafebabf;
-  const uint64_t entry_size = is_64 ? 32 : 20;
-  const Bytes table = bytes.table(8, count, entry_size, "the list of slices");
-  Code code{.content = Content::foreign_code};
-  uint64_t total = 0;
-  for (uint64_t at = 0; at < table.size(); at += entry_size) {
-    const Bytes slice = is_64 ? bytes.slice(table.u64(at + 8), table.u64(at + 16), "a slice")
-                              : bytes.slice(table.u32(at + 8), table.u32(at + 12), "a slice");
-    total += slice.size();
-    if (total > bytes.size()) malformed("its slices overlap");
-    add_slice(slice.view(), table.u32(at), request, code);
-  }
-  return code;
 }
 
 }  // namespace wheelgate

@@ -1,28 +1,52 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "base/bytes.h"
-#include "binary/lief.h"
 #include "binary/request.h"
 #include "model/binary.h"
 
 namespace wheelgate {
 
+struct MachOSection {
+  std::string segment;
+  std::string name;
+  uint64_t address = 0;
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  uint32_t flags = 0;
+};
+
+struct MachOSegment {
+  std::string name;
+  uint64_t address = 0;
+  uint64_t offset = 0;
+  uint64_t size = 0;  // in the file
+};
+
 // One slice, and the tables that its load commands point at. Each lies within the slice.
 struct MachOFile {
   Bytes bytes;
   bool is_64 = true;
-  MachOLayout layout;
-  Bytes symbols;
+  bool has_install_name = false;
+  std::vector<MachOSegment> segments;
+  std::vector<MachOSection> sections;
+  std::optional<Bytes> symbols;
   Bytes strings;
   std::optional<Bytes> export_trie;
+  std::optional<Bytes> older_export_trie;  // dyld goes by this one if there is no other
   std::optional<Bytes> chained_fixups;
   std::vector<Bytes> bind_programs;
   std::optional<Bytes> signature;
 
+  uint64_t word(Bytes from, uint64_t offset) const { return is_64 ? from.u64(offset) : from.u32(offset); }
   uint64_t symbol_size() const { return is_64 ? 16 : 12; }
 };
+
+// Empty for a GPU.
+std::string_view macho_machine(uint32_t cpu_type);
 
 bool is_code(const MachOSection& section);
 

@@ -2,6 +2,7 @@
 // up to the signature itself. The kernel checks a page as it is loaded, and kills the process if the hash differs.
 
 #include <algorithm>
+#include <array>
 
 #include "base/hash.h"
 #include "base/parallel.h"
@@ -15,15 +16,27 @@ enum HashType : uint8_t { sha_1 = 1, sha_256 = 2, short_sha_256 = 3, sha_384 = 4
 
 uint8_t hash_type(Bytes directory) { return directory.u8(37); }
 
-// Of a file signed for old and new systems, a new one reads the directory with the better hash.
+// Of a file signed for old and new systems, a new one reads the directory with the best hash.
+int rank_of(Bytes directory) {
+  constexpr std::array ranked{sha_1, short_sha_256, sha_256, sha_384};
+  const auto* found = std::ranges::find(ranked, hash_type(directory));
+  if (found == ranked.end()) malformed("it claims hashes of type {}", hash_type(directory));
+  return static_cast<int>(found - ranked.begin());
+}
+
+// The kernel knows a directory by its slot in the index.
+bool is_directory_slot(uint32_t slot) { return slot == 0 || (slot >= 0x1000 && slot < 0x1005); }
+
 std::optional<Bytes> best_directory(Bytes signature) {
   if (signature.u32(0) != 0xfade0cc0) malformed("it does not start like one");
   const Bytes index = signature.table(12, signature.u32(8), 8, "its index");
   std::optional<Bytes> best;
   for (uint64_t at = 0; at < index.size(); at += 8) {
     const Bytes blob = signature.from(index.u32(at + 4), "a blob");
-    if (blob.u32(0) != 0xfade0c02) continue;
-    if (!best || hash_type(*best) == sha_1) best = blob.slice(0, blob.u32(4), "the code directory");
+    if (!is_directory_slot(index.u32(at))) continue;
+    if (blob.u32(0) != 0xfade0c02) malformed("its code directory does not start like one");
+    const Bytes directory = blob.slice(0, blob.u32(4), "the code directory");
+    if (const int rank = rank_of(directory); !best || rank > rank_of(*best)) best = directory;
   }
   return best;
 }
@@ -44,12 +57,13 @@ std::string check_pages(const MachOFile& macho, Bytes directory, const Request& 
   const uint64_t hash_size = directory.u8(36);
   const uint64_t page_bits = directory.u8(39);
   const uint64_t count = directory.u32(28);
-  if (type < sha_1 || type > sha_384 || hash_size < 20) malformed("it claims hashes of type {}", type);
-  if (page_bits > 32) malformed("it claims pages of 2^{} bytes", page_bits);
+  if (hash_size != (type == sha_256 ? 32 : type == sha_384 ? 48 : 20))
+    malformed("it claims hashes of {} bytes", hash_size);
+  if (page_bits < 12 || page_bits > 14) malformed("it claims pages of 2^{} bytes", page_bits);
   const uint64_t covered = directory.u32(32);
   const auto start = static_cast<uint64_t>(macho.signature->view().data() - macho.bytes.view().data());
   if (covered != start) return text("the signature is for a file of {} bytes, but this one has {}", covered, start);
-  const uint64_t page_size = page_bits == 0 ? std::max<uint64_t>(covered, 1) : uint64_t{1} << page_bits;
+  const uint64_t page_size = uint64_t{1} << page_bits;
   if (count != (covered + page_size - 1) / page_size) malformed("it has {} hashes for {} bytes", count, covered);
 
   const Bytes hashes = directory.table(directory.u32(16), count, hash_size, "the list of hashes");

@@ -52,11 +52,11 @@ SymbolType type_in(const MachOSection& section) { return is_code(section) ? Symb
 class SymbolReader {
  public:
   SymbolReader(const MachOFile& macho, const Request& request, Binary& binary)
-      : macho_(macho), request_(request), binary_(binary), names_(Names::of(binary)) {
+      : macho_(macho), request_(request), binary_(binary), budget_(request.budget()), names_(binary, budget_) {
     for (const Library& library : binary.libraries) libraries_.push_back(names_.keep(library.name));
-    const auto text = std::ranges::find(macho.layout.segments, "__TEXT", &MachOSegment::name);
-    base_ = text != macho.layout.segments.end() ? text->address : 0;
-    for (const MachOSection& section : macho.layout.sections) sections_[section.address - base_] = &section;
+    const auto text = std::ranges::find(macho.segments, "__TEXT", &MachOSegment::name);
+    base_ = text != macho.segments.end() ? text->address : 0;
+    for (const MachOSection& section : macho.sections) sections_[section.address - base_] = &section;
   }
 
   // A node holds the size of its export's record, that record, and its edges, each a label and a node's offset.
@@ -74,6 +74,7 @@ class SymbolReader {
       if (record_size > 0) add_export(name, Cursor(trie.slice(node.position(), record_size, "an export")));
       Cursor edges(trie, node.position() + record_size);
       const uint8_t count = edges.byte();
+      if (path.size() == path.capacity()) budget_.hold(2 * path.size() * sizeof(Edges));
       path.push_back({edges, count, name.size()});
     };
     if (trie.size() > 0) enter(0);
@@ -86,7 +87,7 @@ class SymbolReader {
       }
       const std::string_view label = edges.next.string();
       edge_bytes += label.size() + 2;
-      if (edge_bytes > trie.size() || path.size() > deepest_trie) malformed("its export trie runs in circles");
+      if (edge_bytes > trie.size()) malformed("its export trie runs in circles");
       name.resize(edges.prefix_size);
       name += label;
       enter(edges.next.number());
@@ -94,12 +95,14 @@ class SymbolReader {
   }
 
   void read_chained_imports(Bytes fixups) {
+    if (fixups.u32(0) != 0) fail(ErrorKind::unsupported, "its chained fixups are of version {}", fixups.u32(0));
     const uint32_t format = fixups.u32(20);
     if (format < 1 || format > 3) malformed("its chained imports claim format {}", format);
     if (fixups.u32(24) != 0) fail(ErrorKind::unsupported, "the names of its imports are compressed");
     const uint64_t entry_size = uint64_t{2} << format;
     const Bytes table = fixups.table(fixups.u32(8), fixups.u32(16), entry_size, "the table of chained imports");
-    StringTable strings(fixups.from(fixups.u32(12), "the names of the chained imports"));
+    StringTable strings(fixups.from(fixups.u32(12), "the names of the chained imports"), budget_);
+    check_count(fixups.u32(16), "imports");
     // The ordinal has 8 bits or 16, of which the highest few values are negative. The weak flag comes next.
     const unsigned bits = format == 3 ? 16 : 8;
     const uint32_t mask = (1U << bits) - 1;
@@ -125,13 +128,13 @@ class SymbolReader {
       const uint8_t operand = byte & 0xf;
       if (opcode > threaded) malformed("its binds hold the unknown opcode {:#x}", byte);
       if (opcode == small_ordinal) ordinal = operand;
-      if (opcode == ordinal_follows) ordinal = static_cast<uint32_t>(cursor.number());
+      if (opcode == ordinal_follows) ordinal = static_cast<int64_t>(std::min<uint64_t>(cursor.number(), INT32_MAX));
       if (opcode == special_ordinal) ordinal = operand == 0 ? 0 : -1;
       if (opcode == symbol) {
         name = cursor.string();
         is_weak = (operand & 1) != 0;
-        is_noted = false;
       }
+      if (opcode >= small_ordinal && opcode <= symbol) is_noted = false;
       for (int count = opcode == threaded ? operand == 0 : skipped[opcode]; count > 0; --count) cursor.number();
       if (opcode >= first_bind && opcode < threaded && !std::exchange(is_noted, true)) {
         note_import(name, ordinal, is_weak);
@@ -139,22 +142,25 @@ class SymbolReader {
     }
   }
 
-  void read_symbol_table() {
-    const bool is_only_table = !macho_.export_trie && !macho_.chained_fixups && binary_.kind != BinaryKind::debug;
-    StringTable strings(macho_.strings);
-    check_symbol_count(macho_.symbols.size() / macho_.symbol_size());
+  // It stands in for whichever of dyld's own tables is missing.
+  void read_symbol_table(Bytes table) {
+    const bool is_debug = binary_.kind == BinaryKind::debug;
+    const bool gives_exports = !macho_.export_trie && !is_debug;
+    const bool gives_imports = !macho_.chained_fixups && macho_.bind_programs.empty() && !is_debug;
+    StringTable strings(macho_.strings, budget_);
+    check_count(table.size() / macho_.symbol_size(), "symbols");
     uint64_t stabs = 0;
     bool has_debug_map = false;
-    for (uint64_t at = 0; at < macho_.symbols.size(); at += macho_.symbol_size()) {
-      const Bytes entry = macho_.symbols.slice(at, macho_.symbol_size());
+    for (uint64_t at = 0; at < table.size(); at += macho_.symbol_size()) {
+      const Bytes entry = table.slice(at, macho_.symbol_size());
       const uint8_t type = entry.u8(4);
       if ((type & stab_bits) != 0) {
         ++stabs;
         has_debug_map |= type == object_file_stab;
       } else if (is_defined(entry)) {
-        if (is_only_table || request_.wants_symbols() || request_.wants_constants())
-          add_definition(entry, strings, is_only_table);
-      } else if (is_only_table) {
+        if (gives_exports || request_.wants_symbols() || request_.wants_constants())
+          add_definition(entry, strings, gives_exports);
+      } else if (gives_imports) {
         const uint16_t description = entry.u16(6);
         const int64_t ordinal = description >> 8;
         const bool is_named = ordinal > 0 && ordinal < 0xfe && is_loadable(binary_) && !binary_.macho.is_flat_namespace;
@@ -162,7 +168,7 @@ class SymbolReader {
       }
     }
     if (has_debug_map) binary_.macho.debug_map_size = stabs * macho_.symbol_size();
-    request_.release(macho_.symbols.view());
+    request_.release(table.view());
     request_.release(macho_.strings.view());
   }
 
@@ -176,14 +182,13 @@ class SymbolReader {
     for (const auto& [key, is_weak] : imports_) {
       const auto& [name, ordinal] = key;
       if (ordinal < 0 && !searched.contains(name)) continue;
-      binary_.imports.push_back({.name = names_.keep(name),
-                                 .library = ordinal < 0 ? "" : library(ordinal),
-                                 .binding = is_weak ? Binding::weak : Binding::strong});
+      names_.add(binary_.imports, {.name = name,
+                                   .library = ordinal < 0 ? "" : library(ordinal),
+                                   .binding = is_weak ? Binding::weak : Binding::strong});
     }
   }
 
  private:
-  static constexpr size_t deepest_trie = 64 << 10;
   static constexpr uint8_t stab_bits = 0xe0;
   static constexpr uint8_t object_file_stab = 0x66;
   static constexpr uint16_t weak_reference = 0x40;
@@ -201,7 +206,7 @@ class SymbolReader {
     enum : uint64_t { kind = 3, absolute = 2, weak = 4, reexport = 8 };
     const uint64_t flags = record.number();
     const uint64_t target = record.number();
-    Symbol symbol{.name = names_.keep(without_underscore(name))};
+    Symbol symbol{.name = without_underscore(name)};
     if ((flags & weak) != 0) symbol.binding = Binding::weak;
     if ((flags & reexport) != 0) {
       symbol.library = library(target);
@@ -209,47 +214,50 @@ class SymbolReader {
       if ((flags & kind) != absolute) symbol.type = type_in(*std::prev(after)->second);
     }
     if ((flags & ~weak) == 0) note_getter(symbol.name, base_ + target, request_, binary_);
-    check_symbol_count(binary_.exports.size());
-    binary_.exports.push_back(symbol);
+    check_count(binary_.exports.size() + 1, "exports");
+    names_.add(binary_.exports, symbol);
   }
 
   // Ordinal 0 is this image, and a negative one names no library. An import is weak only if each use of it is.
   void note_import(std::string_view name, int64_t ordinal, bool is_weak) {
     if (ordinal == 0) return;
-    check_symbol_count(imports_.size());
-    imports_.try_emplace({without_underscore(name), ordinal}, true).first->second &= is_weak;
+    budget_.spend(entry_cost + name.size());
+    const auto [entry, is_new] = imports_.try_emplace({without_underscore(name), ordinal}, true);
+    entry->second &= is_weak;
+    if (is_new) budget_.hold(2 * entry_cost);
   }
 
   // An undefined symbol with a value is a common one, whose value is its size.
   bool is_defined(Bytes entry) const {
     const uint8_t place = entry.u8(4) & 0xe;
     constexpr uint8_t prebound = 0xc;
-    return place == 0 ? (macho_.is_64 ? entry.u64(8) : entry.u32(8)) != 0 : place != prebound;
+    return place == 0 ? macho_.word(entry, 8) != 0 : place != prebound;
   }
 
-  void add_definition(Bytes entry, StringTable& strings, bool is_only_table) {
+  void add_definition(Bytes entry, StringTable& strings, bool gives_exports) {
     const std::string_view name = without_underscore(strings.at(entry.u32(0)));
     const bool is_external = (entry.u8(4) & 1) != 0;
-    const bool is_exported = is_only_table && is_external && (entry.u8(4) & 0x10) == 0;
+    const bool is_exported = gives_exports && is_external && (entry.u8(4) & 0x10) == 0;
     const bool is_wanted = request_.wants_symbol(name);
     if (macho_.is_64 && entry.u8(5) != 0) note_getter(name, entry.u64(8), request_, binary_);
     if (name.empty() || (!is_exported && !is_wanted)) return;
-    Symbol symbol{.name = names_.keep(name)};
+    Symbol symbol{.name = name};
     if ((entry.u16(6) & weak_definition) != 0) symbol.binding = Binding::weak;
     if (!is_external) symbol.binding = Binding::local;
     const size_t section = entry.u8(5);
-    if (section > 0 && section <= macho_.layout.sections.size()) {
-      symbol.type = type_in(macho_.layout.sections[section - 1]);
+    if (section > 0 && section <= macho_.sections.size()) {
+      symbol.type = type_in(macho_.sections[section - 1]);
     }
-    if (is_exported) binary_.exports.push_back(symbol);
-    if (is_wanted) binary_.symbols.push_back(symbol);
+    if (is_exported) names_.add(binary_.exports, symbol);
+    if (is_wanted) names_.add(binary_.symbols, symbol);
   }
 
   const MachOFile& macho_;
   const Request& request_;
   Binary& binary_;
   uint64_t base_ = 0;
-  Names& names_;
+  Budget& budget_;
+  Names names_;
   std::vector<std::string_view> libraries_;
   std::map<uint64_t, const MachOSection*> sections_;              // by distance from the header
   std::map<std::pair<std::string_view, int64_t>, bool> imports_;  // by name and ordinal: whether it is weak
@@ -262,7 +270,7 @@ void read_macho_symbols(const MachOFile& macho, const Request& request, Binary& 
   if (macho.export_trie) reader.read_export_trie(*macho.export_trie);
   if (macho.chained_fixups && macho.chained_fixups->size() > 0) reader.read_chained_imports(*macho.chained_fixups);
   for (const Bytes program : macho.bind_programs) reader.read_bind_program(program);
-  reader.read_symbol_table();
+  if (macho.symbols) reader.read_symbol_table(*macho.symbols);
   reader.add_imports();
 }
 

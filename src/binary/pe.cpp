@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "binary/constants.h"
 #include "binary/formats.h"
-#include "binary/lief.h"
 #include "binary/names.h"
 #include "binary/pe_file.h"
 
@@ -15,9 +14,6 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr uint64_t dos_header_size = 64;
-constexpr uint64_t longest_dos_stub = 1 << 20;
-constexpr uint64_t most_imports = 500'000;
-constexpr uint64_t most_exports = 1 << 16;
 
 // Empty for what Windows does not load, such as .NET code compiled ahead of time for Linux.
 std::string_view machine_name(uint16_t machine) {
@@ -46,13 +42,13 @@ Code without_pe_header(Bytes bytes) {
   return {.content = is_dos_program ? Content::foreign_code : Content::none};
 }
 
-std::string_view ordinal_name(uint16_t ordinal, Names& names) { return names.keep(text("#{}", ordinal)); }
+std::string ordinal_name(uint16_t ordinal) { return text("#{}", ordinal); }
 
 // Read here because LIEF finds delay imports only in a copy of their whole section, and drops names that are not ASCII.
 class ImportReader {
  public:
-  ImportReader(const PeFile& pe, Binary& binary, Names& names)
-      : pe_(pe), binary_(binary), names_(names), strings_(pe.bytes) {}
+  ImportReader(const PeFile& pe, Binary& binary, Names& names, Budget& budget)
+      : pe_(pe), binary_(binary), names_(names), budget_(budget), strings_(pe.bytes, budget) {}
 
   // One entry for each DLL, up to one with no name.
   void read_table(LibraryKind kind) {
@@ -65,7 +61,8 @@ class ImportReader {
       const uint32_t base = is_delayed && !pe_.is_64 && (entry.u32(0) & 1) == 0 ? pe_.optional.u32(28) : 0;
       const uint32_t name = entry.u32(is_delayed ? 4 : 12);
       if (name == 0) return;
-      const std::string_view library = keep(name - base, 0);
+      const std::string_view library = names_.keep(name_at(name - base, 0));
+      budget_.hold(entry_cost + library.size());
       binary_.libraries.push_back({std::string(library), kind});
       const uint32_t list = entry.u32(!is_delayed && entry.u32(0) != 0 ? 0 : 16);
       if (list != 0) read_list(pe_.at_address(list - base, "a list of imports"), library, base);
@@ -82,75 +79,79 @@ class ImportReader {
       if (entry == 0) return;
       const bool is_ordinal = entry >> (8 * size - 1) != 0;
       const uint16_t ordinal = is_ordinal ? entry : 0;
-      const std::string_view name =
-          is_ordinal ? ordinal_name(ordinal, names_) : keep(static_cast<uint32_t>(entry) - base, 2);
-      binary_.imports.push_back({.name = name, .library = library, .ordinal = ordinal});
-      check_count();
+      const std::string number = is_ordinal ? ordinal_name(ordinal) : "";
+      const std::string_view name = is_ordinal ? number : name_at(static_cast<uint32_t>(entry) - base, 2);
+      check_count(binary_.imports.size() + 1, "imports");
+      names_.add(binary_.imports, {.name = name, .library = library, .ordinal = ordinal});
     }
   }
 
-  std::string_view keep(uint32_t address, uint64_t skipped) {
-    check_count();
-    return names_.keep(strings_.at(pe_.offset_of(address, "an import's name") + skipped));
-  }
-
-  void check_count() const {
-    if (binary_.libraries.size() + binary_.imports.size() > most_imports) {
-      fail(ErrorKind::limit, "it has over {} imports", most_imports);
-    }
+  std::string_view name_at(uint32_t address, uint64_t skipped) {
+    return strings_.at(pe_.offset_of(address, "an import's name") + skipped);
   }
 
   const PeFile& pe_;
   Binary& binary_;
   Names& names_;
+  Budget& budget_;
   StringTable strings_;
 };
-
-// The export table has three lists: addresses by ordinal, names, and for each name its ordinal.
-uint64_t count_export_names(const PeFile& pe) {
-  const Bytes header = pe.at_address(pe.address_of(PeDirectory::exports), "the export table");
-  const auto list = [&](uint64_t count, uint64_t at, uint64_t entry_size) {
-    constexpr std::string_view what = "a list of exports";
-    if (count > most_exports) malformed("it claims {} exports, more than can have an ordinal", count);
-    return count == 0 ? Bytes() : pe.at_address(header.u32(at), what).table(0, count, entry_size, what);
-  };
-  const uint64_t count = header.u32(24);
-  const Bytes addresses = list(header.u32(20), 28, 4);
-  const Bytes names = list(count, 32, 4);
-  const Bytes ordinals = list(count, 36, 2);
-  for (uint64_t i = 0; i < count; ++i) {
-    pe.offset_of(names.u32(4 * i), "an export's name");
-    if (!addresses.holds(4 * uint64_t{ordinals.u16(2 * i)}, 4)) malformed("an export's name belongs to no address");
-  }
-  return count;
-}
 
 SymbolType type_in(const PeSection* section) {
   if (section == nullptr) return SymbolType::other;
   return section->is_executable ? SymbolType::function : SymbolType::data;
 }
 
+// The export table has three lists: addresses by ordinal, names, and for each name its place among the addresses. An
+// address within the table is that of a forwarder, "DLL.name". Read here because LIEF drops long names, and all but
+// one name of an address.
 void read_exports(const PeFile& pe, const Request& request, Binary& binary, Names& names) {
-  if (pe.address_of(PeDirectory::exports) == 0) return;
-  // LIEF passes over an entry that it cannot read.
-  const uint64_t listed = count_export_names(pe);
-  uint64_t read = 0;
-  binary.soname = decode_pe_exports(pe.bytes.view(), headers_for_exports(pe), [&](const PeExport& found) {
-    if (found.forwarder.empty()) note_getter(found.name, found.address, request, binary);
-    read += found.name.empty() ? 0 : 1;
-    binary.exports.push_back({.name = found.name.empty() ? ordinal_name(found.ordinal, names) : names.keep(found.name),
-                              .library = names.keep(found.forwarder),
-                              .ordinal = found.ordinal,
-                              .type = type_in(found.forwarder.empty() ? pe.section_at(found.address) : nullptr)});
-  });
-  if (read < listed) fail(ErrorKind::unsupported, "only {} of its {} exports can be read", read, listed);
+  const uint32_t start = pe.address_of(PeDirectory::exports);
+  if (start == 0) return;
+  const Bytes header = pe.at_address(start, "the export table").slice(0, 40, "the export table");
+  const auto list = [&](uint64_t count, uint64_t at, uint64_t entry_size) {
+    constexpr std::string_view what = "a list of exports";
+    return count == 0 ? Bytes() : pe.at_address(header.u32(at), what).table(0, count, entry_size, what);
+  };
+  const Bytes addresses = list(header.u32(20), 28, 4);
+  const Bytes spellings = list(header.u32(24), 32, 4);
+  const Bytes places = list(header.u32(24), 36, 2);
+  check_count(std::max(header.u32(20), header.u32(24)), "exports");
+  StringTable strings(pe.bytes, request.budget());
+  // The loader never reads the DLL's name.
+  if (const auto offset = pe.find_offset(header.u32(12))) binary.soname = strings.at(*offset);
+
+  const auto add = [&](uint64_t place, std::string_view name) {
+    const uint32_t address = addresses.u32(4 * place);
+    if (address == 0) return;
+    const auto ordinal = static_cast<uint16_t>(header.u32(16) + place);
+    const std::string number = name.empty() ? ordinal_name(ordinal) : "";
+    Symbol symbol{.name = name.empty() ? number : name, .ordinal = ordinal};
+    if (address >= start && address - start < pe.size_of(PeDirectory::exports)) {
+      symbol.library = names.keep(strings.at(pe.offset_of(address, "a forwarder")));
+    } else {
+      symbol.type = type_in(pe.section_at(address));
+      note_getter(name, address, request, binary);
+    }
+    names.add(binary.exports, symbol);
+  };
+  std::vector<bool> is_named(addresses.size() / 4);
+  for (uint64_t i = 0; i < header.u32(24); ++i) {
+    const uint16_t place = places.u16(2 * i);
+    if (place >= is_named.size()) malformed("an export's name belongs to no address");
+    is_named[place] = true;
+    add(place, strings.at(pe.offset_of(spellings.u32(4 * i), "an export's name")));
+  }
+  for (uint64_t place = 0; place < is_named.size(); ++place) {
+    if (!is_named[place]) add(place, "");
+  }
 }
 
 // An entry holds a name of up to eight characters or the offset of a longer one, and may be followed by extra ones.
 void read_symbols(const PeFile& pe, const Request& request, Binary& binary, Names& names) {
   enum : uint8_t { external = 2, local = 3 };
-  StringTable strings(pe.strings);
-  check_symbol_count(pe.symbols.size() / PeFile::symbol_size);
+  StringTable strings(pe.strings, request.budget());
+  check_count(pe.symbols.size() / PeFile::symbol_size, "symbols");
   for (uint64_t at = 0; at < pe.symbols.size(); at += PeFile::symbol_size * (1 + pe.symbols.u8(at + 17))) {
     const Bytes entry = pe.symbols.slice(at, PeFile::symbol_size);
     const size_t section = entry.u16(12);
@@ -163,9 +164,9 @@ void read_symbols(const PeFile& pe, const Request& request, Binary& binary, Name
     if (name.empty() || name.starts_with('.')) continue;
     note_getter(name, uint64_t{pe.sections[section - 1].address} + entry.u32(8), request, binary);
     if (!request.wants_symbol(name)) continue;
-    binary.symbols.push_back({.name = names.keep(name),
-                              .binding = storage == external ? Binding::strong : Binding::local,
-                              .type = type_in(&pe.sections[section - 1])});
+    names.add(binary.symbols, {.name = name,
+                               .binding = storage == external ? Binding::strong : Binding::local,
+                               .type = type_in(&pe.sections[section - 1])});
   }
 }
 
@@ -204,10 +205,10 @@ BinaryKind kind_of(const PeFile& pe, const Binary& binary) {
 Code read_pe(std::string_view file, const Request& request) {
   const Bytes bytes(file);
   const uint64_t start = bytes.holds(0, dos_header_size) ? bytes.u32(60) : bytes.size();
-  if (start > longest_dos_stub || !bytes.holds(start, 4) || bytes.u32(start) != 0x4550) return without_pe_header(bytes);
+  if (!bytes.holds(start, 4) || bytes.u32(start) != 0x4550) return without_pe_header(bytes);
   const std::string_view machine = machine_name(bytes.slice(start + 4, 2, "the COFF header").u16(0));
   if (machine.empty()) return {.content = Content::foreign_code};
-  const PeFile pe = read_pe_headers(bytes, start);
+  const PeFile pe = read_pe_headers(bytes, start, request.budget());
   const bool is_firmware = pe.optional.u16(68) >= 10 && pe.optional.u16(68) <= 13;
   if (is_firmware) return {.content = Content::foreign_code};
 
@@ -218,8 +219,8 @@ Code read_pe(std::string_view file, const Request& request) {
   for (const PeSection& section : pe.sections) {
     binary.sections.push_back({section.name, section.offset, section.size, role_of(section), section.address});
   }
-  Names& names = Names::of(binary);
-  ImportReader imports(pe, binary, names);
+  Names names(binary, request.budget());
+  ImportReader imports(pe, binary, names, request.budget());
   imports.read_table(LibraryKind::needed);
   imports.read_table(LibraryKind::delay);
   read_exports(pe, request, binary, names);

@@ -10,7 +10,8 @@ namespace {
 
 constexpr uint64_t section_header_size = 40;
 constexpr uint64_t most_directories = 16;
-constexpr uint64_t longest_section_name = 256;
+constexpr uint32_t page_size = 4096;
+constexpr uint32_t sector_size = 512;
 
 // Signing and stripping tools can leave a pointer to what they cut off, and the loader does not mind. Only a table
 // that is there in part proves that the file was cut short.
@@ -25,20 +26,24 @@ void find_symbols(PeFile& pe, uint64_t end_of_sections) {
 }
 
 // Of a name over eight characters the header holds only its offset, as "/4".
-void restore_long_name(const PeFile& pe, std::string& name) {
+void restore_long_name(const PeFile& pe, std::string& name, Budget& budget) {
   const std::optional<uint64_t> offset = name.starts_with('/') ? parse_number(name.substr(1)) : std::nullopt;
   if (!offset || *offset >= pe.strings.size()) return;
-  const std::string_view rest = pe.strings.view().substr(*offset, longest_section_name);
+  const std::string_view rest = pe.strings.view().substr(*offset);
   name = rest.substr(0, rest.find('\0'));
+  budget.hold(2 * name.size());
 }
 
-void read_sections(PeFile& pe, Bytes table) {
+void read_sections(PeFile& pe, Bytes table, Budget& budget) {
+  budget.hold(3 * table.size());
+  // Windows maps whole sectors to whole pages, unless the sections are packed more closely than pages.
+  const bool is_paged = pe.optional.u32(32) >= page_size;
   uint64_t end = 0;
   for (uint64_t at = 0; at < table.size(); at += section_header_size) {
     const Bytes entry = table.slice(at, section_header_size);
     const std::string_view name = entry.view().substr(0, 8);
-    const uint32_t offset = entry.u32(20);
-    const uint32_t stored = offset == 0 ? 0 : entry.u32(16);
+    const uint32_t offset = entry.u32(20) - (is_paged ? entry.u32(20) % sector_size : 0);
+    const uint32_t stored = entry.u32(20) == 0 ? 0 : entry.u32(16);
     const uint32_t memory_size = entry.u32(8) == 0 ? stored : entry.u32(8);
     if (!pe.sections.empty() && entry.u32(12) < pe.sections.back().address) malformed("its sections are out of order");
     pe.sections.push_back({.name = std::string(name.substr(0, name.find('\0'))),
@@ -46,16 +51,20 @@ void read_sections(PeFile& pe, Bytes table) {
                            .memory_size = memory_size,
                            .offset = offset,
                            .size = std::min(stored, memory_size),
+                           .mapped_size = std::min(stored, (memory_size - 1) / page_size * page_size + page_size),
                            .is_executable = (entry.u32(36) & 0x20000000) != 0});
     if (stored == 0) continue;
     pe.bytes.slice(offset, stored, text("section {}", pe.sections.back().name));
     end = std::max(end, uint64_t{offset} + stored);
   }
   find_symbols(pe, end);
-  for (PeSection& section : pe.sections) restore_long_name(pe, section.name);
+  for (PeSection& section : pe.sections) restore_long_name(pe, section.name, budget);
 }
 
-uint64_t offset_in(const PeFile& pe, Bytes part) { return part.view().data() - pe.bytes.view().data(); }
+const PeSection* last_section_from(const PeFile& pe, uint32_t address) {
+  const auto after = std::ranges::upper_bound(pe.sections, address, {}, &PeSection::address);
+  return after == pe.sections.begin() ? nullptr : &*std::prev(after);
+}
 
 }  // namespace
 
@@ -64,22 +73,31 @@ uint32_t PeFile::address_of(PeDirectory directory) const {
   return directories.holds(at, 8) ? directories.u32(at) : 0;
 }
 
+uint32_t PeFile::size_of(PeDirectory directory) const { return directories.u32(8 * std::to_underlying(directory) + 4); }
+
 const PeSection* PeFile::section_at(uint32_t address) const {
-  const auto after = std::ranges::upper_bound(sections, address, {}, &PeSection::address);
-  if (after == sections.begin()) return nullptr;
-  const PeSection& section = *std::prev(after);
-  return address - section.address < section.memory_size ? &section : nullptr;
+  const PeSection* section = last_section_from(*this, address);
+  return section != nullptr && address - section->address < section->memory_size ? section : nullptr;
 }
 
-uint64_t PeFile::offset_of(uint32_t address, std::string_view what) const {
-  const PeSection* section = section_at(address);
-  if (section == nullptr || address - section->address >= section->size) {
-    malformed("{} is at address {:#x}, where nothing is loaded", what, address);
+std::optional<uint64_t> PeFile::find_offset(uint32_t address) const {
+  const PeSection* section = last_section_from(*this, address);
+  // The headers are loaded too, before the first section.
+  if (section == nullptr) {
+    const bool is_in_headers = address != 0 && address < std::min<uint64_t>(optional.u32(60), bytes.size());
+    return is_in_headers ? std::optional(address) : std::nullopt;
   }
+  if (address - section->address >= section->mapped_size) return std::nullopt;
   return uint64_t{section->offset} + (address - section->address);
 }
 
-PeFile read_pe_headers(Bytes bytes, uint64_t start) {
+uint64_t PeFile::offset_of(uint32_t address, std::string_view what) const {
+  const std::optional<uint64_t> offset = find_offset(address);
+  if (!offset) malformed("{} is at address {:#x}, where nothing is loaded", what, address);
+  return *offset;
+}
+
+PeFile read_pe_headers(Bytes bytes, uint64_t start, Budget& budget) {
   PeFile pe{.bytes = bytes, .coff = bytes.slice(start + 4, 20, "the COFF header")};
   pe.optional = bytes.slice(start + 24, pe.coff.u16(16), "the optional header");
   const uint16_t magic = pe.optional.slice(0, 2, "the optional header").u16(0);
@@ -89,20 +107,12 @@ PeFile read_pe_headers(Bytes bytes, uint64_t start) {
   const uint64_t count = pe.optional.slice(0, fixed_size, "the optional header").u32(fixed_size - 4);
   pe.directories = pe.optional.table(fixed_size, std::min(count, most_directories), 8, "the list of directories");
   const uint64_t table_offset = start + 24 + pe.optional.size();
-  read_sections(pe, bytes.table(table_offset, pe.coff.u16(2), section_header_size, "the section table"));
+  read_sections(pe, bytes.table(table_offset, pe.coff.u16(2), section_header_size, "the section table"), budget);
   // This one directory gives an offset, not an address.
   if (const uint32_t offset = pe.address_of(PeDirectory::certificates); starts_within(bytes, offset)) {
-    bytes.slice(offset, pe.directories.u32(8 * std::to_underlying(PeDirectory::certificates) + 4), "the signature");
+    bytes.slice(offset, pe.size_of(PeDirectory::certificates), "the signature");
   }
   return pe;
-}
-
-std::string headers_for_exports(const PeFile& pe) {
-  std::string headers(pe.bytes.view().substr(0, offset_in(pe, pe.optional) + pe.optional.size()));
-  headers.replace(offset_in(pe, pe.coff) + 8, 8, 8, '\0');
-  const uint64_t others = pe.directories.from(8).size();
-  headers.replace(offset_in(pe, pe.directories) + 8, others, others, '\0');
-  return headers;
 }
 
 }  // namespace wheelgate

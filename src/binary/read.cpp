@@ -53,7 +53,9 @@ void add_exports_to_symbols(Binary& binary, const Request& request) {
     if (symbol.binding != Binding::local) listed.insert(symbol.name);
   }
   for (const Symbol& symbol : binary.exports) {
-    if (request.wants_symbol(symbol.name) && !listed.contains(symbol.name)) binary.symbols.push_back(symbol);
+    if (!request.wants_symbol(symbol.name) || listed.contains(symbol.name)) continue;
+    request.budget().hold(entry_cost);
+    binary.symbols.push_back(symbol);
   }
 }
 
@@ -72,6 +74,8 @@ bool is_gpu_section(std::string_view name) {
 }
 
 Code finish(Binary binary, std::string_view slice, const Request& request) {
+  // Each library will be looked for in each folder.
+  request.budget().spend(entry_cost * binary.libraries.size() * (binary.search_paths.size() / 4));
   add_exports_to_symbols(binary, request);
   binary.strings = find_strings(slice, binary.sections, request);
   evaluate_constants(slice, request, binary);
@@ -86,9 +90,14 @@ Code finish(Binary binary, std::string_view slice, const Request& request) {
 bool may_be_code(std::string_view head) { return format_of(head) != nullptr; }
 
 Code read_code(std::string_view file, std::string_view path, const ScanPlan& plan, const Release& release,
-               unsigned jobs) {
+               unsigned jobs, Ledger* ledger) {
   const Format* format = format_of(file);
-  return format != nullptr ? format->read(file, Request(plan, path, release, jobs)) : Code{};
+  if (format == nullptr) return {};
+  Ledger own;
+  Budget budget(ledger != nullptr ? *ledger : own, file.size());
+  Code code = format->read(file, Request(plan, path, budget, release, jobs));
+  budget.commit();
+  return code;
 }
 
 }  // namespace wheelgate

@@ -26,11 +26,12 @@ bool holds_any(std::string_view raw, const std::vector<std::string>& needles) {
 
 }  // namespace
 
-Request::Request(const ScanPlan& plan, std::string_view path, Release release, unsigned jobs)
+Request::Request(const ScanPlan& plan, std::string_view path, Budget& budget, Release release, unsigned jobs)
     : symbol_needles_(needles_of(plan.symbols, path)),
       constant_needles_(needles_of(plan.constants, path)),
       wants_gpu_code_(plan.read_gpu_code),
       wants_signature_(plan.verify_signatures),
+      budget_(budget),
       release_(std::move(release)),
       jobs_(jobs) {
   for (const Probe& probe : plan.strings) {

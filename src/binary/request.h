@@ -13,7 +13,7 @@ namespace wheelgate {
 // What a scan plan asks of one file.
 class Request {
  public:
-  Request(const ScanPlan& plan, std::string_view path, Release release, unsigned jobs = 1);
+  Request(const ScanPlan& plan, std::string_view path, Budget& budget, Release release, unsigned jobs = 1);
 
   const std::vector<Pattern>& strings() const { return strings_; }
   bool wants_symbols() const { return !symbol_needles_.empty(); }
@@ -22,6 +22,7 @@ class Request {
   bool wants_constant(std::string_view raw) const;
   bool wants_gpu_code() const { return wants_gpu_code_; }
   bool wants_signature() const { return wants_signature_; }
+  Budget& budget() const { return budget_; }
   void release(std::string_view stretch) const;
   // How many threads a pass over so many bytes is worth.
   unsigned jobs_for(uint64_t size) const;
@@ -32,6 +33,7 @@ class Request {
   std::vector<std::string> constant_needles_;
   bool wants_gpu_code_;
   bool wants_signature_;
+  Budget& budget_;
   Release release_;
   unsigned jobs_;
 };

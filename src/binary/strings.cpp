@@ -1,11 +1,9 @@
 #include "binary/strings.h"
 
 #include <algorithm>
-#include <atomic>
 
 #include "base/parallel.h"
 #include "base/search.h"
-#include "base/text.h"
 
 namespace wheelgate {
 namespace {
@@ -13,7 +11,6 @@ namespace {
 constexpr size_t shortest_string = 4;
 // Small enough to stay in the cache while each pattern searches it.
 constexpr size_t window_size = 512 << 10;
-constexpr uint64_t most_string_bytes = 512 << 20;
 
 bool is_printable(char c) { return (c >= ' ' && c <= '~') || c == '\t'; }
 
@@ -78,16 +75,12 @@ std::vector<EmbeddedString> find_strings(std::string_view slice, const std::vect
                                          const Request& request) {
   std::vector<EmbeddedString> strings;
   if (request.strings().empty()) return strings;
-  std::atomic<uint64_t> total = 0;
   for (const std::string_view range : data_ranges(slice, sections)) {
     std::vector<std::vector<EmbeddedString>> found((range.size() + window_size - 1) / window_size);
     parallel_for(found.size(), request.jobs_for(range.size()), [&](size_t index) {
       const std::string_view window = window_of(range, index);
       for (const std::string_view run : matches_in(window, request.strings())) {
-        total += sizeof(EmbeddedString) + run.size();
-        if (total > most_string_bytes) {
-          fail(ErrorKind::limit, "the strings asked for take over {}", format_size(most_string_bytes));
-        }
+        request.budget().hold(sizeof(EmbeddedString) + run.size());
         found[index].push_back({.offset = static_cast<uint64_t>(run.data() - slice.data()), .text = std::string(run)});
       }
       request.release(window);

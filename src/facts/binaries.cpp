@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/demangle.h"
 #include "base/text.h"
 
 namespace wheelgate {
@@ -14,14 +13,19 @@ std::string word_for(auto value, std::initializer_list<const char*> words) {
   return words.begin()[static_cast<size_t>(value)];
 }
 
+std::unique_ptr<DemanglingBudget> new_budget(const Context& /*context*/) {
+  return std::make_unique<DemanglingBudget>();
+}
+
 template <std::vector<Symbol> Binary::* list>
-void symbols(const Context& /*context*/, const Member& member, const Binary& binary, Sink& sink) {
+void symbols(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
   std::vector<std::string> needles;
   for (const Pattern& pattern : sink.wanted) needles.push_back(mangled_needle(pattern));
+  DemanglingBudget& budget = demangling_budget(context);
   for (const Symbol& symbol : binary.*list) {
     const auto is_in_name = [&](const std::string& needle) { return symbol.name.contains(needle); };
     if (!needles.empty() && std::ranges::none_of(needles, is_in_name)) continue;
-    std::string spelling = demangle(symbol.name);
+    std::string spelling = demangle(symbol.name, budget);
     if (!sink.wanted.empty() && find_match(sink.wanted, spelling) == nullptr) continue;
     Value value{.text = std::move(spelling),
                 .attributes = {{"raw", std::string(symbol.name)},
@@ -134,6 +138,8 @@ const RegisterFacts registration{
 };
 
 }  // namespace
+
+DemanglingBudget& demangling_budget(const Context& context) { return *context.shared<new_budget>(); }
 
 void add_for_slice(const Member& member, const Binary& binary, Value value, Sink& sink) {
   if (member.binaries.size() > 1) value.attributes.push_back({"machine", binary.machine});

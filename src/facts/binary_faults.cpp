@@ -4,7 +4,6 @@
 #include <array>
 #include <unordered_set>
 
-#include "base/demangle.h"
 #include "base/text.h"
 #include "facts/binaries.h"
 #include "facts/binary_role.h"
@@ -14,20 +13,47 @@
 namespace wheelgate {
 namespace {
 
+// Whether each system that the package claims loads only ELF, Mach-O or PE files for machines that are known here.
+bool claims_known_machines(const Context& context) {
+  const std::vector<Platform> platforms = parse_platforms(context.package.platforms);
+  const auto is_known = [](const Platform& platform) {
+    return binary_format_of(platform.os).has_value() && !platform.machines.empty();
+  };
+  return !platforms.empty() && std::ranges::all_of(platforms, is_known);
+}
+
+// What a file that is named as an extension module is, if Python could not load it as one. No other rule would look
+// at it.
+std::string_view impostor(const Context& context, const Member& member) {
+  if (member.size == 0) return "empty";
+  if (member.content == Content::none) return "";
+  if (member.content == Content::text) return "text";
+  if (member.content == Content::foreign_code) {
+    return claims_known_machines(context) && !member.path.contains("wasm") ? "code for no known machine" : "";
+  }
+  if (member.content != Content::binary) return "other data";
+  for (const Binary& binary : member.binaries) {
+    // Split debug files keep the name of what they describe.
+    const bool is_beside = folder_name(member.path).contains(".dSYM/") || folder_name(member.path).contains("debug");
+    if (binary.kind == BinaryKind::debug) return is_beside ? "" : "a debug file";
+    if (binary.kind != BinaryKind::library)
+      return binary.kind == BinaryKind::executable ? "a program" : "another kind of binary";
+  }
+  return "";
+}
+
 void malformed_binaries(const Context& context, const Member& member, Sink& sink) {
   const std::optional<Problem>& problem = member.problem;
   const bool is_damaged = problem && problem->stage == Problem::Stage::binary && problem->kind == ErrorKind::malformed;
-  const bool is_code = member.content == Content::binary || member.content == Content::foreign_code;
-  const bool is_read = member.content != Content::none || member.size == 0;
-  const bool is_impostor =
-      !problem && is_read && !is_code && has_module_suffix(member.path) && !member.site_path.empty();
-  if (!is_damaged && !is_impostor) return;
+  const bool is_module = !problem && has_module_suffix(member.path) && !member.site_path.empty();
+  const std::string_view what = is_module ? impostor(context, member) : "";
+  if (!is_damaged && what.empty()) return;
   const bool is_used = !is_carried(role_of(context, member)) && context.package.format != PackageFormat::sdist;
   if (is_damaged) {
     sink.add({.text = "damaged", .attributes = {harm(is_used)}, .detail = problem->message});
   } else if (is_used) {
-    const std::string what = member.size == 0 ? "empty" : member.content == Content::text ? "text" : "other data";
-    sink.add({.text = "not a binary",
+    const bool is_code = member.content == Content::binary || member.content == Content::foreign_code;
+    sink.add({.text = is_code ? "not a library" : "not a binary",
               .attributes = {harm(true)},
               .detail = text("it is named as an extension module, but is {}", what)});
   }
@@ -94,7 +120,8 @@ void libstdcxx_copies(const Context& context, const Member& member, const Binary
   std::vector<std::string> copies;
   for (const Symbol& symbol : binary.exports) {
     if (symbol.binding != Binding::strong || !is_in_library_namespace(symbol.name)) continue;
-    if (context.shared<libstdcxx_symbols>().contains(symbol.name)) copies.push_back(demangle(symbol.name));
+    if (!context.shared<libstdcxx_symbols>().contains(symbol.name)) continue;
+    copies.push_back(demangle(symbol.name, demangling_budget(context)));
   }
   const auto is_routine = [&](const std::string& copy) {
     return find_match(context.shared<exemptions>().routine_copies, copy) != nullptr;
@@ -192,7 +219,7 @@ void debug_information(const Context& context, const Member& member, Sink& sink)
 const RegisterFacts registration{
     {.name = "malformed-binary",
      .summary = "Each file that starts as an ELF, Mach-O or PE file and is damaged, or that is named as an extension "
-                "module and is not a binary. `harm` is possible for test data and in an sdist, else certain.",
+                "module and is not a library. `harm` is possible for test data and in an sdist, else certain.",
      .attributes = {"harm"},
      .reads = Reads::binaries,
      .of_file = malformed_binaries},

@@ -1,13 +1,12 @@
-#include "base/demangle.h"
 #include "facts/binaries.h"
 
 namespace wheelgate {
 namespace {
 
-void constants(const Context& /*context*/, const Member& member, const Binary& binary, Sink& sink) {
+void constants(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
   for (const Constant& constant : binary.constants) {
-    add_for_slice(member, binary,
-                  {.text = std::to_string(constant.value), .attributes = {{"symbol", demangle(constant.name)}}}, sink);
+    const std::string symbol = demangle(constant.name, demangling_budget(context));
+    add_for_slice(member, binary, {.text = std::to_string(constant.value), .attributes = {{"symbol", symbol}}}, sink);
   }
 }
 

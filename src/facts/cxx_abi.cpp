@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "base/demangle.h"
 #include "base/text.h"
+#include "facts/binaries.h"
 #include "facts/binary_role.h"
 #include "facts/contents.h"
 
@@ -23,11 +23,13 @@ std::string_view scope_of(std::string_view raw) {
 }
 
 // As _GLIBCXX_USE_CXX11_ABI has it.
-std::optional<size_t> abi_of(std::string_view raw) {
+std::optional<size_t> abi_of(const Context& context, const Member& member, std::string_view raw) try {
   if (raw.contains("St7__cxx11") || raw.contains("B5cxx11")) return 1;
   if (!raw.contains("Ss") && !raw.contains("St4listI")) return std::nullopt;
-  const std::string spelling = demangle(raw);
+  const std::string spelling = demangle(raw, demangling_budget(context));
   return spelling.contains("std::basic_string<") || spelling.contains("std::list<") ? std::optional(0) : std::nullopt;
+} catch (const Error& error) {
+  fail(error.kind(), "could not read {}: {}", member.path, error.what());
 }
 
 struct Interface {
@@ -56,7 +58,7 @@ std::vector<Interface> interfaces(const Context& context) {
       for (const Symbol& symbol : *symbols) {
         const std::string_view scope = scope_of(symbol.name);
         if (scope.empty() || scope.starts_with("__gnu_") || symbol.binding == Binding::weak) continue;
-        const std::optional<size_t> abi = abi_of(symbol.name);
+        const std::optional<size_t> abi = abi_of(context, member, symbol.name);
         if (!abi) continue;
         Interface::Use& use = interface.uses.at(*abi);
         if (use.count++ == 0) use.example = symbol.name;
@@ -138,7 +140,7 @@ void mixed_abis(const Context& context, Sink& sink) {
               .file = odd->member->path,
               .attributes = {harm(is_linked || stated)},
               .detail = text("but {} {}{}", witness, expected, is_linked ? ", and the two are linked" : ""),
-              .notes = {"as in " + demangle(odd->uses.at(1 - expected).example)}});
+              .notes = {"as in " + demangle_or_keep(odd->uses.at(1 - expected).example, demangling_budget(context))}});
   }
 }
 

@@ -24,10 +24,11 @@ void faults_of_kind(const Context& context, Sink& sink) {
   const LoadGraph& graph = load_graph(context);
   const std::vector<Object>& objects = graph.installation->objects();
   std::set<std::pair<const Node*, std::string_view>> seen;
+  DemanglingBudget budget;
   for (const SymbolFault& fault : context.shared<symbol_faults>()) {
     const Object& importer = objects[fault.object];
     if (fault.kind != kind || !seen.emplace(importer.node, fault.symbol.name).second) continue;
-    Value value{.text = demangle(fault.symbol.name),
+    Value value{.text = demangle_or_keep(fault.symbol.name, budget),
                 .file = importer.path(),
                 .attributes = {harm(fault.is_fatal), {"raw", std::string(fault.symbol.name)}},
                 .detail = fault.detail};

@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "base/demangle.h"
 #include "base/text.h"
+#include "facts/binaries.h"
 #include "facts/earned_tag.h"
 #include "facts/interpreters.h"
 #include "facts/system_abi.h"
@@ -68,8 +68,8 @@ std::string limit_of(const Audience& audience, std::string_view version) {
 }
 
 // A C++ name without its parameters and template arguments.
-std::string short_name(std::string_view raw) {
-  const std::string name = demangle(raw);
+std::string short_name(const Context& context, std::string_view raw) {
+  const std::string name = demangle_or_keep(raw, demangling_budget(context));
   std::string brief;
   int depth = 0;
   for (const char c : name.substr(0, name.find('('))) {
@@ -82,7 +82,8 @@ std::string short_name(std::string_view raw) {
 
 using SymbolsByVersion = std::map<std::string_view, std::vector<std::string>>;
 
-SymbolsByVersion symbols_by_version(const Binary& binary, const std::vector<std::string_view>& versions) {
+SymbolsByVersion symbols_by_version(const Context& context, const Binary& binary,
+                                    const std::vector<std::string_view>& versions) {
   SymbolsByVersion symbols;
   for (const std::string_view version : versions) symbols[version];
   for (const Symbol& symbol : binary.imports) {
@@ -91,7 +92,8 @@ SymbolsByVersion symbols_by_version(const Binary& binary, const std::vector<std:
   }
   for (auto& [version, names] : symbols) {
     std::ranges::sort(names);
-    for (std::string& name : std::span(names).first(std::min<size_t>(names.size(), 3))) name = short_name(name);
+    for (std::string& name : std::span(names).first(std::min<size_t>(names.size(), 3)))
+      name = short_name(context, name);
   }
   return symbols;
 }
@@ -133,7 +135,7 @@ void too_new_versions(const Context& context, const Member& /*member*/, const Bi
   });
   // musl's loader ignores versions, though its libgcc_s and libstdc++ have them.
   if (versions.empty() || libc_of(context, binary) == Libc::musl) return;
-  const SymbolsByVersion symbols = symbols_by_version(binary, versions);
+  const SymbolsByVersion symbols = symbols_by_version(context, binary, versions);
   // glibc comes first, and takes the notes that the other families would only repeat.
   std::map<std::pair<bool, std::string_view>, std::vector<std::string_view>> families;
   for (const std::string_view version : versions) {

@@ -1,6 +1,5 @@
 #include "loader/near_miss.h"
 
-#include "base/demangle.h"
 #include "base/text.h"
 
 namespace wheelgate {
@@ -47,7 +46,7 @@ const NearMissFinder::Index& NearMissFinder::index_of(const Binary& provider) {
   const auto [found, is_new] = indexes_.try_emplace(&provider);
   if (!is_new) return found->second;
   for (const Symbol& symbol : provider.exports) {
-    std::string spelling = demangle(symbol.name);
+    std::string spelling = demangle_or_keep(symbol.name, budget_);
     std::string name = qualified_name(spelling);
     if (const std::string scope = scope_of(name); !found->second.contains(scope)) found->second.emplace(scope, "");
     found->second.emplace(std::move(name), std::move(spelling));
@@ -56,7 +55,7 @@ const NearMissFinder::Index& NearMissFinder::index_of(const Binary& provider) {
 }
 
 std::optional<NearMiss> NearMissFinder::find(std::string_view wanted, const Binary& provider) {
-  const std::string spelling = demangle(wanted);
+  const std::string spelling = demangle_or_keep(wanted, budget_);
   const std::string name = qualified_name(spelling);
   const Index& index = index_of(provider);
   const std::string* closest = nullptr;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "base/demangle.h"
 #include "model/binary.h"
 
 namespace wheelgate {
@@ -27,6 +28,7 @@ class NearMissFinder {
   const Index& index_of(const Binary& provider);
 
   std::map<const Binary*, Index> indexes_;
+  DemanglingBudget budget_;
 };
 
 }  // namespace wheelgate

@@ -114,7 +114,7 @@ void Scanner::read_code_of(Member& member, Spool& held) const {
       touched = 0;
       held.release_pages(stretch);
     };
-    Code code = read_code(file, member.path, plan_, release, options_.jobs);
+    Code code = read_code(file, member.path, plan_, release, options_.jobs, &ledger_);
     member.content = code.content;
     member.binaries = std::move(code.binaries);
   } catch (const Error& error) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "archive/stream.h"
+#include "binary/budget.h"
 #include "model/package.h"
 #include "package/read.h"
 #include "package/spool.h"
@@ -54,6 +55,7 @@ class Scanner {
   std::atomic<uint64_t> members_ = 0;
   std::atomic<uint64_t> unpacked_size_ = 0;
   std::atomic<uint64_t> kept_text_ = 0;
+  mutable Ledger ledger_;
 };
 
 }  // namespace wheelgate

@@ -95,7 +95,8 @@ void patterns(std::string_view input) {
 
 // A mangled name. A rule that asks for any one word of its spelling must not pass it over.
 void symbols(std::string_view input) {
-  const std::string spelling = demangle(input);
+  DemanglingBudget budget;
+  const std::string spelling = demangle_or_keep(input, budget);
   if (spelling == input || spelling.size() > 1000) return;
   for (const std::string_view word : split_words(spelling)) {
     if (word.find_first_of("*?{}\\") != std::string_view::npos) continue;

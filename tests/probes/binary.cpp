@@ -127,7 +127,8 @@ int main(int argc, char** argv) {
     } else if (argument == "--cuts") {
       shown.push(show_cuts(map_file(argv[++i])));
     } else if (argument == "--demangle") {
-      shown.push(demangle(argv[++i]));
+      DemanglingBudget budget;
+      shown.push(demangle(argv[++i], budget));
     } else {
       shown.push(show_file(argv[i], plan));
     }

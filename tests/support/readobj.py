@@ -71,9 +71,7 @@ def of_elf(path):
         library = file or library
         needs += [[library, version]] if version else []
     defined = lines(r"^ +0x\w+: Rev: \d+ +Flags: (?!BASE)\S+ .* Name: (.*)", tables)
-    stacks = [
-        "executable" if "PF_X" in stack["text"] else "not_executable" for stack in segments.get("PT_GNU_STACK", [])
-    ]
+    stacks = ["PF_X" in stack["text"] for stack in segments.get("PT_GNU_STACK", [])]
     return elf_symbols(tables, {version for _, version in needs} - set(defined)) | {
         "kind": kind,
         "machine": machine_of(headers),
@@ -90,7 +88,7 @@ def of_elf(path):
             [int(load[key], 0) for key in ("Offset", "VirtualAddress", "Alignment")]
             for load in segments.get("PT_LOAD", [])
         ],
-        "stack": stacks[-1] if stacks else "unmarked",
+        "stack": "unmarked" if not stacks else "executable" if stacks[-1] else "not_executable",
         "version_needs": needs,
         "version_definitions": defined,
     }
@@ -112,19 +110,27 @@ def macho_symbols(path, arch, commands):
     def objdump(*words):
         return llvm("objdump", "--macho", f"--arch={arch}", *words, path)
 
+    def listed():
+        output = llvm("nm", "--format=darwin", "--extern-only", f"--arch={arch}", path)
+        return lines(r"^[\w ]+ \((.*?)\) (?:\[.*?\] )?(weak )?external _?(\S+)(?: \(from (.*)\))?", output)
+
+    # llvm-objdump refuses the trie that Apple's linker writes when there is nothing to export.
+    is_empty = lines(r"export_size 8$|LC_DYLD_EXPORTS_TRIE\n.*\n.*\n *datasize 8$", commands)
+    trie = [] if is_empty else ["--exports-trie"]
     if "LC_DYLD_CHAINED_FIXUPS" in commands:
-        output = objdump("--exports-trie", "--chained-fixups")
+        output = objdump(*trie, "--chained-fixups")
         binds = lines(r"lib_ordinal = -?\d+ \((.*)\)\n.*\n +name_offset = \d+ \(_?(.*)\)", output)
+        if "IMPORT_ADDEND64" in output:  # llvm-objdump 22 shows these without their names
+            binds = [(library or "flat-namespace", name) for at, _, name, library in listed() if "undefined" in at]
     elif "LC_DYLD_INFO" in commands:
-        output = objdump("--exports-trie", "--bind", "--lazy-bind")
+        output = objdump(*trie, "--bind", "--lazy-bind")
         binds = set(lines(r"^__\S* +\S+ +0x\w+ +(?:(?:pointer|text \w+) +-?\d+ )?(\S+) +_?(.*)", output))
         binds = [(library, name.removesuffix(" (weak_import)")) for library, name in binds]
     else:
-        output = llvm("nm", "--format=darwin", "--extern-only", f"--arch={arch}", path)
-        listed = lines(r"^[\w ]+ \((.*?)\) (?:\[.*?\] )?(weak )?external _?(\S+)(?: \(from (.*)\))?", output)
+        rows = [] if " DSYM " in commands else listed()
         return {
-            "exports": {(name, "weak" if weak else "strong") for at, weak, name, _ in listed if "undefined" not in at},
-            "imports": {(name, library) for at, _, name, library in listed if "undefined" in at},
+            "exports": {(name, "weak" if weak else "strong") for at, weak, name, _ in rows if "undefined" not in at},
+            "imports": {(name, library) for at, _, name, library in rows if "undefined" in at},
         }
     exports = lines(r"^(?:0x\w+|\[re-export\]) +_?(.*?)(?: \[([^]]*)\])?(?: \((?:\S+ )?from .*\))?$", output)
     own = {name for name, _ in exports}
@@ -184,7 +190,13 @@ def ours_of_macho(binary):
 
 
 def of_pe(path):
-    output = llvm("readobj", "--file-headers", "--sections", "--coff-imports", "--coff-exports", path)
+    tables = ["--file-headers", "--sections", "--coff-imports"]
+    try:
+        output, has_exports = llvm("readobj", *tables, "--coff-exports", path), True
+    except AssertionError as refusal:
+        # LLVM cannot list the exports of a DLL in which none has a name, such as MFC's.
+        assert "RVA 0x0 for export ordinal table" in str(refusal), refusal
+        output, has_exports = llvm("readobj", *tables, path), False
     output = output.partition("\nHybridObject {")[0]
     dlls = re.findall(r"^(Delay)?Import {\n  Name: (.*?)\n(.*?)^}", output, re.MULTILINE | re.DOTALL)
     exports = {
@@ -209,7 +221,7 @@ def of_pe(path):
             for _, dll, body in dlls
             for name, number in lines(r"Symbol: (.*) \((\d+)\)", body)
         },
-        "exports": exports,
+        **({"exports": exports} if has_exports else {}),
         "sections": [[name, at, min(stored, size or stored) if at else 0] for name, at, stored, size in sections],
         "linker_version": f"{field('MajorLinkerVersion', output)}.{field('MinorLinkerVersion', output)}",
     }

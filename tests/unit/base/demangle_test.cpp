@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "base/limits.h"
 #include "base/text.h"
 
 using namespace wheelgate;
@@ -43,6 +44,23 @@ std::string repeated(std::string_view part, int count) {
   return whole;
 }
 
+std::string demangle(std::string_view raw) {
+  DemanglingBudget budget;
+  return demangle(raw, budget);
+}
+
+std::string doubling_itanium(size_t steps) {
+  std::string raw = "_ZN4llvm1fE1aIiE";
+  for (const char step : std::string_view("123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ").substr(0, steps)) {
+    raw += text("S0_IS{0}_S{0}_E", step);
+  }
+  return raw;
+}
+
+std::string doubling_msvc(int steps) {
+  return "?f@@YAX" + repeated("V?$a@", steps) + "Vb@@" + repeated("V1@@@", steps) + "@Z";
+}
+
 }  // namespace
 
 TEST_CASE("both ABIs have one spelling") {
@@ -72,29 +90,34 @@ TEST_CASE("usual patterns have a needle") {
   CHECK(mangled_needle(Pattern("std::basic_string<*")).empty());
 }
 
-TEST_CASE("deep nesting is refused") {
-  for (const char* step : {"P", "K", "U1x", "1aI", "DTng", "FvP"}) {
-    const std::string raw = "_Z1f" + repeated(step, 12'000) + "i";
-    CHECK(demangle(raw).size() <= 256 * 1024);
+TEST_CASE("deep nesting is over a limit") {
+  for (const char* step : {"P", "U1x", "1aI", "DTst", "FvP", "u1aI"}) {
+    CHECK_THROWS_WITH(demangle("_Z1f" + repeated(step, 12'000) + "i"), doctest::Contains("--limit nesting="));
   }
-  const std::string raw = "?f@@YAX" + repeated("PEA", 1300) + "H@Z";
-  CHECK(demangle(raw).starts_with("f(int***"));
+  for (const char* step : {"Tt", "Tp"}) {
+    CHECK_THROWS_WITH(demangle("_Z1fI" + repeated(step, 100'000)), doctest::Contains("--limit nesting="));
+  }
+  const auto msvc = [](int depth) { return "?f@@YAX" + repeated("PEA", depth) + "H@Z"; };
+  CHECK(demangle(msvc(1300)).starts_with("f(int***"));
+  CHECK_THROWS_WITH(demangle(msvc(13'000)), doctest::Contains("--limit nesting="));
 }
 
-TEST_CASE("a spelling that doubles at each step is cut short") {
-  std::string itanium = "_ZN4llvm1fE1aIiE";
-  for (const char step : std::string_view("123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
-    itanium += text("S0_IS{0}_S{0}_S{0}_E", step);
+TEST_CASE("a spelling that doubles at each step is whole, or over a limit") {
+  CHECK(demangle(doubling_itanium(1)) == "llvm::f(a<int>, a<a<int>, a<int>>)");
+  CHECK(demangle(doubling_itanium(12)).ends_with(">>>)"));
+  CHECK(demangle(doubling_msvc(2)) == "f(a<a<b, b>, a<b, b>>)");
+  for (const std::string& raw : {doubling_itanium(35), doubling_msvc(60)}) {
+    CHECK_THROWS_WITH(demangle(raw), doctest::Contains("--limit demangled-length="));
+    DemanglingBudget budget;
+    CHECK(demangle_or_keep(raw, budget) == raw);
   }
-  const std::string spelling = demangle(itanium);
-  CHECK(spelling.starts_with("llvm::f(a<int>, a<a<int>, a<int>, a<int>>"));
-  CHECK(spelling.ends_with("..."));
-  CHECK(spelling.size() < 100'000);
+  CHECK(demangle(doubling_msvc(1)) == "f(a<b, b>)");
+}
 
-  const auto msvc = [](int depth) {
-    return "?f@@YAX" + repeated("V?$a@", depth) + "Vb@@" + repeated("V1@@@", depth) + "@Z";
-  };
-  CHECK(demangle(msvc(2)) == "f(a<a<b, b>, a<b, b>>)");
-  CHECK(demangle(msvc(60)) == msvc(60));
-  CHECK(demangle(msvc(1)) == "f(a<b, b>)");
+TEST_CASE("a budget that is used up still serves ordinary names") {
+  DemanglingBudget budget{.overdrawn = value_of(Limit::binary_tables) / overdraft_price};
+  for (const std::string& raw : {doubling_itanium(12), doubling_msvc(12)}) {
+    CHECK_THROWS_WITH(demangle(raw, budget), doctest::Contains("--limit binary-tables="));
+  }
+  for (const auto& [raw, spelling] : examples) CHECK(demangle(raw, budget) == spelling);
 }

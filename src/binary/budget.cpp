@@ -1,0 +1,37 @@
+#include "binary/budget.h"
+
+#include <algorithm>
+
+#include "base/limits.h"
+
+namespace wheelgate {
+namespace {
+
+constexpr uint64_t free_passes = 4;
+// The ledger, which threads contend for, hears of whole pages only.
+constexpr uint64_t page_size = 4096;
+
+uint64_t whole_pages(uint64_t bytes) { return bytes - bytes % page_size; }
+
+}  // namespace
+
+Budget::Budget(Ledger& ledger, uint64_t file_size) : ledger_(ledger), free_work_(free_passes * file_size + page_size) {}
+
+Budget::~Budget() { ledger_.held -= whole_pages(held_); }
+
+void Budget::spend(uint64_t work) {
+  const uint64_t spent = spent_ += work;
+  if (spent <= free_work_) return;
+  const uint64_t overdrawn = ledger_.overdrawn += std::min(work, spent - free_work_);
+  enforce(Limit::binary_tables, overdrawn * overdraft_price,
+          "the cost of tables that spell out far more than their size");
+}
+
+void Budget::hold(uint64_t bytes) {
+  spend(bytes);
+  const uint64_t held = held_ += bytes;
+  const uint64_t added = whole_pages(held) - whole_pages(held - bytes);
+  if (added > 0) enforce(Limit::binary_tables, ledger_.held += added, "what is kept of the package's binaries");
+}
+
+}  // namespace wheelgate
