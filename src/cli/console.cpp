@@ -1,12 +1,11 @@
 #include "cli/console.h"
 
 #include <unistd.h>
-#include <cerrno>
-#include <cstdio>
 #include <cstdlib>
 #include <system_error>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 
 namespace wheelgate {
@@ -25,12 +24,12 @@ Painter painter_for(std::string_view color) {
 }
 
 void print_report(std::string_view report) {
-  if (std::fwrite(report.data(), 1, report.size(), stdout) != report.size() || std::fflush(stdout) != 0) {
-    fail(ErrorKind::io, "cannot write the report: {}", std::generic_category().message(errno));
+  if (const int code = write_all(STDOUT_FILENO, report)) {
+    fail(ErrorKind::io, "cannot write the report: {}", std::generic_category().message(code));
   }
 }
 
-void print_diagnostic(std::string_view message) { std::fwrite(message.data(), 1, message.size(), stderr); }
+void print_diagnostic(std::string_view message) { write_all(STDERR_FILENO, message); }
 
 void print_error(std::string_view message) { print_diagnostic(text("wheelgate: {}\n", printable(message))); }
 

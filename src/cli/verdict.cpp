@@ -51,6 +51,7 @@ void check_destinations(const std::vector<std::string>& paths, const Options& op
   for (const std::string& source : sources) taken.insert(fs::weakly_canonical(fs::absolute(source, ignored), ignored));
   for (const std::string& path : paths) {
     expect_writable(path);
+    if (is_stream(path) && !fs::is_regular_file(path, ignored)) continue;
     static const Pattern package(R"(re:\.(whl|conda|zip|jar|egg|tgz|tar(\.\w+)?|so[\d.]*|dylib|dll|pyd|exe)$)");
     if (package.matches(path) || !taken.insert(fs::weakly_canonical(fs::absolute(path, ignored), ignored)).second) {
       fail(ErrorKind::usage, "will not write {}: it names a package, an input or another output", path);
@@ -61,7 +62,7 @@ void check_destinations(const std::vector<std::string>& paths, const Options& op
 // `--snapshot a.txt b.whl`, with the flag's own word forgotten, must not replace a.txt.
 void expect_own_file(const std::optional<std::string>& path, std::string_view mark, std::string_view what) {
   std::error_code ignored;
-  if (!path || !std::filesystem::is_regular_file(*path, ignored) || path->starts_with("/dev/")) return;
+  if (!path || !std::filesystem::is_regular_file(*path, ignored) || is_stream(*path)) return;
   const std::string content = read_file(*path);
   if (content.empty() || content.contains(mark)) return;
   fail(ErrorKind::usage, "will not write {}: it exists, and is no {}", *path, what);
