@@ -1,6 +1,7 @@
 #include "base/compress.h"
 
 #include <memory>
+#include <utility>
 
 #include <zstd.h>
 
@@ -19,10 +20,14 @@ std::string compress(std::string_view bytes) {
   return frame;
 }
 
-std::string decompress_frame(std::string_view frame, uint64_t max_size) {
+uint64_t stated_size(std::string_view frame) {
   const uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-  if (size > max_size) malformed("a compressed part states no size, or too large a one");
-  std::string bytes(size, '\0');
+  if (!std::in_range<int64_t>(size)) malformed("a compressed part states no size");
+  return size;
+}
+
+std::string decompress_frame(std::string_view frame) {
+  std::string bytes(stated_size(frame), '\0');
   const size_t result = ZSTD_decompress(bytes.data(), bytes.size(), frame.data(), frame.size());
   if (ZSTD_isError(result) != 0) malformed("{}", ZSTD_getErrorName(result));
   return bytes;

@@ -11,7 +11,8 @@ namespace wheelgate {
 // The frame states its size and has a checksum.
 std::string compress(std::string_view bytes);
 
-// Throws a `malformed` Error for a frame that is damaged or states more than `max_size`.
-std::string decompress_frame(std::string_view frame, uint64_t max_size);
+// Both throw a `malformed` Error for a frame that is damaged. The second allocates what the first returns.
+uint64_t stated_size(std::string_view frame);
+std::string decompress_frame(std::string_view frame);
 
 }  // namespace wheelgate

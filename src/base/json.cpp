@@ -1,33 +1,160 @@
+#include "base/json.h"
+
+#include <set>
+
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
-#include "base/tree.h"
+#include "base/limits.h"
+#include "base/text.h"
 
 namespace wheelgate {
 namespace {
 
-constexpr int max_depth = 200;
+using Json = nlohmann::json;
 
-Tree from_json(const nlohmann::json& json, int depth) {
-  if (depth > max_depth) fail(ErrorKind::limit, "JSON is nested more than {} deep", max_depth);
-  if (json.is_boolean()) return json.get<bool>();
-  if (json.is_number_integer()) return json.get<int64_t>();
-  if (json.is_number()) return {json.dump(), Tree::Kind::real};
-  if (json.is_string()) return json.get<std::string>();
-  if (json.is_null()) return {};
-  Tree tree = json.is_array() ? Tree::list() : Tree::table();
-  for (auto item = json.begin(); item != json.end(); ++item) {
-    if (json.is_array()) {
-      tree.push(from_json(*item, depth + 1));
+constexpr std::string_view subject = "the memory that this JSON takes";
+
+// Takes the parser's events, and counts what it allocates before it does.
+class Builder {
+ public:
+  Builder(std::string_view key, const std::function<void(const Tree&)>& take) : streamed_key_(key), take_(take) {}
+
+  // The parser keeps all since the last string or number, and for a message copies that several times, escaped.
+  void note_byte() {
+    if (++stretch_ > longest_stretch_) exceed(Limit::parsed_size, subject);
+  }
+
+  bool null() { return add({}); }
+  bool boolean(bool value) { return add(value); }
+  bool number_integer(int64_t value) { return add_token(value); }
+  bool number_unsigned(uint64_t value) {
+    return std::in_range<int64_t>(value) ? add_token(value) : number_float(0, std::to_string(value));
+  }
+  bool number_float(double /*value*/, const std::string& written) {
+    return add_token({counted(written), Tree::Kind::real});
+  }
+  bool string(const std::string& value) { return add_token(counted(value)); }
+  static bool binary(const Json::binary_t& /*value*/) { return false; }
+  bool start_object(size_t /*size*/) { return open(Tree::table()); }
+  bool start_array(size_t /*size*/) { return open(Tree::list()); }
+  bool end_object() { return close(); }
+  bool end_array() { return close(); }
+
+  bool key(const std::string& name) {
+    stretch_ = 0;
+    open_.back().key = counted(name);
+    return true;
+  }
+
+  // The text that it last read is left out, as that may be long, or a secret.
+  static bool parse_error(size_t /*at*/, const std::string& /*token*/, const Json::exception& error) {
+    std::string_view message = error.what();
+    message.remove_prefix(message.find(' ') + 1);
+    malformed("invalid JSON: {}", message.substr(0, std::min<size_t>(message.find("; last read"), 200)));
+  }
+
+  Tree root;
+
+ private:
+  static constexpr size_t allocation = 24;  // what malloc adds
+  static constexpr size_t set_node = 96;
+
+  struct Container {
+    Tree tree;
+    uint64_t bytes_before = 0;
+    std::string key;  // of the value that comes next
+    std::set<std::string> keys;
+  };
+
+  const std::string& counted(const std::string& text) {
+    if (text.size() >= sizeof(std::string) / 2) size_.add(text.size() + allocation);
+    return text;
+  }
+
+  template <typename T>
+  void count_growth(const std::vector<T>& items) {
+    if (items.size() == items.capacity()) size_.add(items.empty() ? sizeof(T) + allocation : items.size() * sizeof(T));
+  }
+
+  bool open(Tree tree) {
+    enforce(Limit::nesting, open_.size() + 1, "the nesting of this JSON");
+    open_.push_back({std::move(tree), size_.bytes});
+    return true;
+  }
+
+  bool close() {
+    Tree tree = std::move(open_.back().tree);
+    size_.bytes -= open_.back().keys.size() * set_node;
+    open_.pop_back();
+    return add(std::move(tree));
+  }
+
+  bool add_token(Tree value) {
+    stretch_ = 0;
+    return add(std::move(value));
+  }
+
+  bool add(Tree value) {
+    if (open_.empty()) {
+      root = std::move(value);
+    } else if (open_.back().tree.is(Tree::Kind::table)) {
+      add_entry(open_.back(), std::move(value));
+    } else if (take_ && open_.size() == 2 && open_.front().key == streamed_key_) {
+      take_(value);
+      size_.bytes = open_.back().bytes_before;
     } else {
-      tree.add(item.key(), from_json(*item, depth + 1));
+      count_growth(open_.back().tree.items());
+      open_.back().tree.push(std::move(value));
+    }
+    return true;
+  }
+
+  // Of a repeated key the last value counts, as in Python. Finding its place is slow, so that is counted too.
+  void add_entry(Container& table, Tree value) {
+    if (table.keys.insert(table.key).second) {
+      size_.add(set_node);
+      count_growth(table.tree.entries());
+      table.tree.add(std::move(table.key), std::move(value));
+    } else {
+      size_.add(table.keys.size() * (table.key.size() + 8));
+      table.tree.set(table.key, std::move(value));
     }
   }
-  return tree;
-}
 
+  std::string_view streamed_key_;
+  const std::function<void(const Tree&)>& take_;
+  std::vector<Container> open_;
+  ParsedSize size_{subject};
+  uint64_t stretch_ = 0;
+  uint64_t longest_stretch_ = value_of(Limit::parsed_size) / 32;
+};
+
+// Tells the builder of each byte that the parser takes.
+struct Position {
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = ptrdiff_t;
+  using pointer = const char*;
+  using reference = char;
+
+  const char* at;
+  Builder* builder;
+
+  char operator*() const { return *at; }
+  Position& operator++() {
+    builder->note_byte();
+    ++at;
+    return *this;
+  }
+  bool operator==(const Position&) const = default;
+};
+
+// A CI runner takes "##[" for a command anywhere in a line of the log.
 std::string quoted(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+  std::string json = Json(text).dump(-1, ' ', true, Json::error_handler_t::replace);
+  if (json.contains("##") && json.contains('[')) json = replace_all(json, "##", "#\\u0023");
+  return json;
 }
 
 // Written in place, since a second copy of a report on 100,000 symbols would double its memory.
@@ -62,16 +189,17 @@ void write(const Tree& tree, size_t indent, std::string& out) {
 
 }  // namespace
 
-Tree parse_json(std::string_view json) {
-  try {
-    return from_json(nlohmann::json::parse(json), 0);
-  } catch (const nlohmann::json::exception& error) {
-    const std::string_view message = error.what();
-    malformed("invalid JSON: {}", message.substr(message.find(' ') + 1));
-  }
+Tree parse_json(std::string_view json, std::string_view key, const std::function<void(const Tree&)>& take) {
+  // The library would stop there, as at the end, and not look at the rest.
+  if (json.contains('\0')) malformed("invalid JSON: it holds a NUL byte, as UTF-16 does; JSON is UTF-8");
+  Builder builder(key, take);
+  Json::sax_parse(Position{json.data(), &builder}, Position{json.data() + json.size(), &builder}, &builder);
+  return std::move(builder.root);
 }
 
-std::string as_utf8(const std::string& text) { return nlohmann::json::parse(quoted(text)).get<std::string>(); }
+Tree parse_json(std::string_view json) { return parse_json(json, "", nullptr); }
+
+std::string as_utf8(const std::string& text) { return is_utf8(text) ? text : parse_json(quoted(text)).string(); }
 
 std::string to_json(const Tree& tree) {
   std::string out;

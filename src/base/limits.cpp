@@ -75,6 +75,12 @@ void enforce(Limit limit, uint64_t value, std::string_view what) {
   if (value > value_of(limit)) exceed(limit, what);
 }
 
+void enforce_terms(std::string_view expression, std::string_view separators, std::string_view what) {
+  if (expression.size() < value_of(Limit::terms)) return;
+  const uint64_t count = std::ranges::count_if(expression, [&](char c) { return separators.contains(c); });
+  enforce(Limit::terms, std::max<uint64_t>(count + 1, expression.size() / 16), what);
+}
+
 void enforce_unpacked_size(uint64_t unpacked, uint64_t packed) {
   enforce(Limit::unpacked_size, unpacked, "the unpacked size");
   if (unpacked <= 1 << 30) return;

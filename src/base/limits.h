@@ -45,6 +45,9 @@ uint64_t value_of(Limit limit);
 // The same, if `value` is over it.
 void enforce(Limit limit, uint64_t value, std::string_view what);
 
+// Before parsing an expression whose terms end at any of `separators`. A long term counts as several.
+void enforce_terms(std::string_view expression, std::string_view separators, std::string_view what);
+
 // Adds up the memory that the parsed form of one document takes, which can be a hundred times its text.
 struct ParsedSize {
   std::string_view what;

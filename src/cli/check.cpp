@@ -2,6 +2,7 @@
 #include "cli/audit.h"
 #include "cli/options.h"
 #include "cli/verdict.h"
+#include "engine/redaction.h"
 #include "engine/release.h"
 #include "engine/snapshot.h"
 
@@ -16,7 +17,8 @@ bool is_whole_release(const Options& options, const Inputs& inputs) {
 }
 
 // Half a snapshot would pass for a whole one later.
-void write_snapshot(const std::string& path, Examination& examination) {
+void write_snapshot(const std::string& path, Examination& examination, const Policy& policy) {
+  hide_secrets(examination.digests, policy);
   if (examination.audit.errors.empty()) return write_file(path, encode_snapshot(examination.digests));
   examination.audit.notices.push_back(path + " was not written, as an input could not be read");
 }
@@ -34,9 +36,10 @@ ExitStatus run_check(const Options& options) {
   if (options.snapshot) agenda.queries.append_range(snapshot_queries(policy));
 
   Examination examination = examine(inputs, policy, agenda, options);
+  if (!inputs.snapshots.empty()) hide_secrets(examination.digests, policy);
   examination.audit.outcomes.append_range(
       judge_releases(policy, agenda.rules, examination.digests, is_whole_release(options, inputs)));
-  if (options.snapshot) write_snapshot(*options.snapshot, examination);
+  if (options.snapshot) write_snapshot(*options.snapshot, examination, policy);
   return closing.close(std::move(examination.audit), examination.digests);
 }
 

@@ -6,6 +6,7 @@
 #include "cli/verdict.h"
 #include "engine/change.h"
 #include "engine/comparison.h"
+#include "engine/redaction.h"
 
 namespace wheelgate {
 namespace {
@@ -31,8 +32,11 @@ ExitStatus run_diff(const Options& options) {
     if (!registry) registry.emplace(registry_settings(options, policy));
     return examine_published(*registry, side, {}, policy, agenda, options).examination;
   };
-  const Examination old_side = examine_side(options.operands.front(), old_inputs);
+  Examination old_side = examine_side(options.operands.front(), old_inputs);
   Examination new_side = examine_side(options.operands.back(), new_inputs);
+  if (!old_inputs.snapshots.empty() || !new_inputs.snapshots.empty()) {
+    for (Examination* side : {&old_side, &new_side}) hide_secrets(side->digests, policy);
+  }
   Audit& audit = new_side.audit;
   audit.errors.append_range(old_side.audit.errors);
   if (!old_side.digests.empty() && !new_side.digests.empty()) {

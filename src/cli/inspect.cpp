@@ -6,6 +6,7 @@
 #include "cli/inputs.h"
 #include "cli/options.h"
 #include "engine/plan.h"
+#include "engine/redaction.h"
 #include "policy/query.h"
 #include "report/overview.h"
 
@@ -50,8 +51,10 @@ ExitStatus run_inspect(const Options& options) {
   const std::vector<Package> packages = read_all(options.operands, plan, options);
   const std::vector<Package> alongside = read_all(options.alongside, plan, options);
   const FactReader reader(policy, packages.front(), alongside);
-  Inspection inspection{.identity = identity_of(packages.front())};
-  for (const Query& query : queries) inspection.facts[query.fact->name] = reader.read(query);
+  Digest digest{.identity = identity_of(packages.front())};
+  for (const Query& query : queries) digest.readings[query.fact->name] = reader.read(query);
+  hide_secrets({&digest, 1}, policy);
+  const Inspection inspection{std::move(digest.identity), std::move(digest.readings)};
 
   const Painter paint = painter_for(options.color);
   if (options.format == "json") {

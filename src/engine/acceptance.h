@@ -23,8 +23,17 @@ struct StableFinding {
   auto operator<=>(const StableFinding&) const = default;
 };
 
-// The package that an outcome is about; for a release, one with just its name and version.
-Identity identity_behind(const Audit& audit, const Outcome& outcome);
+// The packages of an audit, which must outlive this, by file.
+class Identities {
+ public:
+  explicit Identities(const Audit& audit);
+  // The package that an outcome is about; for a release, one with just its name and version.
+  Identity behind(const Outcome& outcome) const;
+
+ private:
+  std::map<std::string_view, const Identity*> by_file_;
+};
+
 StableFinding stable_finding(const Rule& rule, const Value& value, const Identity& identity);
 
 // How often each finding may occur in one package.

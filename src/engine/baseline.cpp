@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "engine/acceptance.h"
 #include "model/name.h"
@@ -13,9 +14,10 @@ constexpr std::string_view format_key = "wheelgate-baseline";
 // Calls `visit` for each finding that is not waived, with how often its like has come up in that outcome.
 template <typename AuditType, typename Visit>
 void for_each_finding(AuditType& audit, const Policy& policy, const Visit& visit) {
+  const Identities identities(audit);
   for (auto& outcome : audit.outcomes) {
     if (outcome.findings.empty()) continue;
-    const Identity identity = identity_behind(audit, outcome);
+    const Identity identity = identities.behind(outcome);
     Baseline seen;
     for (auto& finding : outcome.findings) {
       if (finding.state == State::waived) continue;
@@ -30,9 +32,13 @@ void for_each_finding(AuditType& audit, const Policy& policy, const Visit& visit
 
 }  // namespace
 
-Identity identity_behind(const Audit& audit, const Outcome& outcome) {
-  for (const PackageEntry& entry : audit.packages) {
-    if (outcome.package == entry.identity.file) return entry.identity;
+Identities::Identities(const Audit& audit) {
+  for (const PackageEntry& entry : audit.packages) by_file_.emplace(entry.identity.file, &entry.identity);
+}
+
+Identity Identities::behind(const Outcome& outcome) const {
+  if (const auto found = outcome.package ? by_file_.find(*outcome.package) : by_file_.end(); found != by_file_.end()) {
+    return *found->second;
   }
   const std::vector<std::string_view> words = split(outcome.release, ' ');
   return {.name = std::string(words.front()), .version = std::string(words.back())};
@@ -80,9 +86,13 @@ Baseline decode_baseline(std::string_view json) {
     fail(ErrorKind::unsupported, "a baseline of format {} needs a later wheelgate", root[format_key].integer());
   }
   Baseline baseline;
+  ParsedSize size{"the memory that this baseline takes"};
   for (const Tree& group : root["findings"].items()) {
-    for (const std::string& value : group["values"].strings()) {
-      ++baseline[{group["project"].string(), group["rule"].string(), group["file"].string(), value}];
+    StableFinding key{group["project"].string(), group["rule"].string(), group["file"].string()};
+    for (const Tree& value : one_or_more(group["values"])) {
+      key.value = value.string();
+      size.add(2 * sizeof key + key.project.size() + key.rule.size() + key.file.size() + key.value.size());
+      ++baseline[key];
     }
   }
   return baseline;

@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "base/compress.h"
+#include "base/json.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "engine/comparison.h"
 
@@ -13,7 +15,8 @@ namespace wheelgate {
 namespace {
 
 constexpr uint64_t format_version = 1;
-constexpr uint64_t max_frame_size = 1ULL << 30U;
+// What a byte of a real snapshot may unpack to without counting towards the limit. A large release has many.
+constexpr uint64_t free_ratio = 100;
 
 // True for facts such as `line`, of which a scan keeps only what is asked for.
 bool is_bulky(const FactDefinition& fact) {
@@ -36,6 +39,21 @@ Tree encode(const Reading& reading) {
   return tree;
 }
 
+void append_frame(std::string& out, const Tree& tree) {
+  const std::string packed = compress(to_json(tree));
+  out.append(text("{}\n", packed.size())).append(packed);
+}
+
+Value decode_value(const Tree& item) {
+  std::vector<std::string> row = item.strings();
+  if (row.size() < 3 || row.size() % 2 == 0) malformed("a value has {} fields", row.size());
+  Value value{.text = std::move(row[0]), .file = std::move(row[1]), .detail = std::move(row[2])};
+  value.attributes.reserve(row.size() / 2 - 1);
+  for (size_t i = 3; i < row.size(); i += 2) value.attributes.push_back({std::move(row[i]), std::move(row[i + 1])});
+  return value;
+}
+
+// All but the values.
 Reading decode_reading(const Tree& tree) {
   Reading reading{
       .subject = tree["subject"].string(), .files = tree["files"].strings(), .error = tree["error"].string()};
@@ -47,50 +65,89 @@ Reading decode_reading(const Tree& tree) {
     // No rule reports the damage in a run on snapshots, so it must not pass for reported.
     reading.unread.push_back({row[0], {.kind = ErrorKind::io, .message = row[1]}});
   }
-  for (const Tree& item : tree["values"].items()) {
-    std::vector<std::string> row = item.strings();
-    if (row.size() < 3 || row.size() % 2 == 0) malformed("a value has {} fields", row.size());
-    Value& value = reading.values.emplace_back(
-        Value{.text = std::move(row[0]), .file = std::move(row[1]), .detail = std::move(row[2])});
-    for (size_t i = 3; i < row.size(); i += 2) value.attributes.push_back({std::move(row[i]), std::move(row[i + 1])});
-  }
   return reading;
 }
 
-void append_frame(std::string& out, const Tree& tree) {
-  const std::string packed = compress(to_json(tree));
-  out.append(text("{}\n", packed.size())).append(packed);
-}
+class Decoder {
+ public:
+  Decoder(std::string_view bytes, std::span<const Query> queries)
+      : rest_(bytes), queries_(queries), allowance_(bytes.size() * free_ratio) {}
 
-uint64_t take_number_line(std::string_view& bytes) {
-  const size_t end = bytes.find('\n');
-  const std::optional<uint64_t> number = parse_number(bytes.substr(0, end));
-  if (end == std::string_view::npos || !number) malformed("it is cut short, or was changed as if it were text");
-  bytes.remove_prefix(end + 1);
-  return *number;
-}
-
-std::string_view take_frame(std::string_view& bytes) {
-  const uint64_t length = take_number_line(bytes);
-  if (length > bytes.size()) malformed("it is cut short");
-  const std::string_view frame = bytes.substr(0, length);
-  bytes.remove_prefix(length);
-  return frame;
-}
-
-Tree open_frame(std::string_view frame) { return parse_json(decompress_frame(frame, max_frame_size)); }
-
-Digest take_digest(std::string_view& bytes, const Tree& package, std::span<const Query> queries) {
-  std::map<std::string, std::string_view> frames;
-  for (const std::string& key : package["readings"].strings()) frames[key] = take_frame(bytes);
-  Digest digest{.identity = identity_from(package)};
-  for (const Query& query : queries) {
-    const auto frame = frames.find(frames.contains(query.key) ? query.key : whole_fact(*query.fact).key);
-    if (frame == frames.end() || digest.readings.contains(query.key)) continue;
-    digest.readings[query.key] = narrowed(decode_reading(open_frame(frame->second)), query);
+  std::vector<Digest> decode() {
+    if (!rest_.starts_with(snapshot_magic)) malformed("it does not start as one does");
+    rest_.remove_prefix(snapshot_magic.size());
+    if (const uint64_t version = take_number_line(); version != format_version) {
+      fail(ErrorKind::unsupported, "a snapshot of format {} needs a later wheelgate", version);
+    }
+    std::vector<Digest> digests;
+    parse_json(unpack(take_frame()), "packages", [&](const Tree& package) { digests.push_back(take_digest(package)); });
+    if (digests.empty() || !rest_.empty()) malformed("it does not hold what it lists");
+    return digests;
   }
-  return digest;
-}
+
+ private:
+  void count(uint64_t bytes) {
+    const uint64_t free = std::min(bytes, allowance_);
+    allowance_ -= free;
+    size_.add(bytes - free);
+  }
+
+  uint64_t take_number_line() {
+    const size_t end = rest_.find('\n');
+    const std::optional<uint64_t> number = parse_number(rest_.substr(0, end));
+    if (end == std::string_view::npos || !number) malformed("it is cut short, or was changed as if it were text");
+    rest_.remove_prefix(end + 1);
+    return *number;
+  }
+
+  std::string_view take_frame() {
+    const uint64_t length = take_number_line();
+    if (length > rest_.size()) malformed("it is cut short");
+    const std::string_view frame = rest_.substr(0, length);
+    rest_.remove_prefix(length);
+    return frame;
+  }
+
+  // The text is counted twice, for the strings that are made of it.
+  std::string unpack(std::string_view frame) {
+    count(2 * stated_size(frame));
+    return decompress_frame(frame);
+  }
+
+  Reading open_reading(std::string_view frame) {
+    std::vector<Value> values;
+    Reading reading = decode_reading(parse_json(unpack(frame), "values", [&](const Tree& item) {
+      count(2 * sizeof(Value) + item.items().size() * sizeof(std::string));
+      values.push_back(decode_value(item));
+    }));
+    count(reading.files.size() * sizeof(std::string) + reading.unread.size() * sizeof(UnreadMember));
+    reading.values = std::move(values);
+    return reading;
+  }
+
+  Digest take_digest(const Tree& package) {
+    std::map<std::string, std::string_view> frames;
+    for (const std::string& key : package["readings"].strings()) frames[key] = take_frame();
+    Digest digest{.identity = identity_from(package)};
+    const Identity& identity = digest.identity;
+    enforce(Limit::terms, identity.platforms.size() + identity.pythons.size() + identity.abis.size(),
+            "the number of a package's tags");
+    count(package_cost);
+    for (const Query& query : queries_) {
+      const auto frame = frames.find(frames.contains(query.key) ? query.key : whole_fact(*query.fact).key);
+      if (frame == frames.end() || digest.readings.contains(query.key)) continue;
+      digest.readings[query.key] = narrowed(open_reading(frame->second), query);
+    }
+    return digest;
+  }
+
+  static constexpr uint64_t package_cost = 128 << 10;  // with its outcomes, as they are reported
+
+  std::string_view rest_;
+  std::span<const Query> queries_;
+  uint64_t allowance_;
+  ParsedSize size_{"the memory that this snapshot takes"};
+};
 
 }  // namespace
 
@@ -126,15 +183,7 @@ std::string encode_snapshot(std::span<const Digest> digests) {
 
 std::vector<Digest> decode_snapshot(std::string_view bytes, std::span<const Query> queries) {
   try {
-    bytes.remove_prefix(std::min(bytes.size(), snapshot_magic.size()));
-    if (const uint64_t version = take_number_line(bytes); version != format_version) {
-      fail(ErrorKind::unsupported, "a snapshot of format {} needs a later wheelgate", version);
-    }
-    const Tree contents = open_frame(take_frame(bytes));
-    std::vector<Digest> digests;
-    for (const Tree& package : contents["packages"].items()) digests.push_back(take_digest(bytes, package, queries));
-    if (digests.empty() || !bytes.empty()) malformed("it does not hold what it lists");
-    return digests;
+    return Decoder(bytes, queries).decode();
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::malformed) throw;
     fail(ErrorKind::io, "the snapshot is damaged: {}", error.what());

@@ -1,4 +1,3 @@
-
 #include "base/text.h"
 #include "engine/acceptance.h"
 #include "engine/outcomes.h"
@@ -34,11 +33,12 @@ bool apply_waiver(const Waiver& waiver, Outcome& outcome, std::string_view today
 }  // namespace
 
 void apply_waivers(Audit& audit, const Policy& policy, std::string_view today) {
+  const Identities identities(audit);
   for (const Waiver& waiver : policy.waivers) {
     bool has_run = false;
     bool is_used = false;
     for (Outcome& outcome : audit.outcomes) {
-      if (outcome.rule != waiver.rule || unmet_condition(waiver.when, identity_behind(audit, outcome))) continue;
+      if (outcome.rule != waiver.rule || unmet_condition(waiver.when, identities.behind(outcome))) continue;
       has_run |= outcome.status == Status::passed || outcome.status == Status::failed;
       is_used |= apply_waiver(waiver, outcome, today);
     }

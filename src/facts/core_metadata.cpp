@@ -189,6 +189,7 @@ void check_requires_python(const Headers& metadata, const Faults& faults) {
     if (!parse_specifiers(stated).overlaps())
       faults.serious("Requires-Python", text("no version satisfies '{}'", stated));
   } catch (const Error& error) {
+    if (error.kind() == ErrorKind::limit) throw;
     faults.mild("Requires-Python", text("{}, so pip ignores the field", error.what()));
   }
 }

@@ -117,7 +117,8 @@ std::vector<MatchSpec> conda_depends(const Package& package, std::string_view ke
   for (const std::string& source : index_strings(package, key)) {
     try {
       specs.push_back(parse_match_spec(source));
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::limit) throw;
       continue;  // the rule invalid-requirement reports it
     }
   }

@@ -51,7 +51,8 @@ std::map<std::string, Requirement> by_meaning(const Needs& needs) {
 std::string python_key(const std::string& requires_python) {
   try {
     return comparison_key({.name = "python", .specifiers = parse_specifiers(requires_python)});
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::limit) throw;
     return requires_python;
   }
 }
@@ -109,7 +110,8 @@ std::set<std::string> conda_specs(const std::vector<std::string>& sources) {
   for (const std::string& source : sources) {
     try {
       specs.insert(to_string(parse_match_spec(source)));
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::limit) throw;
       specs.insert(source);
     }
   }

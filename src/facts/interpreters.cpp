@@ -36,7 +36,8 @@ Admits requires_python(const Package& package) {
   SpecifierSet specifiers;
   try {
     specifiers = parse_specifiers(join(metadata_values(package, "Requires-Python"), ","));
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::limit) throw;
     specifiers = {};  // pip ignores it too
   }
   return [specifiers](const std::string& version) {

@@ -62,6 +62,7 @@ void check_requirements(const Headers& metadata, const Refusals& refusals) {
         const Requirement requirement = parse_requirement(source);
         if (!requirement.url.empty()) refusals.add(field, text("{} is asked for by URL", requirement.name));
       } catch (const Error& error) {
+        if (error.kind() == ErrorKind::limit) throw;
         refusals.add(field, text("'{}': {}", source, error.what()));
       }
     }

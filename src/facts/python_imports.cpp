@@ -91,7 +91,8 @@ bool claims_python(const Context& context, int minor) {
     const auto stated = metadata_values(package, "Requires-Python");
     return std::ranges::any_of(package.pythons, is_tagged) &&
            parse_specifiers(join(stated, ",")).overlaps(parse_specifiers(text("=={}.*", series)));
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::limit) throw;
     return false;  // the rule invalid-metadata reports it
   }
 }

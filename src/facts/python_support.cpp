@@ -21,7 +21,8 @@ std::optional<SpecifierSet> required_python(const ReleasePackage& package) {
   const std::vector<std::string> values = package.metadata("Requires-Python");
   try {
     if (!values.empty()) return parse_specifiers(values.front());
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::limit) throw;
     return std::nullopt;  // invalid-metadata reports it
   }
   return std::nullopt;

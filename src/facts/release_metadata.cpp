@@ -27,7 +27,8 @@ Meanings meanings_of(const ReleasePackage& package, std::string_view field) {
       } else {
         meanings[normalize_name(value)] = normalize_name(value);
       }
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::limit) throw;
       meanings[value] = value;  // other rules report that it is invalid
     }
   }

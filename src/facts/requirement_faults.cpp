@@ -74,6 +74,7 @@ void check_python_requirements(const Package& package, const Faults& faults) {
       if (requirement.url.starts_with("file:"))
         faults.add(!requirement.marker, source, "it names a file on the machine that built the package");
     } catch (const Error& error) {
+      if (error.kind() == ErrorKind::limit) throw;
       faults.serious(source, error.what());
     }
   }
@@ -87,6 +88,7 @@ void requirement_faults(const Context& context, Sink& sink) {
       try {
         parse_match_spec(source);
       } catch (const Error& error) {
+        if (error.kind() == ErrorKind::limit) throw;
         faults.serious(source, error.what());
       }
     }

@@ -16,7 +16,8 @@ std::optional<std::string> refusing_match_spec(const Tree& index, const Package&
       if (!item.string().starts_with(other.name)) continue;
       const MatchSpec spec = parse_match_spec(item.string());
       if (spec.name == other.name && !spec.admits(other.version)) return to_string(spec);
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::limit) throw;
       continue;  // invalid-requirement reports it
     }
   }

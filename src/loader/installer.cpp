@@ -90,7 +90,8 @@ bool Installer::meets(std::string_view requires_python) const {
     return std::ranges::any_of(std::array{0, 99}, [&](int patch) {
       return wanted.contains(*parse_version(text("{}.{}.{}", python.major, python.minor.value_or(0), patch)));
     });
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::limit) throw;
     return true;
   }
 }

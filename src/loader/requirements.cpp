@@ -57,7 +57,8 @@ std::vector<Edge> conda_edges(const Tree& index) {
     try {
       const MatchSpec spec = parse_match_spec(item.string());
       if (!spec.name.starts_with("__")) edges.push_back({normalize_name(spec.name)});
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::limit) throw;
       continue;  // invalid-requirement reports it
     }
   }

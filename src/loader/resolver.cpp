@@ -25,7 +25,8 @@ std::vector<Demand> conda_demands(const Needs& needs) {
     try {
       const MatchSpec spec = parse_match_spec(source);
       if (spec.condition.empty()) demands.push_back({.name = spec.name, .text = to_string(spec), .conda = spec});
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::limit) throw;
       continue;  // `invalid-requirement` is the rule for that
     }
   }

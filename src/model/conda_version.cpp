@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/cursor.h"
 
@@ -69,6 +70,7 @@ std::weak_ordering CondaVersion::operator<=>(const CondaVersion& other) const {
 }
 
 std::optional<CondaVersion> parse_conda_version(std::string_view source) {
+  enforce_terms(source, "._-", "the number of parts in a version");
   const std::string lowered = source.contains('_') ? lower(trim(source)) : replace_all(lower(trim(source)), "-", "_");
   Cursor cursor{lowered};
   const auto take_parts = [&] { return cursor.take_while([](char c) { return is_word(c) || c == '.' || c == '*'; }); };

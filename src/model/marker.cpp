@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/cursor.h"
 #include "model/name.h"
@@ -13,8 +14,6 @@
 
 namespace wheelgate {
 namespace {
-
-constexpr int deepest_nesting = 64;
 
 constexpr std::string_view version_variables[] = {"python_version", "python_full_version", "implementation_version",
                                                   "platform_release"};
@@ -82,18 +81,26 @@ Marker take_comparison(Cursor& cursor) {
   return marker;
 }
 
-Marker take_chain(Cursor& cursor, Marker::Kind kind, int depth);
+// With the number of comparisons that it has passed.
+struct MarkerCursor : Cursor {
+  uint64_t terms = 0;
+};
 
-Marker take_atom(Cursor& cursor, int depth) {
+Marker take_chain(MarkerCursor& cursor, Marker::Kind kind, int depth);
+
+Marker take_atom(MarkerCursor& cursor, int depth) {
   cursor.skip_blanks();
-  if (!cursor.accept("(")) return take_comparison(cursor);
-  if (depth == deepest_nesting) malformed("parentheses are nested more than {} deep", deepest_nesting);
+  if (!cursor.accept("(")) {
+    enforce(Limit::terms, ++cursor.terms, "the number of comparisons in a marker");
+    return take_comparison(cursor);
+  }
+  enforce(Limit::nesting, depth + 1, "the nesting of a marker");
   Marker inner = take_chain(cursor, Marker::Kind::any, depth + 1);
   if (!cursor.accept(")")) cursor.expected("')'");
   return inner;
 }
 
-Marker take_chain(Cursor& cursor, Marker::Kind kind, int depth) {
+Marker take_chain(MarkerCursor& cursor, Marker::Kind kind, int depth) {
   const bool is_any = kind == Marker::Kind::any;
   Marker chain{.kind = kind};
   do {
@@ -154,7 +161,7 @@ std::optional<bool> evaluate_comparison(const Marker& comparison, const Environm
 }  // namespace
 
 Marker parse_marker(std::string_view source) {
-  Cursor cursor{source};
+  MarkerCursor cursor{{source}};
   Marker marker = take_chain(cursor, Marker::Kind::any, 0);
   if (!cursor.at_end()) cursor.expected("'and', 'or' or the end of the marker");
   return marker;

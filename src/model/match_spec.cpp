@@ -7,6 +7,7 @@
 #include <map>
 #include <vector>
 
+#include "base/limits.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "model/conda_version.h"
@@ -17,8 +18,6 @@ namespace {
 
 using Test = std::function<bool(std::string_view)>;
 constexpr size_t npos = std::string_view::npos;
-// Far above any real one, and a bound on the depth of parentheses.
-constexpr size_t longest_spec = 1024;
 
 bool is_among(std::string_view characters, char c) { return characters.contains(c); }
 
@@ -188,7 +187,8 @@ std::optional<std::string> MatchSpec::pin() const {
 }
 
 MatchSpec parse_match_spec(std::string_view source) {
-  if (source.size() > longest_spec) malformed("it is {} characters long", source.size());
+  // This also bounds the depth of parentheses.
+  enforce_terms(source, ",|(", "the number of terms in a conda requirement");
   source = source.substr(0, source.find('#'));
   const size_t bracket = source.find('[');
   const std::string_view positional = source.substr(0, std::min(bracket, source.find(" if ")));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/cursor.h"
 
@@ -25,6 +26,7 @@ std::vector<std::string> take_extras(Cursor& cursor) {
   if (cursor.peek() != ']') {
     do {
       extras.insert(take_name(cursor, "the name of an extra"));
+      enforce(Limit::terms, extras.size(), "the number of extras in a requirement");
     } while (cursor.accept(","));
   }
   if (!cursor.accept("]")) cursor.expected("',' or ']'");
@@ -77,7 +79,8 @@ std::vector<Requirement> valid_requirements(const std::vector<std::string>& sour
   for (const std::string& source : sources) {
     try {
       requirements.push_back(parse_requirement(source));
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::limit) throw;
       continue;  // the rule invalid-requirement reports it
     }
   }

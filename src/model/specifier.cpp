@@ -4,13 +4,11 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace wheelgate {
 namespace {
-
-// Far above any real specifier. `overlaps` takes time in the square of its length.
-constexpr size_t longest_set = 4096;
 
 bool has_prefix(const Version& candidate, const Version& prefix, size_t parts) {
   for (size_t index = 0; index < parts; ++index) {
@@ -123,7 +121,8 @@ std::optional<Specifier> parse_specifier(std::string_view source) {
 }
 
 SpecifierSet parse_specifiers(std::string_view source) {
-  if (source.size() > longest_set) malformed("the version specifier is {} characters long", source.size());
+  // `overlaps` takes time in the square of the length.
+  enforce_terms(source, ",.", "the number of terms in a version specifier");
   SpecifierSet set;
   for (const std::string_view part : split(source, ',')) {
     if (trim(part).empty()) continue;

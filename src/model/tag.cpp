@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/cursor.h"
 #include "model/version.h"
@@ -10,7 +11,7 @@
 namespace wheelgate {
 namespace {
 
-// No file name is longer, and the bound keeps the cross product small.
+// No file name is longer.
 constexpr size_t longest_tag = 255;
 
 // Empty if a part is.
@@ -84,6 +85,7 @@ std::optional<SdistName> parse_sdist_name(std::string_view file) {
 
 std::vector<Tag> expand_tags(const std::vector<std::string>& pythons, const std::vector<std::string>& abis,
                              const std::vector<std::string>& platforms) {
+  enforce(Limit::terms, pythons.size() * abis.size() * platforms.size(), "the number of tags in a tag set");
   std::set<Tag> tags;
   for (const std::string& python : pythons) {
     for (const std::string& abi : abis) {

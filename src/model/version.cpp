@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <tuple>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/cursor.h"
 
@@ -42,6 +43,7 @@ std::optional<std::string> take_local(Cursor& cursor) {
     const std::string_view part = cursor.take_while(is_alnum);
     if (part.empty()) return std::nullopt;
     parts.push_back(is_numeric(part) ? VersionNumber(part).text() : std::string(part));
+    enforce(Limit::terms, parts.size(), "the number of parts in a version");
   } while (accept_separator(cursor));
   return join(parts, ".");
 }
@@ -91,6 +93,7 @@ std::optional<Version> parse_version(std::string_view source) {
   if (!is_digit(cursor.peek())) return std::nullopt;
   do {
     version.release.emplace_back(cursor.take_while(is_digit));
+    enforce(Limit::terms, version.release.size(), "the number of parts in a version");
   } while (is_digit(cursor.peek(1)) && cursor.accept("."));
   version.pre = take_pre(cursor);
   version.post = take_post(cursor);

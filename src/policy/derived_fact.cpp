@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "policy/query.h"
 #include "policy/rule.h"
@@ -56,7 +57,8 @@ class Definer {
     if (const auto done = facts_.find(name); done != facts_.end()) return done->second;
     expect_one_of(reference, "fact", name, names_);
     if (!begun_.insert(name).second) reject(reference, text("the fact '{}' is derived from itself", name));
-    FactDefinition fact = tables_.contains(name) ? derived(tables_.at(name)) : built_in(fact_catalogue().at(name));
+    enforce(Limit::nesting, begun_.size() - facts_.size(), text("the nesting of the fact '{}'", name));
+    FactDefinition fact = tables_.contains(name) ? derived(name) : built_in(fact_catalogue().at(name));
     fact.name = name;
     return facts_.emplace(name, std::move(fact)).first->second;
   }
@@ -68,7 +70,15 @@ class Definer {
     return definition;
   }
 
-  FactDefinition derived(const Tree& source) {
+  // A source is read once for each way that leads to it, and each capture can be as long as its value.
+  void count_steps(const std::string& name, const Derivation& derivation) {
+    const uint64_t copies = derivation.extract ? derivation.extract->group_count() : 1;
+    const uint64_t more = copies * (1 + steps_[derivation.source.fact->name]);
+    enforce(Limit::terms, steps_[name] += more, text("the number of steps that derive the fact '{}'", name));
+  }
+
+  FactDefinition derived(const std::string& name) {
+    const Tree& source = tables_.at(name);
     static const std::vector<std::string> keys{"from", "files", "where", "extract", "units", "set", "type", "summary"};
     FactDefinition fact{.source = source};
     const Tree* stated_type = nullptr;
@@ -78,13 +88,14 @@ class Definer {
       const FactDefinition& from = define(table["from"]);
       expect_package_fact(table["from"], from);
       const Derivation& derivation = fact.derivations.emplace_back(parse_derivation(table, from));
+      count_steps(name, derivation);
       if (fact.derivations.size() == 1) fact.type = derivation.units.empty() ? from.type : ValueType::version;
       if (table["type"]) stated_type = &table["type"];
       if (table["summary"]) fact.summary = table["summary"].string();
       std::vector<std::string> attributes = from.attributes;
       for (const Attribute& attribute : derivation.added) attributes.push_back(attribute.name);
-      for (const std::string& name : attributes) {
-        if (!std::ranges::contains(fact.attributes, name)) fact.attributes.push_back(name);
+      for (const std::string& attribute : attributes) {
+        if (!std::ranges::contains(fact.attributes, attribute)) fact.attributes.push_back(attribute);
       }
     }
     if (fact.derivations.empty()) reject(source, "a derived fact needs 'from'");
@@ -95,6 +106,7 @@ class Definer {
   const std::map<std::string, Tree>& tables_;
   std::vector<std::string> names_;
   std::set<std::string> begun_;
+  std::map<std::string, uint64_t> steps_;
   FactDefinitions facts_;
 };
 

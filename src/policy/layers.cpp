@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/files.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/specifier.h"
 #include "policy/embedded.h"
@@ -107,6 +108,7 @@ class Reader {
     const std::string key = fs::weakly_canonical(path, error);
     if (std::ranges::contains(open_, key)) reject(reference, text("'{}' extends itself", path.string()));
     if (!done_.insert(key).second) return;
+    enforce(Limit::nesting, open_.size(), path.string() + ": the nesting of 'extend'");
     Tree document;
     try {
       document = read_rule_file(path);

@@ -6,6 +6,7 @@
 #include <toml++/toml.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace wheelgate {
@@ -41,6 +42,40 @@ Tree convert(const toml::node& node, const std::string& name) {
   return tree;
 }
 
+// Where the comment or string that opens at `start` ends, as far as valid TOML goes.
+size_t end_of_text(std::string_view toml, size_t start) {
+  const char mark = toml[start];
+  if (mark == '#') return std::min(toml.find('\n', start), toml.size()) - 1;
+  const std::string quote(toml.substr(start, 3) == std::string(3, mark) ? 3 : 1, mark);
+  size_t at = start + quote.size();
+  while (at < toml.size() && (toml[at] != mark || !toml.substr(at).starts_with(quote))) {
+    at += mark == '"' && toml[at] == '\\' ? 2 : 1;
+  }
+  at += quote.size() - 1;
+  while (quote.size() > 1 && at + 1 < toml.size() && toml[at + 1] == mark) ++at;
+  return at;
+}
+
+// The library bounds the nesting of brackets, but not that of dotted keys, nor its memory.
+void enforce_limits(std::string_view toml, const std::string& name) {
+  constexpr uint64_t node_size = 512;  // in the library's tree and in ours
+  std::vector<uint64_t> bases{0};      // the depth inside each open bracket
+  uint64_t depth = 0;
+  uint64_t deepest = 0;
+  uint64_t nodes = 0;
+  for (size_t at = 0; at < toml.size(); ++at) {
+    const char c = toml[at];
+    if (c == '#' || c == '"' || c == '\'') at = end_of_text(toml, at);
+    if (c == '.' || c == '[' || c == '{') deepest = std::max(deepest, ++depth);
+    if (c == '.' || c == '[' || c == '=' || c == ',') ++nodes;
+    if ((c == '[' || c == '{') && depth <= value_of(Limit::nesting)) bases.push_back(depth);
+    if ((c == ']' || c == '}') && bases.size() > 1) bases.pop_back();
+    if (c == ',' || c == '\n') depth = bases.back();
+  }
+  enforce(Limit::nesting, deepest, name + ": the nesting");
+  enforce(Limit::parsed_size, nodes * node_size + 4 * toml.size(), name + ": the memory that it takes");
+}
+
 std::string key_text(const std::string& key) {
   const bool is_bare = std::ranges::all_of(key, [](char c) { return is_alnum(c) || c == '-' || c == '_'; });
   return is_bare && !key.empty() ? key : to_toml(key);
@@ -52,6 +87,7 @@ Tree parse_toml(std::string_view toml, const std::string& name) {
   if (toml.starts_with("\xFF\xFE") || toml.starts_with("\xFE\xFF")) {
     fail(ErrorKind::usage, "{}:1: the file is UTF-16; save it as UTF-8, as TOML requires", name);
   }
+  enforce_limits(toml, name);
   try {
     return convert(toml::parse(toml), name);
   } catch (const toml::parse_error& error) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "report/markup.h"
 #include "report/report.h"
 
 namespace wheelgate {
@@ -25,8 +26,7 @@ std::string tally(const Topic& topic) {
 }
 
 std::string render_difference(const Difference& difference, const Report& report) {
-  const bool is_long = !report.shows_all && difference.text.size() > shown_width;
-  std::string out = printable(is_long ? difference.text.substr(0, shown_width) + "..." : difference.text);
+  std::string out = printable(report.shows_all ? difference.text : clipped(difference.text, shown_width));
   if (difference.size_before || difference.size_after) {
     out = text("{:>11}  {}", size_change(difference.size_before.value_or(0), difference.size_after.value_or(0)), out);
   }

@@ -13,9 +13,9 @@ constexpr size_t max_depth = 12;
 class TreeWriter {
  public:
   TreeWriter(std::span<const Value> edges, const Painter& paint) : paint_(paint) {
+    std::set<std::pair<std::string_view, std::string_view>> seen;  // slices repeat them
     for (const Value& edge : edges) {
-      std::vector<const Value*>& needs = needs_[edge.file];
-      if (!std::ranges::contains(needs, edge.text, &Value::text)) needs.push_back(&edge);  // slices repeat them
+      if (seen.emplace(edge.file, edge.text).second) needs_[edge.file].push_back(&edge);
       if (edge.attribute("resolution") == "package") loaded_.insert(edge.attribute("path"));
     }
   }

@@ -31,9 +31,10 @@ struct Result {
 // For each rule: open findings first, and of those the errors.
 std::map<std::string, std::vector<Result>> results_by_rule(const Report& report) {
   std::map<std::tuple<State, bool, StableFinding>, Result> folded;
+  const Identities identities(report.audit);
   for (const Outcome& outcome : report.audit.outcomes) {
     if (outcome.findings.empty()) continue;
-    const Identity identity = identity_behind(report.audit, outcome);
+    const Identity identity = identities.behind(outcome);
     const std::string subject = subject_of(outcome);
     for (const Finding& finding : outcome.findings) {
       const StableFinding key = stable_finding(report.policy.rules.at(outcome.rule), finding.value, identity);

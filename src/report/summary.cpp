@@ -7,12 +7,14 @@
 #include <utility>
 
 #include "base/text.h"
+#include "engine/acceptance.h"
 
 namespace wheelgate {
 namespace {
 
+// The errors of a concluded audit are sorted.
 bool is_unreadable(const Audit& audit, const Outcome& outcome) {
-  return outcome.package && std::ranges::contains(audit.errors, *outcome.package, &InputError::input);
+  return outcome.package && std::ranges::binary_search(audit.errors, *outcome.package, {}, &InputError::input);
 }
 
 std::vector<Block> blocks_of(const Audit& audit) {
@@ -95,15 +97,12 @@ Block block_of(const Outcome& outcome, Severity severity) {
 }
 
 std::vector<Chapter> fold_findings(const Audit& audit) {
-  std::map<std::string_view, const Identity*> identities;
-  for (const PackageEntry& entry : audit.packages) identities[entry.identity.file] = &entry.identity;
-  const Identity none;
+  const Identities identities(audit);
   std::vector<Chapter> single;  // one block each
   std::map<std::string, size_t> seen;
   for (Block& block : blocks_of(audit)) {
-    const auto identity = identities.find(block.outcome->package.value_or(""));
-    const auto [place, is_new] =
-        seen.try_emplace(fingerprint(block, identity == identities.end() ? none : *identity->second), single.size());
+    const Identity identity = block.outcome->package ? identities.behind(*block.outcome) : Identity();
+    const auto [place, is_new] = seen.try_emplace(fingerprint(block, identity), single.size());
     const std::string subject = subject_of(*block.outcome);
     if (is_new) single.push_back({.blocks = {std::move(block)}});
     single[place->second].subjects.push_back(subject);

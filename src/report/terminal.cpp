@@ -26,7 +26,12 @@ std::string printable(std::string_view text) {
   }
   append_escaped(out, text);
   if (trim(out).starts_with("::")) out.replace(out.find(':'), 1, "\\x3a");
-  return replace_all(replace_all(out, "##[", "#\\x23["), "##vso[", "#\\x23vso[");
+  if (!out.contains("##")) return out;
+  // GitHub's older commands, Azure's and TeamCity's count anywhere in a line.
+  for (const std::string_view command : {"[", "vso[", "teamcity["}) {
+    out = replace_all(out, wheelgate::text("##{}", command), wheelgate::text("#\\x23{}", command));
+  }
+  return out;
 }
 
 std::string wrapped(std::string_view prose, size_t indent, size_t width) {

@@ -105,9 +105,11 @@ class Writer {
     for (size_t i = 0; i < count; ++i) write_file(files[i]);
     if (count < files.size()) line("  and in {} more files", files.size() - count);
     write_advice(rule, block);
-    for (size_t i = 0; report_.shows_waivers && i < files.size(); ++i) {
+    if (!report_.shows_waivers) return;
+    const Identity identity = Identities(report_.audit).behind(*block.outcome);
+    for (const std::span<const Value* const> values : files) {
       out_ += '\n';
-      const std::string waiver = waiver_for(rule.id, files[i], identity_behind(report_.audit, *block.outcome));
+      const std::string waiver = waiver_for(rule.id, values, identity);
       for (const std::string_view row : split_lines(waiver)) line("  {}", printable(row));
     }
   }

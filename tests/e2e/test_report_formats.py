@@ -226,6 +226,7 @@ def test_hostile_names_stay_text(tmp_path):
     for form in FORMATS:
         output = render(form, *words, "gone\x1b\n::error::forged")
         assert not re.search("[\0-\x08\x0b-\x1f\u202e\u2028\ufffe]", output), form
+        assert not re.search(r"##\w*\[", output), form
         assert form == "github" or not re.search(r"^\s*::", output, re.MULTILINE), form
 
     results = sarif(*words)["results"]

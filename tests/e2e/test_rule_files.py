@@ -1,5 +1,7 @@
 """Finding, combining and checking rule files."""
 
+import json
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -115,6 +117,14 @@ def test_a_mistake_is_reported_with_its_line_before_any_package(text, message):
         ("[data.wheel-matrix]\npythons = [3.10]", "2: put this number in quotes"),
         ("[data.systems.ours]\nlibc-verison = '2.28'", "2: unknown key 'libc-verison'; did you mean 'libc-version'?"),
         ("[data.secrets.token.ours]\npattern = ['re:x(.)']", "2: unknown key 'pattern'; did you mean 'patterns'?"),
+        ("[data.contents.duplicate]\nleast-wast = '1 MB'", "2: unknown key 'least-wast'; did you mean 'least-waste'?"),
+        ("[data.gpu.component.nccl-verison]\nname = 'x'", "1: unknown key 'nccl-verison'"),
+        ("[data.gpu.component.nccl-version.flors]\nx = '1'", "1: unknown key 'flors'"),
+        ("[data.manylinux.glibc.'2.99']\nlibaries = 'x'", "2: unknown key 'libaries'"),
+        ("[data.systems.ours]\nversions.GLIBCX = '3.4'", "2: unknown family 'GLIBCX'; did you mean 'GLIBCXX'?"),
+        ("[data.systems.ours]\nversions.GLIBCXX = 3.4", "2: put this number in quotes"),
+        ("[data.libraries.wheel.acme]\nnames = 'x'", "1: 'libraries.wheel.acme' must not be a table"),
+        ("[[data.overview.diff]]\ntitle = 'x'\nfact = 'path'\nfile = 'x'", "4: unknown key 'file'"),
         ("[data.libraries.wheel]\ntargets = ['sm_90']", "2: 'targets' belongs at the top of the file"),
         ("[tool.wheelgat]\nignore = []", "1: unknown key 'tool'"),
     ],
@@ -145,6 +155,18 @@ def test_a_file_saved_on_windows_reads_the_same(wheel):
     assert check(wheel).json == clean
     Path("wheelgate.toml").write_text(text, encoding="utf-16")
     assert "save it as UTF-8" in run("check", wheel).stderr
+
+
+def test_each_data_table_is_a_valid_change_to_itself():
+    tables = {path.stem: tomllib.loads(path.read_text()) for path in (ROOT / "rules/data").glob("*.toml")}
+
+    def inline(value):
+        if isinstance(value, dict):
+            return "{" + ", ".join(f"{json.dumps(key)} = {inline(item)}" for key, item in value.items()) + "}"
+        return f"[{', '.join(map(inline, value))}]" if isinstance(value, list) else json.dumps(value)
+
+    write("wheelgate.toml", f"data = {inline(tables)}")
+    assert run("rules", "list").stderr == ""
 
 
 def test_rules_test_runs_the_users_examples():

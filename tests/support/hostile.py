@@ -7,7 +7,7 @@ from support.toolchain import link_library
 
 PAYLOADS = [
     "\x1b[2J\x1b]0;title\x07",
-    "a\n::error::forged\r##[error]forged",
+    "a\n::error::forged\r##[error]forged ##vso[x] ##teamcity[x]",
     "%0A::warning::forged",
     "]]></failure><testcase name='forged'/>&lt;&#0;\"",
     "</script><img src=x onerror=alert(1)><!--<script>",
