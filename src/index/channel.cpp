@@ -16,8 +16,6 @@
 namespace wheelgate {
 namespace {
 
-constexpr uint64_t largest_document = 4ULL << 30;
-
 // With its quotes, and with escapes as they are.
 std::string_view take_string(Cursor& cursor) {
   if (cursor.peek() != '"') cursor.expected("a string");
@@ -53,13 +51,20 @@ void for_each_entry(std::string_view table, Visit visit) {
     cursor.take_while(is_space);
     return is_there;
   };
-  if (table == "null") return;
+  if (table.empty() || table == "null") return;
   if (!accept("{")) cursor.expected("a JSON object");
   while (!accept("}")) {
     const std::string_view key = take_string(cursor);
     if (!accept(":")) cursor.expected("':'");
     visit(key.substr(1, key.size() - 2), take_value(cursor));
     accept(",");
+  }
+  if (!cursor.at_end()) cursor.expected("nothing more");
+}
+
+void expect_known_version(const Tree& version) {
+  if (version && version.scalar() != "0" && version.scalar() != "1" && version.scalar() != "2") {
+    fail(ErrorKind::unsupported, "repodata of version {:.20} needs a later wheelgate", version.scalar());
   }
 }
 
@@ -68,7 +73,7 @@ void unpack(const Source& packed, ScratchFile& document) {
   uint64_t size = 0;
   for (std::string_view chunk = chunks(); !chunk.empty(); chunk = chunks()) {
     size += chunk.size();
-    if (size > largest_document) malformed("it unpacks to more than {}", format_size(largest_document));
+    enforce(Limit::repodata_size, size, "the unpacked size");
     document.append(chunk);
   }
 }
@@ -94,14 +99,14 @@ std::unique_ptr<Repodata> Repodata::fetch(const HttpClient& http, const std::str
   repodata->subdir_ = subdir;
   repodata->url_ = repodata->base_ = text("{}/{}/repodata.json", channel, subdir);
   std::optional<ScratchFile>& document = repodata->document_;
-  const Download packed = download(http, {.url = repodata->url_ + ".zst", .limit = largest_document});
+  const Download packed = download(http, {.url = repodata->url_ + ".zst", .limit = Limit::repodata_size});
   if (!packed.bytes) {
     const auto open = [&] {
       document.emplace();
       return [&](std::string_view bytes) { document->append(bytes); };
     };
-    const HttpResponse plain =
-        http.get({.url = repodata->url_, .accept = "application/json", .limit = largest_document, .open_sink = open});
+    const HttpResponse plain = http.get(
+        {.url = repodata->url_, .accept = "application/json", .limit = Limit::repodata_size, .open_sink = open});
     if (plain.is_missing()) return nullptr;
     plain.expect_ok();
   }
@@ -110,34 +115,47 @@ std::unique_ptr<Repodata> Repodata::fetch(const HttpClient& http, const std::str
     if (packed.bytes) unpack(*packed.bytes, *document);
     repodata->find_records();
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::malformed) throw;
-    fail(ErrorKind::io, "{}: not a channel's repodata: {}", shown_url(repodata->url_), error.what());
+    refuse_document(repodata->url_, "a channel's repodata", error);
   }
   return repodata;
 }
 
+// Every key is optional, and an empty file is an empty subdir. One with only unknown keys is some server's apology.
 void Repodata::find_records() {
+  bool is_empty = true;
   bool is_repodata = false;
-  for_each_entry(document_->map(), [&](std::string_view key, std::string_view value) {
-    is_repodata |= key == "info" || key == "v3" || key.starts_with("packages");
+  for_each_entry(trim(document_->map()), [&](std::string_view key, std::string_view value) {
+    is_empty = false;
+    is_repodata |=
+        key == "info" || key == "v3" || key == "removed" || key == "repodata_version" || key.starts_with("packages");
     if (key == "packages" || key == "packages.conda") add_records(value, "");
     if (key == "v3") {
       for_each_entry(value, [&](std::string_view suffix, std::string_view table) {
         if (suffix == "conda" || suffix == "tar.bz2") add_records(table, suffix);
       });
     }
-    if (key != "info") return;
-    if (const Tree info = parse_json(value); info["base_url"]) {
-      base_ = resolve_url(url_, without_final_slashes(info["base_url"].string()) + '/');
-    }
+    if (key == "repodata_version") expect_known_version(parse_json(value));
+    if (key == "info") read_info(parse_json(value));
   });
-  if (!is_repodata) malformed("it lists no packages");
+  if (!is_empty && !is_repodata) malformed("it lists no packages");
   document_->release_pages();
+}
+
+void Repodata::read_info(const Tree& info) {
+  expect_known_version(info["repodata_version"]);
+  if (const Tree& base = info["base_url"]; base && !base.string().empty()) {
+    base_ = resolve_url(url_, without_final_slashes(base.string()) + '/');
+  }
 }
 
 void Repodata::add_records(std::string_view table, std::string_view suffix) {
   for_each_entry(table, [&](std::string_view key, std::string_view json) {
-    if (const auto name = parse_conda_file_name(key)) records_[lower(name->name)].push_back({key, suffix, json});
+    enforce(Limit::path_length, key.size(), "the length of a file's name");
+    const auto name = parse_conda_file_name(key);
+    if (!name) return;
+    std::vector<Record>& records = records_[lower(name->name)];
+    size_.add(2 * sizeof(Record) + (records.empty() ? 128 + key.size() : 0));
+    records.push_back({key, suffix, json});
   });
 }
 
@@ -146,6 +164,7 @@ IndexFile Repodata::file_of(const Record& record) const {
   IndexFile file{.file = parse_json(text("\"{}\"", record.key)).string(),
                  .conda = {{subdir_, fields["version"].scalar(), fields["build"].scalar(), needs_of(fields)}}};
   if (!record.suffix.empty()) file.file += text(".{}", record.suffix);
+  if (!parse_conda_file_name(file.file)) malformed("its name has a folder in it");
   file.url = resolve_url(base_, percent_encode(file.file));
   if (fields["size"] && fields["size"].integer() > 0) file.size = fields["size"].integer();
   for (const char* algorithm : {"sha256", "md5"}) {
@@ -158,11 +177,14 @@ std::vector<IndexFile> Repodata::files_of(const std::string& name) const {
   std::vector<IndexFile> files;
   const auto found = records_.find(name);
   if (found == records_.end()) return files;
+  ParsedSize size{"the memory that one package's records take"};
   for (const Record& record : found->second) {
     try {
-      files.push_back(file_of(record));
+      const Needs& needs = files.emplace_back(file_of(record)).conda->needs;
+      size.add(2 * sizeof(IndexFile) + base_.size() + record.json.size() +
+               64 * (needs.requirements.size() + needs.constraints.size()));
     } catch (const Error& error) {
-      fail(ErrorKind::io, "{}: the record of {} is not valid: {}", shown_url(url_), record.key, error.what());
+      refuse_document(url_, text("a valid record of {}", record.key), error);
     }
   }
   return files;

@@ -42,6 +42,7 @@ class Repodata {
   };
 
   void find_records();
+  void read_info(const Tree& info);
   void add_records(std::string_view table, std::string_view suffix);
   IndexFile file_of(const Record& record) const;
 
@@ -50,6 +51,7 @@ class Repodata {
   std::string base_;  // of the packages
   std::optional<ScratchFile> document_;
   std::unordered_map<std::string, std::vector<Record>> records_;  // by name
+  ParsedSize size_{"the memory that its records take"};
 };
 
 }  // namespace wheelgate

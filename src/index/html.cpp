@@ -4,6 +4,7 @@
 #include <charconv>
 #include <optional>
 
+#include "base/limits.h"
 #include "model/cursor.h"
 
 namespace wheelgate {
@@ -56,24 +57,31 @@ HtmlTag take_tag(Cursor& cursor) {
     if (cursor.accept(">")) return tag;
     std::string name = lower(cursor.take_while(is_name));
     tag.attributes.emplace(std::move(name), decode(take_value(cursor)));
+    enforce(Limit::terms, tag.attributes.size(), "the number of a tag's attributes");
+  }
+}
+
+// `mark` is in lower case, and the page may be in either.
+void skip_to(Cursor& cursor, std::string_view mark) {
+  while (lower(cursor.rest.substr(0, mark.size())) != mark) {
+    if (cursor.at_end()) malformed("it is cut short");
+    cursor.take(cursor.rest.find(mark.front(), 1));
   }
 }
 
 }  // namespace
 
-std::vector<HtmlTag> start_tags(std::string_view html) {
-  std::vector<HtmlTag> tags;
+void for_each_start_tag(std::string_view html, const std::function<void(HtmlTag&)>& visit) {
   Cursor cursor{html};
   while (cursor.take(cursor.rest.find('<')), cursor.accept("<")) {
-    if (cursor.accept("!--")) {
-      cursor.take(cursor.rest.find("-->"));
+    if (cursor.rest.starts_with("!--")) {
+      skip_to(cursor, "-->");
     } else if (is_alpha(cursor.peek())) {
       HtmlTag tag = take_tag(cursor);
-      if (tag.name == "script") cursor.take(cursor.rest.find("</script"));
-      if (!tag.attributes.empty()) tags.push_back(std::move(tag));
+      if (tag.name == "script") skip_to(cursor, "</script");
+      visit(tag);
     }
   }
-  return tags;
 }
 
 }  // namespace wheelgate

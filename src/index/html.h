@@ -1,9 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace wheelgate {
 
@@ -12,7 +12,7 @@ struct HtmlTag {
   std::map<std::string, std::string> attributes;  // with character references decoded
 };
 
-// The start tags that have attributes, less those in comments and scripts. A page that ends inside one is `malformed`.
-std::vector<HtmlTag> start_tags(std::string_view html);
+// The start tags, less those in comments and scripts. A page that ends inside any of the three is `malformed`.
+void for_each_start_tag(std::string_view html, const std::function<void(HtmlTag&)>& visit);
 
 }  // namespace wheelgate

@@ -28,7 +28,7 @@ constexpr std::chrono::milliseconds first_backoff{250};
 constexpr std::chrono::seconds longest_backoff{15};
 constexpr std::chrono::seconds longest_retry_after{120};
 constexpr long least_speed = 256;  // bytes a second; anything slower counts as a stall
-constexpr size_t kept_error_body = 4096;
+constexpr size_t kept_error_body = 64 << 10;
 
 using Handle = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
 
@@ -89,33 +89,56 @@ struct Attempt {
   std::string location;
   std::chrono::seconds retry_after{};
   uint64_t received = 0;
+  size_t encodings = 0;
+  bool has_enough = false;
   std::function<void(std::string_view)> sink;
   std::exception_ptr thrown;
 
-  void take(std::string_view bytes) {
-    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &response.status);
-    received += bytes.size();
-    const uint64_t limit = response.status == 206 && request.range ? request.range->length : request.limit;
-    if (received > std::max<uint64_t>(limit, response.is_ok() ? 0 : 1 << 20)) {
-      fail(ErrorKind::limit, "{}: the answer is larger than {}", shown_url(response.url), format_size(limit));
-    }
-    if (response.status == 200 && request.open_sink) {
-      if (!sink) sink = request.open_sink();
-      sink(bytes);
-    } else if (response.is_ok() || response.body.size() < kept_error_body) {
-      response.body += bytes;
-    }
+  uint64_t largest_body() const {
+    const uint64_t limit = value_of(request.limit);
+    return std::min(limit, 2 * std::min(request.listed_size.value_or(limit), limit / 2) + (1 << 20));
   }
 
-  static size_t on_data(char* data, size_t /*one*/, size_t size, void* self) {
+  [[noreturn]] void refuse_size() const {
+    const std::string url = shown_url(response.url);
+    if (largest_body() == value_of(request.limit)) exceed(request.limit, url + ": the size of the answer");
+    fail(ErrorKind::io, "{}: the answer is far larger than the {} that are listed", url,
+         format_size(request.listed_size.value_or(0)));
+  }
+
+  void take_body(std::string_view bytes) {
+    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &response.status);
+    received += bytes.size();
+    if (response.status != 200) {
+      has_enough = received > (response.status == 206 && request.range ? request.range->length : kept_error_body);
+    } else if (received > largest_body()) {
+      refuse_size();
+    } else if (request.open_sink) {
+      if (!sink) sink = request.open_sink();
+      return sink(bytes);
+    } else if (received > largest_body() / 4) {
+      response.body.reserve(largest_body());  // doubling would overshoot
+    }
+    response.body += bytes;
+  }
+
+  // What one decoder hands to the next is counted nowhere, so a small answer could keep them busy for days.
+  void take_header(std::string_view line) {
+    if (line.starts_with("HTTP/")) encodings = 0;
+    if (!request.accept.empty() && lower(line).starts_with("content-encoding:")) encodings += split(line, ',').size();
+    if (encodings > 1) fail(ErrorKind::io, "{}: the answer is compressed more than once", shown_url(response.url));
+  }
+
+  template <void (Attempt::*take)(std::string_view)>
+  static size_t on(char* data, size_t /*one*/, size_t size, void* self) {
     auto& attempt = *static_cast<Attempt*>(self);
     try {
-      attempt.take({data, size});
-      return size;
+      (attempt.*take)({data, size});
+      if (!attempt.has_enough) return size;
     } catch (...) {
       attempt.thrown = std::current_exception();
-      return CURL_WRITEFUNC_ERROR;
     }
+    return CURL_WRITEFUNC_ERROR;
   }
 
   std::string header(const char* name) const {
@@ -124,17 +147,25 @@ struct Attempt {
   }
 
   void perform() {
-    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_data);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, &on<&Attempt::take_body>);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, this);
+    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, &on<&Attempt::take_header>);
+    curl_easy_setopt(handle, CURLOPT_HEADERDATA, this);
+    // This counts the bytes as they are sent, which may decode to nothing.
+    const uint64_t largest = std::max(largest_body(), request.range ? request.range->length : 0);
+    curl_easy_setopt(handle, CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(largest));
     code = curl_easy_perform(handle);
     if (thrown) std::rethrow_exception(thrown);
     curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &response.status);
-    if (code == CURLE_OK && response.status == 200 && received == 0) take("");
+    if (code == CURLE_FILESIZE_EXCEEDED && response.status == 200) refuse_size();
+    if (code == CURLE_FILESIZE_EXCEEDED || has_enough) code = CURLE_OK;
+    if (code == CURLE_OK && response.status == 200 && received == 0) take_body("");
     curl_off_t seconds = 0;
     curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
     retry_after = std::chrono::seconds(seconds);
     response.content_type = lower(header("Content-Type"));
     response.content_range = header("Content-Range");
+    response.validator = header("ETag") + header("Last-Modified");
     if (response.status / 100 == 3) location = header("Location");
   }
 
@@ -237,9 +268,6 @@ struct HttpClient::State {
 
   Attempt send(const HttpRequest& request, const std::string& url, const Origin& first) {
     const Origin origin = origin_of(url);
-    if (first.scheme == "https" && origin.scheme != "https") {
-      fail(ErrorKind::io, "{}: redirects from https to {}", shown_url(request.url), shown_url(url));
-    }
     const Lease lease(*this);
     CURL* handle = lease.handle.get();
     set_transport(handle, origin);
@@ -252,9 +280,12 @@ struct HttpClient::State {
     if (!request.accept.empty()) {
       headers.reset(curl_slist_append(nullptr, ("Accept: " + request.accept).c_str()));
       curl_slist_append(headers.get(), "Cache-Control: max-age=0");
-      curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
       curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
+    } else {
+      // To say nothing would allow any encoding.
+      headers.reset(curl_slist_append(nullptr, "Accept-Encoding: identity"));
     }
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
     if (const auto& range = request.range) {
       curl_easy_setopt(handle, CURLOPT_RANGE, text("{}-{}", range->offset, range->offset + range->length - 1).c_str());
     }
@@ -303,7 +334,11 @@ HttpResponse HttpClient::get(const HttpRequest& request) const {
   for (int hops = 0; hops <= max_redirects; ++hops) {
     Attempt attempt = state_->send_with_retries(request, url, first);
     if (attempt.location.empty()) return std::move(attempt.response);
-    url = resolve_url(url, attempt.location);
+    const std::string next = resolve_url(url, attempt.location);
+    if (origin_of(url).scheme == "https" && origin_of(next).scheme != "https") {
+      fail(ErrorKind::io, "{}: redirects from https to {}", shown_url(url), shown_url(next));
+    }
+    url = next;
   }
   fail(ErrorKind::io, "{}: more than {} redirects", shown_url(request.url), max_redirects);
 }

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/limits.h"
+
 namespace wheelgate {
 
 struct HttpOptions {
@@ -27,7 +29,8 @@ struct HttpRequest {
   std::string url;
   std::string accept;  // given for a document, which may then be compressed on the way
   std::optional<ByteRange> range;
-  uint64_t limit = 64 << 20;  // of the body
+  Limit limit = Limit::response_size;
+  std::optional<uint64_t> listed_size;  // the body may not be far larger
   // Optional. Called for each attempt that is answered with 200, and returns what takes that body.
   std::function<std::function<void(std::string_view)>()> open_sink;
 };
@@ -37,9 +40,10 @@ struct HttpResponse {
   std::string url;  // after redirects
   std::string content_type;
   std::string content_range;
+  std::string validator;  // its ETag and date, which change when the file does
   std::string body;
 
-  bool is_ok() const { return status == 200 || status == 206; }
+  bool is_ok() const { return status == 200; }
   // The server says that there is no such thing, as opposed to refusing or failing.
   bool is_missing() const;
   // Throws an `io` Error unless it is ok.

@@ -17,8 +17,6 @@ namespace {
 
 // A tarball has no directory. One this small costs no more than a large wheel's directory does.
 constexpr uint64_t small_tarball = 1 << 20;
-constexpr size_t most_projects = 2000;
-constexpr size_t most_wheels = 10000;
 
 // The operand that names a release.
 struct Wanted {
@@ -243,10 +241,9 @@ Needs Registry::fetch_needs(const IndexFile& wheel) const {
 }
 
 void Registry::supply(const Wants& wants, Catalog& catalog) {
-  if (catalog.projects.size() + wants.projects.size() > most_projects ||
-      catalog.needs.size() + wants.files.size() > most_wheels) {
-    fail(ErrorKind::limit, "the requirements lead to more than {} projects or {} wheels", most_projects, most_wheels);
-  }
+  enforce(Limit::dependencies,
+          catalog.projects.size() + wants.projects.size() + catalog.needs.size() + wants.files.size(),
+          "the number of projects and wheels that the requirements lead to");
   load_channels();
   std::vector<std::function<void()>> tasks;
   tasks.reserve(wants.projects.size() + wants.files.size());

@@ -10,7 +10,6 @@
 namespace wheelgate {
 namespace {
 
-constexpr uint64_t largest_file = 32ULL << 30;
 // Enough for a local header and a small member to come in one request.
 constexpr uint64_t least_range = 8 << 10;
 
@@ -20,7 +19,8 @@ std::optional<uint64_t> size_behind(const HttpResponse& response, ByteRange rang
   if (response.status != 206 || response.body.size() != range.length || !response.content_range.starts_with(start)) {
     return std::nullopt;
   }
-  return parse_number(std::string_view(response.content_range).substr(start.size()));
+  const std::optional<uint64_t> size = parse_number(std::string_view(response.content_range).substr(start.size()));
+  return size >= range.offset + range.length ? size : std::nullopt;
 }
 
 }  // namespace
@@ -58,35 +58,40 @@ Download download(const HttpClient& http, HttpRequest request, const Hashes& sta
   if (result.response.status == 200) {
     result.bytes = std::make_unique<FileSource>(scratch->descriptor());
     result.hashes = hasher->finish();
-  } else if (result.response.status == 206 && !request.range) {
-    fail(ErrorKind::io, "{}: the server answers with a part of the file", shown_url(request.url));
   }
   return result;
 }
 
+void refuse_document(const std::string& url, std::string_view what, const Error& cause) {
+  if (cause.kind() != ErrorKind::malformed) fail(cause.kind(), "{}: {}", shown_url(url), cause.what());
+  fail(ErrorKind::io, "{}: not {}: {}", shown_url(url), what, cause.what());
+}
+
 HttpRequest request_for(const IndexFile& file) {
-  const uint64_t stated = std::min(file.size.value_or(largest_file), largest_file);
-  return {.url = file.url, .limit = std::min(2 * stated + (1 << 20), largest_file)};
+  return {.url = file.url, .limit = Limit::download_size, .listed_size = file.size};
 }
 
 // The size comes from the server, as the index's may be absent or wrong. Not all servers take a range from the end.
-RemoteSource::RemoteSource(const HttpClient& http, const IndexFile& file) : http_(http), file_(file) {
-  size_ = fetch({0, 1});
-}
+RemoteSource::RemoteSource(const HttpClient& http, const IndexFile& file) : http_(http), file_(file) { fetch({0, 1}); }
 
-// Returns the size of the file.
-uint64_t RemoteSource::fetch(ByteRange range) const {
+void RemoteSource::fetch(ByteRange range) const {
   HttpRequest request = request_for(file_);
   request.range = range;
   Download answer = download(http_, request);
-  if (const std::optional<uint64_t> size = size_behind(answer.response, range)) {
+  const std::optional<uint64_t> size = size_behind(answer.response, range);
+  if (size && pieces_.empty()) std::tie(size_, validator_) = std::tie(*size, answer.response.validator);
+  if (size == size_ && answer.response.validator == validator_) {
     pieces_[range.offset] = std::move(answer.response.body);
-    return *size;
+    return;
   }
-  if (!answer.bytes) answer = download(http_, request_for(file_));
+  // Mirrors behind one name may differ in their validators alone, and some servers give a range the status 200.
+  if (!answer.bytes || !answer.response.content_range.empty()) answer = download(http_, request_for(file_));
   answer.response.expect_ok();
   whole_ = std::move(answer.bytes);
-  return whole_->size();
+  if (pieces_.empty()) size_ = whole_->size();
+  has_changed_ = whole_->size() != size_ || std::ranges::any_of(pieces_, [&](const auto& piece) {
+                   return read_range(*whole_, piece.first, piece.second.size()) != piece.second;
+                 });
 }
 
 void RemoteSource::read(uint64_t offset, std::span<char> buffer) const {
@@ -101,10 +106,10 @@ void RemoteSource::read(uint64_t offset, std::span<char> buffer) const {
       continue;
     }
     const uint64_t room = (next == pieces_.end() ? size_ : next->first) - offset;
-    if (room == 0 || fetch({offset, std::min(room, std::max<uint64_t>(buffer.size(), least_range))}) != size_) {
-      fail(ErrorKind::io, "{}: the file changed while it was read", shown_url(file_.url));
-    }
+    if (offset >= size_) fail(ErrorKind::io, "{}: a read goes past the end of the file", shown_url(file_.url));
+    fetch({offset, std::min(room, std::max<uint64_t>(buffer.size(), least_range))});
   }
+  if (has_changed_) fail(ErrorKind::io, "{}: the file changed while it was read", shown_url(file_.url));
   if (!buffer.empty()) whole_->read(offset, buffer);
 }
 

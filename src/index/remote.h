@@ -2,14 +2,13 @@
 
 // Files behind a server, as Sources.
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
-#include <vector>
 
 #include "archive/source.h"
+#include "base/error.h"
 #include "base/hash.h"
 #include "index/http.h"
 #include "model/index.h"
@@ -44,15 +43,20 @@ class RemoteSource final : public Source {
   void read(uint64_t offset, std::span<char> buffer) const override;
 
  private:
-  uint64_t fetch(ByteRange range) const;
+  void fetch(ByteRange range) const;
 
   const HttpClient& http_;
   const IndexFile& file_;
   mutable std::mutex mutex_;
   mutable std::map<uint64_t, std::string> pieces_;  // by offset; they never overlap
   mutable std::unique_ptr<Source> whole_;
-  uint64_t size_ = 0;
+  mutable uint64_t size_ = 0;  // this and the validator are those of the first answer
+  mutable std::string validator_;
+  mutable bool has_changed_ = false;
 };
+
+// Throws `cause`, which came of reading the document at `url`. A `malformed` one is the server's fault, so it is `io`.
+[[noreturn]] void refuse_document(const std::string& url, std::string_view what, const Error& cause);
 
 // A request for all of `file`, which may not be far larger than the index says.
 HttpRequest request_for(const IndexFile& file);

@@ -37,7 +37,8 @@ bool is_file(const fs::path& path) {
 fs::path config_home() { return variable("XDG_CONFIG_HOME", variable("HOME") + "/.config"); }
 
 // What a program on PATH prints; nothing if it is missing or fails. `settings` are NAME=VALUE.
-std::optional<std::string> output_of(std::vector<std::string> words, std::vector<std::string> settings) {
+std::optional<std::string> output_of(std::vector<std::string> words, std::vector<std::string> settings = {}) {
+  settings.emplace_back("PYTHONDONTWRITEBYTECODE=1");
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
   std::vector<char*> environment(settings.size());
@@ -93,7 +94,8 @@ void read_pip_file(const fs::path& path, PipSettings& settings) {
       section = line.substr(1, line.find(']') - 1);
       value = nullptr;
     } else if (const size_t mark = line.find_first_of("=:"); mark != std::string_view::npos) {
-      value = &settings[section + '.' + replace_all(lower(trim(line.substr(0, mark))), "_", "-")];
+      const std::string key = replace_all(lower(trim(line.substr(0, mark))), "_", "-");
+      value = &settings[section + '.' + key.substr(key.starts_with("--") ? 2 : 0)];
       *value = line.substr(mark + 1);
       key_indent = indent;
     }
@@ -121,8 +123,8 @@ std::string pip_setting(const std::string& key) {
   for (const fs::path& path : pip_files()) {
     if (is_file(path)) read_pip_file(path, settings);
   }
-  const auto found = settings.find("install." + key);
-  return std::string(trim(found != settings.end() ? found->second : settings["global." + key]));
+  const std::string_view specific = trim(settings["install." + key]);
+  return std::string(specific.empty() ? trim(settings["global." + key]) : specific);
 }
 
 // The tables of uv's settings, those that count most first.
@@ -168,9 +170,35 @@ std::string default_of_pip() {
     const size_t start = help.find(opening, help.find("-i,--index-url"));
     if (start == std::string::npos) continue;
     const std::string_view rest = std::string_view(help).substr(start + opening.size());
-    return std::string(rest.substr(0, rest.find(')')));
+    const std::string_view url = rest.substr(0, rest.find(')'));
+    // It may come from the file beside pip itself, and the help then hides its password.
+    for (const char* key : {"install.index-url", "global.index-url"}) {
+      if (!url.contains("****")) break;
+      if (const auto whole = output_of({program, "config", "get", key})) return std::string(trim(*whole));
+    }
+    return std::string(url);
   }
   fail(ErrorKind::usage, "no index is set, and there is no pip on PATH to ask for its default; give --index-url");
+}
+
+// A channel's address, and the subdir that follows it, if one does, with its slash.
+std::pair<std::string, std::string> split_subdir(const std::string& channel) {
+  const std::string url = without_final_slashes(channel);
+  const size_t end =
+      url.contains('/') && std::ranges::contains(conda_subdirs(), base_name(url)) ? url.rfind('/') : url.size();
+  return {url.substr(0, end), url.substr(end)};
+}
+
+// conda lists a token as "/t/<TOKEN>". One that is not written in the channel's own address is left out.
+std::string with_token(const char* program, const std::string& url) {
+  constexpr std::string_view mask = "/t/<TOKEN>";
+  if (!url.contains(mask)) return url;
+  if (const auto info = output_of({program, "info", "--unsafe-channels", "--json"})) {
+    for (const std::string& written : parse_json(*info)["channels"].strings()) {
+      if (shown_url(split_subdir(written).first) == shown_url(url)) return split_subdir(written).first;
+    }
+  }
+  return replace_all(url, mask, "");
 }
 
 }  // namespace
@@ -186,7 +214,8 @@ std::vector<std::string> configured_indexes(const TomlParser& parse_toml) {
   return urls;
 }
 
-std::vector<std::string> configured_channels(const std::string& name) {
+std::vector<std::string> configured_channels(const std::string& wanted) {
+  const auto [name, subdir] = split_subdir(wanted);
   for (const char* program : {"conda", "mamba", "micromamba"}) {
     const auto info = output_of({program, "info", "--json"},
                                 name.empty() ? std::vector<std::string>() : std::vector{"CONDA_CHANNELS=" + name});
@@ -194,11 +223,11 @@ std::vector<std::string> configured_channels(const std::string& name) {
     std::vector<std::string> channels;
     // Each is listed once for this machine's subdir and once for noarch.
     for (const std::string& listed : parse_json(*info)["channels"].strings()) {
-      std::string url = without_final_slashes(listed);
-      if (std::ranges::contains(conda_subdirs(), base_name(url))) url = std::string(folder_name(url));
+      const std::string url = split_subdir(listed).first;
       if ((name.empty() || url.ends_with('/' + name)) && !std::ranges::contains(channels, url)) channels.push_back(url);
     }
     if (channels.empty()) fail(ErrorKind::usage, "{} knows no such channel; give --channel URL", program);
+    for (std::string& url : channels) url = with_token(program, url) + subdir;
     return channels;
   }
   fail(ErrorKind::usage, "there is no conda, mamba or micromamba on PATH to ask for channels; give --channel URL");
@@ -206,8 +235,10 @@ std::vector<std::string> configured_channels(const std::string& name) {
 
 std::vector<std::string> configured_certificates() {
   std::vector<std::string> files;
-  for (const std::string& file : {variable("SSL_CERT_FILE"), variable("REQUESTS_CA_BUNDLE"), variable("CURL_CA_BUNDLE"),
-                                  variable("PIP_CERT", pip_setting("cert"))}) {
+  std::string of_pip = variable("PIP_CERT", pip_setting("cert"));
+  if (of_pip.starts_with("~/")) of_pip.replace(0, 1, variable("HOME"));
+  for (const std::string& file :
+       {variable("SSL_CERT_FILE"), variable("REQUESTS_CA_BUNDLE"), variable("CURL_CA_BUNDLE"), of_pip}) {
     if (!file.empty() && !std::ranges::contains(files, file)) files.push_back(file);
   }
   return files;

@@ -17,8 +17,9 @@ using TomlParser = std::function<Tree(std::string_view toml, const std::string& 
 // PATH says is its default. Throws a `usage` Error if there is none.
 std::vector<std::string> configured_indexes(const TomlParser& parse_toml);
 
-// The addresses of the conda client's channels, or of the one called `name`. Throws a `usage` Error if there is none.
-std::vector<std::string> configured_channels(const std::string& name = "");
+// The addresses of the conda client's channels, or of the one that is `wanted`: NAME or NAME/SUBDIR.
+// Throws a `usage` Error if there is none.
+std::vector<std::string> configured_channels(const std::string& wanted = "");
 
 // The files of certificate authorities that the usual variables and pip's `cert` name.
 std::vector<std::string> configured_certificates();

@@ -7,10 +7,12 @@
 
 #include <algorithm>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "index/html.h"
 #include "index/remote.h"
 #include "index/url.h"
+#include "model/cursor.h"
 #include "model/name.h"
 #include "package/headers.h"
 
@@ -32,14 +34,43 @@ Hashes hashes_in(const Tree& table) {
   return hashes;
 }
 
-// From "sha256=HEX".
-Hashes hashes_in(std::string_view assignment) {
-  const auto parts = split(assignment, '=');
-  if (parts.size() != 2 || parts[1].empty() || !is_known_hash(lower(parts[0]))) return {};
-  return {{lower(parts[0]), lower(parts[1])}};
+// From "sha256=HEX", perhaps among other settings that "&" divides.
+Hashes hashes_in(std::string_view settings) {
+  for (Cursor cursor{settings}; !cursor.at_end(); cursor.take(1)) {
+    Cursor setting{cursor.take(cursor.rest.find('&'))};
+    const std::string algorithm = lower(setting.take_while(is_word));
+    if (setting.accept("=") && !setting.at_end() && is_known_hash(algorithm)) return {{algorithm, lower(setting.rest)}};
+  }
+  return {};
 }
 
-bool is_set(const Tree& flag) { return flag && (!flag.is(Tree::Kind::boolean) || flag.boolean()); }
+bool is_set(const Tree& flag) {
+  if (flag.is(Tree::Kind::string)) return !flag.string().empty();
+  return flag && (!flag.is(Tree::Kind::boolean) || flag.boolean());
+}
+
+// A later minor version only adds to a page.
+void expect_known_version(const std::string& version) {
+  if (!version.empty() && trim(version.substr(0, version.find('.'))) != "1") {
+    malformed("it has version {:.20} of the API, which needs a later wheelgate", version);
+  }
+}
+
+// Keeps the wheels and sdists of one project.
+struct Listing {
+  const std::string& project;
+  std::vector<IndexFile> files;
+  bool names_project = false;
+  ParsedSize size{"the memory that its files take"};
+
+  void add(IndexFile file) {
+    enforce(Limit::path_length, file.file.size(), "the length of a file's name");
+    const size_t hashes = file.hashes.size() + (file.metadata_hashes ? file.metadata_hashes->size() : 0);
+    size.add(2 * sizeof file + file.url.size() + 16 * file.file.size() + 192 * hashes);
+    names_project |= normalize_name(file.file).starts_with(project);
+    if (identify_file(file, project)) files.push_back(std::move(file));
+  }
+};
 
 IndexFile file_of(const Tree& entry, const std::string& base) {
   IndexFile file{.file = entry["filename"].string(),
@@ -58,14 +89,11 @@ IndexFile file_of(const Tree& entry, const std::string& base) {
   return file;
 }
 
-std::vector<IndexFile> files_of_json(const HttpResponse& page) {
-  const Tree document = parse_json(page.body);
-  const std::string version = string_or_empty(document["meta"]["api-version"]);
-  if (!version.empty() && split(version, '.').front() != "1") malformed("it has version {} of the API", version);
-  if (!document["files"]) malformed("it has no 'files'");
-  std::vector<IndexFile> files;
-  for (const Tree& entry : document["files"].items()) files.push_back(file_of(entry, page.url));
-  return files;
+void read_json(const HttpResponse& page, Listing& listing) {
+  const Tree document =
+      parse_json(page.body, "files", [&](const Tree& entry) { listing.add(file_of(entry, page.url)); });
+  expect_known_version(string_or_empty(document["meta"]["api-version"]));
+  if (!document["files"].is(Tree::Kind::list)) malformed("it has no list of 'files'");
 }
 
 // Like installers, this takes the file's name from the address and not from the link's text.
@@ -85,15 +113,20 @@ IndexFile file_of(HtmlTag& link, const std::string& base) {
   return file;
 }
 
-std::vector<IndexFile> files_of_html(const HttpResponse& page) {
-  std::vector<IndexFile> files;
-  std::string base = page.url;
-  for (HtmlTag& tag : start_tags(page.body)) {
-    if (!tag.attributes.contains("href")) continue;
-    if (tag.name == "base") base = resolve_url(page.url, tag.attributes["href"]);
-    if (tag.name == "a") files.push_back(file_of(tag, base));
-  }
-  return files;
+void read_html(const HttpResponse& page, Listing& listing) {
+  // The first <base> counts, wherever it is.
+  std::optional<std::string> base;
+  for_each_start_tag(page.body, [&](HtmlTag& tag) {
+    auto& attributes = tag.attributes;
+    if (tag.name == "base" && !base && attributes.contains("href")) base = resolve_url(page.url, attributes["href"]);
+    if (tag.name == "meta" && attributes["name"] == "pypi:repository-version")
+      expect_known_version(attributes["content"]);
+  });
+  for_each_start_tag(page.body, [&](HtmlTag& tag) {
+    if (tag.name != "a" || !tag.attributes.contains("href")) return;
+    if (base) listing.size.add(base->size());  // for the time, as a link from the root drops most of it
+    listing.add(file_of(tag, base ? *base : page.url));
+  });
 }
 
 // A page about maintenance or signing in also has status 200 and no files, but does not mean that there are none.
@@ -101,24 +134,37 @@ bool is_empty_listing(const HttpResponse& page, const std::string& name) {
   const std::string body = normalize_name(page.body);
   if (body.contains("pypi:repository-version") || body.contains("links for " + name)) return true;
   bool is_in_tag = false;
-  return body.contains("<html") && std::ranges::all_of(body, [&](char c) {
+  const bool shows_more = body.contains("<script") || body.contains("<img") || body.contains("refresh");
+  return body.contains("<html") && !shows_more && std::ranges::all_of(body, [&](char c) {
            const bool was_in_tag = std::exchange(is_in_tag, c == '<' || (is_in_tag && c != '>'));
            return was_in_tag || is_in_tag || is_space(c);
          });
 }
 
 std::vector<IndexFile> files_of_page(const HttpResponse& page, const std::string& name) {
-  const bool is_json = page.content_type.contains("json");
-  if (!is_json && !page.content_type.contains("html")) malformed("its type is '{}'", page.content_type);
-  std::vector<IndexFile> files = is_json ? files_of_json(page) : files_of_html(page);
-  const bool names_project =
-      std::ranges::any_of(files, [&](const IndexFile& file) { return normalize_name(file.file).starts_with(name); });
-  if (!is_json && !names_project && !is_empty_listing(page, name)) malformed("it does not list files of {}", name);
-  std::vector<IndexFile> known;
-  for (IndexFile& file : files) {
-    if (identify_file(file, name)) known.push_back(std::move(file));
+  Listing listing{name};
+  if (page.content_type.contains("json")) {
+    read_json(page, listing);
+  } else if (page.content_type.contains("html")) {
+    read_html(page, listing);
+    if (!listing.names_project && !is_empty_listing(page, name)) malformed("it does not list files of {}", name);
+  } else {
+    malformed("its type is '{}'", page.content_type);
   }
-  return known;
+  return std::move(listing.files);
+}
+
+// As pip reads the name of an sdist, which in old ones may have a hyphen in its version too.
+std::optional<Version> version_of_sdist(std::string_view file, const std::string& project) {
+  for (const std::string_view suffix : {".tar.gz", ".zip", ".tar.bz2", ".tgz", ".tar.xz", ".tar", ".tbz", ".txz"}) {
+    if (!file.ends_with(suffix)) continue;
+    file.remove_suffix(suffix.size());
+    for (size_t at = file.find('-'); at < 2 * project.size(); at = file.find('-', at + 1)) {
+      if (normalize_name(file.substr(0, at)) == project) return parse_version(file.substr(at + 1));
+    }
+    break;
+  }
+  return std::nullopt;
 }
 
 ReleaseDocument document_of(const Tree& json) {
@@ -138,14 +184,9 @@ ReleaseDocument document_of(const Tree& json) {
 bool identify_file(IndexFile& file, const std::string& project) {
   if (file.file.contains('/')) return false;
   file.wheel = parse_wheel_name(file.file);
-  std::optional<SdistName> name;
-  if (file.wheel) {
-    name = {file.wheel->name, file.wheel->version};
-  } else {
-    name = parse_sdist_name(replace_all(replace_all(file.file, ".tar.bz2", ".tar.gz"), ".tgz", ".tar.gz"));
-  }
-  if (!name || normalize_name(name->name) != project) return false;
-  const std::optional<Version> version = parse_version(name->version);
+  if (file.wheel && normalize_name(file.wheel->name) != project) return false;
+  const std::optional<Version> version =
+      file.wheel ? parse_version(file.wheel->version) : version_of_sdist(file.file, project);
   if (version) file.version = *version;
   return version.has_value();
 }
@@ -157,7 +198,7 @@ std::vector<IndexFile> fetch_project(const HttpClient& http, const std::string& 
   try {
     return files_of_page(page, name);
   } catch (const Error& error) {
-    fail(ErrorKind::io, "{}: not a project's page: {}", shown_url(page.url), error.what());
+    refuse_document(page.url, "a project's page", error);
   }
 }
 
@@ -167,6 +208,7 @@ std::optional<ReleaseDocument> fetch_release_document(const HttpClient& http, co
   const HttpResponse answer =
       http.get({.url = text("{}/pypi/{}/{}/json", folder_name(index), name, percent_encode(version)),
                 .accept = "application/json"});
+  if (answer.status / 100 == 2) answer.expect_ok();
   // An index without the API may refuse the path in any way, or answer with its front page.
   if (!answer.is_ok() || (!answer.content_type.contains("json") && !trim(answer.body).starts_with('{'))) {
     return std::nullopt;
@@ -174,7 +216,7 @@ std::optional<ReleaseDocument> fetch_release_document(const HttpClient& http, co
   try {
     return document_of(parse_json(answer.body));
   } catch (const Error& error) {
-    fail(ErrorKind::io, "{}: not a release's description: {}", shown_url(answer.url), error.what());
+    refuse_document(answer.url, "a release's description", error);
   }
 }
 

@@ -1,11 +1,13 @@
 """Which index is asked, and who is told the password."""
 
+import ssl
+import subprocess
 from urllib.parse import quote
 
 import pytest
 from support.packages import make_wheel
 from support.program import run
-from support.servers import Scripted, answer, free_port, release, sealed
+from support.servers import TOOLS, Scripted, answer, free_port, release, sealed
 
 
 @pytest.fixture(autouse=True)
@@ -46,6 +48,21 @@ def test_the_index_comes_from_the_first_setting_that_names_one(scripted, tmp_pat
     write(tmp_path / "wheelgate.toml", f'index-url = "{url("rules")}"\n')
     assert asked() == "/rules"
     assert asked("--index-url", url("flag")) == "/flag"
+
+
+def test_an_empty_setting_of_pip_falls_through(scripted, tmp_path):
+    write(tmp_path / "pip.conf", f"[install]\nindex-url =\n[global]\n--index-url = {scripted.index}\n")
+    environment = sealed(PIP_CONFIG_FILE=tmp_path / "pip.conf", PATH=TOOLS, COLUMNS=999)
+    assert scripted.index in subprocess.check_output(["pip", "install", "--help"], env=environment, text=True)
+    assert release("demo", PIP_CONFIG_FILE=tmp_path / "pip.conf").exit == 0
+
+
+def test_a_password_that_only_the_real_pip_knows(scripted, tmp_path):
+    write(tmp_path / "own/pip/pip.conf", f"[global]\nindex-url = {scripted.index.replace('//', '//me:pw@')}\n")
+    own = f"unset PIP_CONFIG_FILE; XDG_CONFIG_HOME={tmp_path}/own"
+    write(tmp_path / "bin/pip", f'#!/bin/sh\n{own} exec {TOOLS}/pip "$@"\n', 0o755)
+    assert release("demo").exit == 0
+    assert scripted.requests[0].headers["Authorization"] == "Basic bWU6cHc="
 
 
 def test_with_no_setting_and_no_pip_there_is_no_index():
@@ -112,6 +129,17 @@ def test_credentials_do_not_follow_a_redirect(scripted, site, wheel, tmp_path, s
         assert release("demo", "--index-url", index, "--deep").exit == 0
     assert all(request.headers["Authorization"] for request in scripted.requests)
     assert [request.headers["Authorization"] for request in other.requests] == [None]
+
+
+def test_no_hop_goes_from_https_to_http(scripted, site, nginx):
+    with Scripted(site) as secure:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(nginx.certificate, nginx.folder / "key.pem")
+        secure.socket = context.wrap_socket(secure.socket, server_side=True)
+        scripted.script["/simple/demo/"] = [answer(301, Location=secure.index.replace("http", "https") + "/demo/")]
+        secure.script["/simple/demo/"] = [answer(301, Location=scripted.index + "/demo/")]
+        result = release("demo", "--index-url", scripted.index, SSL_CERT_FILE=nginx.certificate)
+    assert result.exit == 2 and "redirects from https to" in str(result.json)
 
 
 def test_an_index_cannot_name_a_local_file(scripted, site, wheel):

@@ -6,7 +6,7 @@ import json
 import pytest
 import zstandard
 from support.packages import make_conda
-from support.servers import release
+from support.servers import TOOLS, Site, release
 
 FILES = {"share/demo/data.txt": "data\n"}
 
@@ -80,6 +80,31 @@ def test_a_cut_repodata_is_no_missing_package(channel):
     assert (result.exit, result.failed) == (2, set())
 
 
+@pytest.mark.parametrize(
+    ("document", "status"),
+    [
+        ("", 0),
+        ("{}\n", 0),
+        ('{"info": {"base_url": "", "repodata_version": 2}, "packages": null, "later": 1}', 0),
+        ('{"info": {"repodata_version": 3}}', 2),
+        ('{"repodata_version": 3, "packages": {}}', 2),
+        ('{"message": "back soon"}', 2),
+        ('{"packages": {}} {"packages": {}}', 2),
+        ('{"packages": {"demo-2\\u002f-0.conda": {"version": "2", "build": "0"}}}', 2),
+    ],
+)
+def test_odd_repodata(channel, document, status):
+    channel.publish()
+    channel.site.write("noarch/repodata.json", document)
+    assert channel.audit("demo").exit == status
+
+
+def test_a_real_conda_names_the_channel_and_its_token(scripted, site, tmp_path):
+    Channel(Site(site.root / "t/ab-12/private"), "").publish()
+    (tmp_path / ".condarc").write_text(f"channels: [{scripted.address}/t/ab-12/private]")
+    assert release("demo", "--conda", PATH=TOOLS).exit == 0
+
+
 def test_channels_come_from_the_client(channel, tmp_path):
     channel.publish()
     client = tmp_path / "bin/micromamba"
@@ -88,3 +113,5 @@ def test_channels_come_from_the_client(channel, tmp_path):
     client.write_text(f"#!/bin/sh\n[ \"$*\" = 'info --json' ] && echo '{info}'\n")
     client.chmod(0o755)
     assert release("demo", "--conda").exit == release("demo", "--channel", channel.site.root.name).exit == 0
+    assert release("demo", "--channel", f"{channel.site.root.name}/linux-64").exit == 0
+    assert release("demo", "--channel", f"{channel.site.root.name}/osx-64").exit == 2

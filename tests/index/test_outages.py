@@ -1,5 +1,6 @@
 """Servers that fail: a fault that passes costs a retry, and one that lasts is exit 2 and never a finding."""
 
+import json
 import threading
 
 import pytest
@@ -68,6 +69,13 @@ PAGES = {
     "no files": answer(200, b'{"message": "later"}', Content_Type=JSON_PAGE),
     "wrong types": answer(200, b'{"files": [{"filename": 1}]}', Content_Type=JSON_PAGE),
     "later API": answer(200, b'{"meta": {"api-version": "2.0"}, "files": []}', Content_Type=JSON_PAGE),
+    "later API in HTML": answer(200, b'<meta name="pypi:repository-version" content="2.0"><a href="dep-1.0.zip">'),
+    "cut in a comment": answer(200, b'<a href="dep-0.1.tar.gz">x</a><!-- '),
+    "only a script": answer(200, b'<html><script src="/sign-in.js"></script></html>'),
+    "no content": answer(204),
+    "a part": answer(206, b'<a href="dep-0.1.tar.gz">x</a>', Content_Range="bytes 0-29/900"),
+    "not modified": answer(304),
+    "nowhere": answer(302),
     "refused": answer(403),
     "loop": answer(302, Location="/simple/dep/"),
 }
@@ -89,13 +97,56 @@ def test_other_ways_to_say_that_there_is_nothing(scripted, audit, page):
 
 
 def test_loose_html(scripted, audit):
-    page = b"<!-- <a href='demo-9.0.tar.gz'> --><BASE HREF=/files/><A rel HREF = 'demo-1.0-py3-none-any.whl'"
+    page = b"<!-- <a href='demo-9.0.tar.gz'> --><SCRIPT>'<a href=demo-9.0.zip>'</SCRIPT>"
+    page += b"<BASE HREF=/files/><base href=/other/><A rel HREF = 'demo-1.0-py3-none-any.whl'"
     scripted.script["/simple/demo/"] = [answer(200, page + b" data-requires-python='&#62;&#x3d;3.9'>wheel")]
     result = audit()
     assert (result.exit, result.status("index-metadata-mismatch")) == (0, "passed")
 
 
-@pytest.mark.parametrize("refusal", [answer(501), answer(416), answer(206, b"x", Content_Range="bytes 7-7/9")])
+def test_a_hash_among_other_settings(scripted, audit):
+    scripted.script["/simple/demo/"] = [answer(200, f"<a href='{WHEEL}#egg=demo&amp;sha256={'0' * 64}'>".encode())]
+    assert audit("--deep").failed >= {"index-hash-mismatch"}
+
+
+@pytest.mark.parametrize("file", ["dep-1.0.tar.xz", "dep-1.0-rc1.tar.gz", "Dep-1.0.tgz"])
+def test_sdists_that_pip_takes(scripted, audit, file):
+    page = {"meta": {"api-version": "1.99"}, "files": [{"filename": file, "url": file, "hashes": {}, "yanked": ""}]}
+    scripted.script["/simple/dep/"] = [answer(200, json.dumps(page).encode(), Content_Type=JSON_PAGE)]
+    assert audit().status("uninstallable-dependency") == "passed"
+
+
+@pytest.mark.parametrize("reply", [answer(204), answer(200, Content_Type="application/json")])
+@pytest.mark.parametrize("path", ["/pypi/demo/1.0/json", "/files/dep-1.0-py3-none-any.whl.metadata"])
+def test_an_empty_document(scripted, audit, path, reply):
+    scripted.script[path] = [reply]
+    result = audit()
+    assert (result.exit, result.failed) == (2, set())
+
+
+@pytest.mark.parametrize("is_changed", [False, True])
+def test_a_file_whose_etag_changes_between_ranges(scripted, site, audit, is_changed):
+    size = (site.root / WHEEL[1:]).stat().st_size
+    first = b"X" if is_changed else b"P"
+    scripted.script[WHEEL] = [answer(206, first, Content_Range=f"bytes 0-0/{size}", ETag='"old"')]
+    result = audit()
+    assert (result.exit, result.failed) == (2 if is_changed else 0, set())
+    assert ("changed while it was read" in str(result.json)) == is_changed
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        answer(501),
+        answer(416),
+        answer(204),
+        answer(206, b"x", Content_Range="bytes 7-7/9"),
+        answer(206, b"PK", Content_Range="bytes 0-1/9"),
+        answer(206, b"P", Content_Range="bytes 0-0/*"),
+        answer(206, b"P", Content_Range="bytes 0-0/0"),
+        answer(200, b"P", Content_Range="bytes 0-0/9"),
+    ],
+)
 def test_a_range_that_is_refused_or_wrong(scripted, audit, refusal):
     scripted.script[WHEEL] = [refusal]
     assert audit().exit == 0
