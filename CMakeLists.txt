@@ -22,15 +22,23 @@ include(cmake/EmbedPage.cmake)
 include(cmake/EmbedRules.cmake)
 include(cmake/Sanitize.cmake)
 
+# Object libraries, because facts register themselves and nothing else refers to their files.
+file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.cpp src/policy/toml.cpp src/policy/packed_tree.cpp)
+add_library(base OBJECT ${base_sources})
+target_include_directories(base PUBLIC src)
+target_link_libraries(base PUBLIC dependencies)
+target_precompile_headers(base PUBLIC ${common_headers})
+
+embed_rules(${PROJECT_SOURCE_DIR}/rules base embedded_rules)
+embed_page(${PROJECT_SOURCE_DIR}/src/report/page embedded_page)
+add_library(embedded OBJECT ${embedded_rules} ${embedded_page})
+target_link_libraries(embedded PRIVATE base)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/[^/]*$")
-embed_rules(${PROJECT_SOURCE_DIR}/rules embedded_rules)
-embed_page(${PROJECT_SOURCE_DIR}/src/report/page embedded_page)
-# An object library, because facts register themselves and nothing else refers to their files.
-add_library(core OBJECT ${sources} ${embedded_rules} ${embedded_page})
-target_include_directories(core PUBLIC src)
-target_link_libraries(core PUBLIC dependencies)
-target_precompile_headers(core PUBLIC ${common_headers})
+list(REMOVE_ITEM sources ${base_sources})
+add_library(core OBJECT ${sources})
+target_link_libraries(core PUBLIC base INTERFACE $<TARGET_OBJECTS:base> $<TARGET_OBJECTS:embedded>)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(wheelgate ${cli_sources})

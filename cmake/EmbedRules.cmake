@@ -1,13 +1,12 @@
-# Generates the source file behind src/policy/embedded.h, with each TOML file under `folder` as a string.
-function(embed_rules folder result)
+# Generates the source file behind src/policy/embedded.h from the TOML files under `folder`. The generator links
+# `reader`, the part of the program that reads TOML; a cross build runs it under CMAKE_CROSSCOMPILING_EMULATOR.
+function(embed_rules folder reader result)
   file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.toml)
-  set(entries "")
-  foreach(name IN LISTS names)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
-    file(READ ${folder}/${name} text)
-    string(APPEND entries "{\"${name}\", R\"wheelgate(${text})wheelgate\"sv},\n")
-  endforeach()
+  list(TRANSFORM names PREPEND ${folder}/ OUTPUT_VARIABLE paths)
+  add_executable(embed-rules ${PROJECT_SOURCE_DIR}/cmake/embed_rules.cpp)
+  target_link_libraries(embed-rules PRIVATE ${reader})
   set(source ${PROJECT_BINARY_DIR}/embedded_rules.cpp)
-  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded_rules.cpp.in ${source} @ONLY)
+  add_custom_command(OUTPUT ${source} COMMAND embed-rules ${source} ${PROJECT_VERSION} ${folder} ${names}
+                     DEPENDS embed-rules ${paths} VERBATIM)
   set(${result} ${source} PARENT_SCOPE)
 endfunction()

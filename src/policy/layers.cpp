@@ -79,16 +79,6 @@ void check_version(const Tree& node) {
   }
 }
 
-// A built-in file without its tests, if they come last.
-std::string_view without_tests(std::string_view toml) {
-  const size_t start = std::min(toml.find("\n[[test]]"), toml.size());
-  for (size_t at = toml.find("\n[", start); at != std::string_view::npos; at = toml.find("\n[", at + 1)) {
-    const std::string_view header = toml.substr(at + 1);
-    if (!header.starts_with("[[test") && !header.starts_with("[test.")) return toml;
-  }
-  return toml.substr(0, start);
-}
-
 class Reader {
  public:
   explicit Reader(BuiltinTests tests) : tests_(tests) {}
@@ -133,8 +123,9 @@ class Reader {
     const std::string name = reference.string().substr(std::string_view("builtin:").size());
     for (const EmbeddedFile& file : embedded_files()) {
       if (file.name == name + ".toml" || folder_name(file.name) == name) {
-        const std::string_view toml = tests_ == BuiltinTests::skip ? without_tests(file.text) : file.text;
-        add(parse_toml(toml, text("rules/{}", file.name)), {}, reference.string());
+        Tree document = file.document();
+        if (tests_ == BuiltinTests::read) document.add("test", file.tests());
+        add(document, {}, reference.string());
       }
     }
   }

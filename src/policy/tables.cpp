@@ -18,7 +18,7 @@ struct Table {
   Tree tree;
 
   Tree& get() {
-    std::call_once(parsed, [this] { tree = parse_toml(file->text, text("rules/{}", file->name)); });
+    std::call_once(parsed, [this] { tree = file->document(); });
     return tree;
   }
 };
