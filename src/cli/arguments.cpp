@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include <sched.h>
 
 #include <CLI/CLI.hpp>
@@ -57,7 +59,9 @@ class Parser {
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& request) {
-      app_.exit(request);
+      std::ostringstream answer;
+      app_.exit(request, answer);
+      print_report(answer.str());
       return std::nullopt;
     } catch (const CLI::ParseError& error) {
       fail(ErrorKind::usage, "{}; see --help", error.what());

@@ -82,12 +82,18 @@ std::string encode_baseline(const Baseline& baseline) {
 Baseline decode_baseline(std::string_view json) {
   const Tree root = parse_json(json);
   if (!root.is(Tree::Kind::table) || !root[format_key]) malformed("it is not a baseline; --write-baseline makes one");
+  if (!root[format_key].is(Tree::Kind::integer)) malformed("'{}' must be a whole number, such as 1", format_key);
   if (root[format_key].integer() != format_version) {
     fail(ErrorKind::unsupported, "a baseline of format {} needs a later wheelgate", root[format_key].integer());
   }
   Baseline baseline;
+  size_t number = 0;
   ParsedSize size{"the memory that this baseline takes"};
   for (const Tree& group : root["findings"].items()) {
+    ++number;
+    for (const char* name : {"project", "rule", "file"}) {
+      if (!group[name].is(Tree::Kind::string)) malformed("finding {} needs a string for '{}'", number, name);
+    }
     StableFinding key{group["project"].string(), group["rule"].string(), group["file"].string()};
     for (const Tree& value : one_or_more(group["values"])) {
       key.value = value.string();

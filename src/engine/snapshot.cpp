@@ -15,32 +15,31 @@ namespace wheelgate {
 namespace {
 
 constexpr uint64_t format_version = 1;
-// What a byte of a real snapshot may unpack to without counting towards the limit. A large release has many.
-constexpr uint64_t free_ratio = 100;
 
 // True for facts such as `line`, of which a scan keeps only what is asked for.
 bool is_bulky(const FactDefinition& fact) {
   return fact.builtin != nullptr && fact.builtin->plan != nullptr && fact.builtin->of_package == nullptr;
 }
 
-Tree encode(const Reading& reading) {
-  Tree values = Tree::list();
+// Value by value, as one Tree of them all would take several times the memory of the scan.
+std::string encode(const Reading& reading) {
+  std::string json = R"({"values": [)";
   for (const Value& value : reading.values) {
     std::vector<std::string> row{value.text, value.file, value.detail};
     for (const auto& [name, content] : value.attributes) row.insert(row.end(), {name, content});
-    values.push(row);
+    json.append(&value == reading.values.data() ? "" : ",").append(to_json(row));
   }
   Tree unread = Tree::list();
   for (const auto& [file, problem] : reading.unread) unread.push(std::vector{file, problem.message});
   Tree tree = Tree::table(
       {{"subject", reading.subject}, {"files", reading.files}, {"error", reading.error}, {"unread", unread}});
   if (reading.excuse) tree.add(reading.is_skipped() ? "skipped" : "not-applicable", reading.excuse->reason);
-  tree.add("values", std::move(values));
-  return tree;
+  json.append("],").append(to_json(tree), 1);
+  return json;
 }
 
-void append_frame(std::string& out, const Tree& tree) {
-  const std::string packed = compress(to_json(tree));
+void append_frame(std::string& out, std::string_view json) {
+  const std::string packed = compress(json);
   out.append(text("{}\n", packed.size())).append(packed);
 }
 
@@ -71,7 +70,9 @@ Reading decode_reading(const Tree& tree) {
 class Decoder {
  public:
   Decoder(std::string_view bytes, std::span<const Query> queries)
-      : rest_(bytes), queries_(queries), allowance_(bytes.size() * free_ratio) {}
+      : rest_(bytes),
+        queries_(queries),
+        allowance_(bytes.size() * std::min<uint64_t>(value_of(Limit::ratio), UINT32_MAX)) {}
 
   std::vector<Digest> decode() {
     if (!rest_.starts_with(snapshot_magic)) malformed("it does not start as one does");
@@ -145,7 +146,7 @@ class Decoder {
 
   std::string_view rest_;
   std::span<const Query> queries_;
-  uint64_t allowance_;
+  uint64_t allowance_;  // what does not count, so that a release may have any number of real packages
   ParsedSize size_{"the memory that this snapshot takes"};
 };
 
@@ -177,7 +178,7 @@ std::string encode_snapshot(std::span<const Digest> digests) {
     packages.push(std::move(package));
   }
   std::string out = text("{}{}\n", snapshot_magic, format_version);
-  append_frame(out, Tree::table({{"packages", packages}}));
+  append_frame(out, to_json(Tree::table({{"packages", packages}})));
   return out + readings;
 }
 

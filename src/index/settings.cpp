@@ -1,3 +1,5 @@
+// The settings of pip and uv.
+
 #include "index/settings.h"
 
 #include <algorithm>
@@ -6,18 +8,10 @@
 #include <map>
 #include <optional>
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include "archive/source.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/scratch.h"
 #include "base/text.h"
-#include "index/channel.h"
-#include "index/url.h"
+#include "index/client.h"
 
 namespace wheelgate {
 namespace {
@@ -35,36 +29,6 @@ bool is_file(const fs::path& path) {
 }
 
 fs::path config_home() { return variable("XDG_CONFIG_HOME", variable("HOME") + "/.config"); }
-
-// What a program on PATH prints; nothing if it is missing or fails. `settings` are NAME=VALUE.
-std::optional<std::string> output_of(std::vector<std::string> words, std::vector<std::string> settings = {}) {
-  settings.emplace_back("PYTHONDONTWRITEBYTECODE=1");
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-  std::vector<char*> environment(settings.size());
-  std::ranges::transform(settings, environment.begin(), [](std::string& setting) { return setting.data(); });
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const auto replaces = [&](const std::string& setting) {
-      return std::string_view(*entry).starts_with(setting.substr(0, setting.find('=') + 1));
-    };
-    if (std::ranges::none_of(settings, replaces)) environment.push_back(*entry);
-  }
-  environment.push_back(nullptr);
-
-  ScratchFile output;
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, output.descriptor(), STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environment.data());
-  posix_spawn_file_actions_destroy(&actions);
-  int status = 0;
-  if (error != 0 || waitpid(child, &status, 0) != child || status != 0) return std::nullopt;
-  const FileSource printed(output.descriptor());
-  return read_range(printed, 0, printed.size());
-}
 
 struct Indexes {
   std::string main;
@@ -181,26 +145,6 @@ std::string default_of_pip() {
   fail(ErrorKind::usage, "no index is set, and there is no pip on PATH to ask for its default; give --index-url");
 }
 
-// A channel's address, and the subdir that follows it, if one does, with its slash.
-std::pair<std::string, std::string> split_subdir(const std::string& channel) {
-  const std::string url = without_final_slashes(channel);
-  const size_t end =
-      url.contains('/') && std::ranges::contains(conda_subdirs(), base_name(url)) ? url.rfind('/') : url.size();
-  return {url.substr(0, end), url.substr(end)};
-}
-
-// conda lists a token as "/t/<TOKEN>". One that is not written in the channel's own address is left out.
-std::string with_token(const char* program, const std::string& url) {
-  constexpr std::string_view mask = "/t/<TOKEN>";
-  if (!url.contains(mask)) return url;
-  if (const auto info = output_of({program, "info", "--unsafe-channels", "--json"})) {
-    for (const std::string& written : parse_json(*info)["channels"].strings()) {
-      if (shown_url(split_subdir(written).first) == shown_url(url)) return split_subdir(written).first;
-    }
-  }
-  return replace_all(url, mask, "");
-}
-
 }  // namespace
 
 std::vector<std::string> configured_indexes(const TomlParser& parse_toml) {
@@ -212,25 +156,6 @@ std::vector<std::string> configured_indexes(const TomlParser& parse_toml) {
   std::vector<std::string> urls{without_uv_name(indexes.main.empty() ? default_of_pip() : indexes.main)};
   for (const std::string& url : indexes.extra) urls.push_back(without_uv_name(url));
   return urls;
-}
-
-std::vector<std::string> configured_channels(const std::string& wanted) {
-  const auto [name, subdir] = split_subdir(wanted);
-  for (const char* program : {"conda", "mamba", "micromamba"}) {
-    const auto info = output_of({program, "info", "--json"},
-                                name.empty() ? std::vector<std::string>() : std::vector{"CONDA_CHANNELS=" + name});
-    if (!info) continue;
-    std::vector<std::string> channels;
-    // Each is listed once for this machine's subdir and once for noarch.
-    for (const std::string& listed : parse_json(*info)["channels"].strings()) {
-      const std::string url = split_subdir(listed).first;
-      if ((name.empty() || url.ends_with('/' + name)) && !std::ranges::contains(channels, url)) channels.push_back(url);
-    }
-    if (channels.empty()) fail(ErrorKind::usage, "{} knows no such channel; give --channel URL", program);
-    for (std::string& url : channels) url = with_token(program, url) + subdir;
-    return channels;
-  }
-  fail(ErrorKind::usage, "there is no conda, mamba or micromamba on PATH to ask for channels; give --channel URL");
 }
 
 std::vector<std::string> configured_certificates() {

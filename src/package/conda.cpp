@@ -83,7 +83,7 @@ Tree read_paths(Package& package) {
     return files == nullptr ? Tree()
                             : paths_from_file_list(*files, has_prefix == nullptr ? std::string_view() : *has_prefix);
   }
-  const Tree document = json_at(package, "info/paths.json");
+  Tree document = json_at(package, "info/paths.json");
   if (!document) return {};
   if (const Tree& version = document["paths_version"]; !version.is(Tree::Kind::integer) || version.integer() != 1) {
     package.conda->defects.emplace_back("info/paths.json: conda takes only a `paths_version` of 1");
@@ -92,7 +92,9 @@ Tree read_paths(Package& package) {
   const auto is_entry = [](const Tree& entry) {
     return entry.is(Tree::Kind::table) && entry["_path"].is(Tree::Kind::string);
   };
-  if (paths.is(Tree::Kind::list) && std::ranges::all_of(paths.items(), is_entry)) return paths;
+  // A copy would double the largest thing in memory.
+  if (paths.is(Tree::Kind::list) && std::ranges::all_of(paths.items(), is_entry))
+    return std::move(const_cast<Tree&>(paths));
   package.conda->defects.emplace_back("info/paths.json: `paths` is not a list of objects with a `_path`");
   return {};
 }

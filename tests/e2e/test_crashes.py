@@ -43,6 +43,12 @@ def test_a_crash_in_a_stream_costs_that_package(tmp_path, faulty, jobs):
     assert "tests" in report.values("stray-top-level")
 
 
+def test_rules_from_a_pipe_outlast_a_crash(tmp_path, faulty):
+    archive = make_zip(tmp_path / "libs.zip", dylibs(tmp_path, 1) | {"odd": ""})
+    report = check(archive, "--config=/dev/stdin", input="rule.mine = {fact = 'path', forbid = 'odd'}", env=faulty())
+    assert (report.exit, report.values("mine")) == (2, ["odd"])
+
+
 def test_a_crash_is_never_a_pass(tmp_path, faulty):
     archive = make_zip(tmp_path / "libs.zip", dylibs(tmp_path, 1))
     assert check(archive, "--select", "unsafe-path").exit == 0

@@ -24,7 +24,8 @@ def assert_stops_at(limit, *words):
 @pytest.mark.parametrize("bomb", JSON_BOMBS)
 def test_json_in_a_package(tmp_path, bomb):
     make, limit = JSON_BOMBS[bomb]
-    assert_stops_at(limit, "check", make_conda(tmp_path, {"a": ""}, after={"info/index.json": make()}))
+    package = make_conda(tmp_path, {"a": ""}, after={"info/paths.json": make()})
+    assert_stops_at(limit, "check", package, "--limit", "members=100000000")
 
 
 def test_baselines(tmp_path):

@@ -110,6 +110,8 @@ def test_a_fifo_and_a_device(wheel):
     process = start(wheel, "--output", "json=fifo", "--output", "sarif=/dev/null", "--output", "junit=/dev/null")
     assert (json.loads(Path("fifo").read_text())["verdict"], process.wait()) == ("fail", 1)
     assert run("check", wheel, "--output", "json=/dev/full").returncode == 2
+    with open("/dev/full", "w") as full:
+        assert start(wheel, "--help", stdout=full).wait() == 2
 
 
 def test_a_link_is_written_through_and_a_mode_is_kept(wheel):
