@@ -67,7 +67,7 @@ class Builder {
     std::set<std::string> keys;
   };
 
-  const std::string& counted(const std::string& text) {
+  std::string counted(const std::string& text) {
     if (text.size() >= sizeof(std::string) / 2) size_.add(text.size() + allocation);
     return text;
   }
@@ -138,7 +138,7 @@ struct Position {
   using pointer = const char*;
   using reference = char;
 
-  const char* at;
+  std::string_view::iterator at;
   Builder* builder;
 
   char operator*() const { return *at; }
@@ -193,7 +193,7 @@ Tree parse_json(std::string_view json, std::string_view key, const std::function
   // The library would stop there, as at the end, and not look at the rest.
   if (json.contains('\0')) malformed("invalid JSON: it holds a NUL byte, as UTF-16 does; JSON is UTF-8");
   Builder builder(key, take);
-  Json::sax_parse(Position{json.data(), &builder}, Position{json.data() + json.size(), &builder}, &builder);
+  Json::sax_parse(Position{json.begin(), &builder}, Position{json.end(), &builder}, &builder);
   return std::move(builder.root);
 }
 

@@ -47,7 +47,7 @@ std::vector<std::string> configured_channels(const std::string& wanted) {
       if ((name.empty() || url.ends_with('/' + name)) && !std::ranges::contains(channels, url)) channels.push_back(url);
     }
     if (channels.empty()) fail(ErrorKind::usage, "{} knows no such channel; give --channel URL", program);
-    for (std::string& url : channels) url = with_token(program, url) + subdir;
+    for (std::string& url : channels) url = with_token(program, url).append(subdir);
     return channels;
   }
   fail(ErrorKind::usage, "there is no conda, mamba or micromamba on PATH to ask for channels; give --channel URL");
