@@ -12,6 +12,8 @@
 
 namespace wheelgate {
 
+constexpr uint8_t latest_zip_version = 63;
+
 struct ZipEntry {
   static constexpr uint16_t encrypted = 1 << 0;
   static constexpr uint16_t has_lzma_end_mark = 1 << 1;
@@ -20,6 +22,7 @@ struct ZipEntry {
   static constexpr uint16_t utf8_name = 1 << 11;
 
   std::string name;
+  uint8_t version = 0;  // of the format, as it takes to read the entry
   uint16_t flags = 0;
   uint16_t method = 0;
   bool is_from_windows = false;

@@ -35,11 +35,15 @@ Tail read_tail(const Source& source) {
 
 struct DirectoryPlace {
   uint64_t count = 0;
+  uint64_t count_on_disk = 0;
   uint64_t size = 0;
   uint64_t stated_offset = 0;
   uint64_t end = 0;
-  bool is_zip64 = false;
 };
+
+[[noreturn]] void refuse_spanning() {
+  fail(ErrorKind::unsupported, "is one part of a zip archive that spans several files");
+}
 
 void check_after_end_record(Bytes record, Zip& zip) {
   const std::string_view rest = record.from(end_record_size).view();
@@ -55,27 +59,42 @@ void check_after_end_record(Bytes record, Zip& zip) {
            text("{} after the end of the archive", count_of(trailing.size(), "byte")));
 }
 
+// The ZIP64 end record, and the locator that follows it, are the last of `before`.
+DirectoryPlace locate_wide_directory(Bytes before, Bytes record, uint64_t offset, Zip& zip) {
+  const size_t locator = before.size() - locator_size;
+  const size_t start =
+      locator < zip64_record_size ? std::string::npos : before.view().rfind("PK\6\6", locator - zip64_record_size);
+  if (start == std::string::npos) malformed("the zip archive's ZIP64 end record is missing");
+  if (before.u32(locator + 4) != 0 || before.u32(locator + 16) > 1) refuse_spanning();
+  if (locator - start > zip64_record_size) zip.note("", "zip64-extensible-data", "the ZIP64 end record has extra data");
+  const Bytes wide = before.from(start);
+  const DirectoryPlace place{wide.u64(32), wide.u64(24), wide.u64(40), wide.u64(48), offset + start};
+  if (before.u64(locator + 8) != place.stated_offset + place.size || wide.u64(4) != locator - start - 12) {
+    malformed("the zip archive's ZIP64 locator and end record disagree");
+  }
+  const auto agrees = []<typename T>(T narrow, uint64_t value) {
+    return narrow == value || narrow == static_cast<T>(-1);
+  };
+  if (wide.u64(16) != 0 || !agrees(record.u16(4), 0) || !agrees(record.u16(6), 0) ||
+      !agrees(record.u16(8), place.count_on_disk) || !agrees(record.u16(10), place.count) ||
+      !agrees(record.u32(12), place.size) || !agrees(record.u32(16), place.stated_offset)) {
+    zip.note("", "odd-end-record", "the two end records differ, or name another disk");
+  }
+  return place;
+}
+
 DirectoryPlace locate_directory(const Source& source, Zip& zip) {
   const Tail tail = read_tail(source);
   if (tail.record == std::string::npos) malformed("the zip archive has no directory at its end: it is cut short");
   const Bytes record = Bytes(tail.bytes).from(tail.record);
   check_after_end_record(record, zip);
-  const std::string_view before = std::string_view(tail.bytes).substr(0, tail.record);
-  if (before.size() < locator_size || !before.substr(before.size() - locator_size).starts_with("PK\6\7")) {
-    if (record.u16(4) != 0) fail(ErrorKind::unsupported, "is one part of a zip archive that spans several files");
-    return {record.u16(10), record.u32(12), record.u32(16), tail.offset + tail.record};
+  const Bytes before = Bytes(tail.bytes).slice(0, tail.record);
+  if (before.size() >= locator_size && before.from(before.size() - locator_size).view().starts_with("PK\6\7")) {
+    return locate_wide_directory(before, record, tail.offset, zip);
   }
-  const size_t locator = before.size() - locator_size;
-  const size_t start =
-      locator < zip64_record_size ? std::string::npos : before.rfind("PK\6\6", locator - zip64_record_size);
-  if (start == std::string::npos) malformed("the zip archive's ZIP64 end record is missing");
-  if (locator - start > zip64_record_size) zip.note("", "zip64-extensible-data", "the ZIP64 end record has extra data");
-  const Bytes wide = Bytes(before).from(start);
-  const DirectoryPlace place{wide.u64(32), wide.u64(40), wide.u64(48), tail.offset + start, true};
-  if (Bytes(before).u64(locator + 8) != place.stated_offset + place.size) {
-    malformed("the zip archive's ZIP64 locator and end record disagree");
-  }
-  return place;
+  if (record.u16(4) != 0) refuse_spanning();
+  if (record.u16(6) != 0) zip.note("", "odd-end-record", "the end record puts the directory on another disk");
+  return {record.u16(10), record.u16(8), record.u32(12), record.u32(16), tail.offset + tail.record};
 }
 
 void check_name(const ZipEntry& entry, Zip& zip) {
@@ -90,13 +109,16 @@ void check_name(const ZipEntry& entry, Zip& zip) {
   }
 }
 
-void check_features(Bytes header, const ZipEntry& entry, Zip& zip) {
+void check_features(const ZipEntry& entry, Zip& zip) {
   if ((entry.flags & ZipEntry::encrypted) != 0) zip.note(entry.name, "encrypted", "the entry needs a password");
   if ((entry.flags & ZipEntry::patch_or_strong_cipher) != 0) {
     zip.note(entry.name, "unknown-feature", "its flags say that it is a patch, or strongly encrypted");
   }
-  if (const uint8_t needed = header.u8(6); needed > 63) {
-    zip.note(entry.name, "unknown-feature", text("it needs version {}.{} of the format", needed / 10, needed % 10));
+  if (const uint8_t needed = entry.version; needed > latest_zip_version) {
+    zip.note(entry.name, "unknown-version", text("it needs version {}.{} of the format", needed / 10, needed % 10));
+  }
+  if (entry.method == 8 && entry.packed_size == 0) {
+    zip.note(entry.name, "empty-deflate", "the entry is marked as deflated, but has no data at all");
   }
   if (entry.method != 0 && entry.method != 8) {
     const bool python_reads = entry.method == 12 || entry.method == 14;
@@ -115,6 +137,7 @@ uint64_t read_header(Bytes header, Zip& zip) {
   const Bytes comment = header.slice(header_size + name.size() + fields.size(), header.u16(32), "an entry's comment");
   enforce(Limit::path_length, name.size(), "the length of a path");
   ZipEntry entry{.name = std::string(name.view()),
+                 .version = header.u8(6),
                  .flags = header.u16(8),
                  .method = header.u16(10),
                  .is_from_windows = header.u8(5) == 0,
@@ -124,11 +147,12 @@ uint64_t read_header(Bytes header, Zip& zip) {
                  .header_offset = header.u32(42)};
   if (header.u16(40) != 0) entry.unix_mode = header.u16(40);
   const ZipExtras extras = read_zip_extras(fields, entry, zip);
-  if (!extras.widen({&entry.size, &entry.packed_size, &entry.header_offset})) {
-    malformed("the zip directory lacks the ZIP64 sizes of {}", entry.name);
-  }
+  const std::optional<uint64_t> spare = extras.widen({&entry.size, &entry.packed_size, &entry.header_offset});
+  if (!spare) malformed("the zip directory lacks the ZIP64 sizes of {}", entry.name);
+  if (*spare > (header.u16(34) == UINT16_MAX ? 4 : 0))
+    zip.note(entry.name, "needless-zip64-field", "its ZIP64 field has more than the header asks for");
   check_name(entry, zip);
-  check_features(header, entry, zip);
+  check_features(entry, zip);
   if (comment.size() > 0) zip.note(entry.name, "entry-comment", "the entry has a comment");
   zip.entries.push_back(std::move(entry));
   return header_size + name.size() + fields.size() + comment.size();
@@ -171,9 +195,10 @@ Zip read_zip_directory(const Source& source) {
     uint64_t& offset = zip.entries.back().header_offset;
     offset = std::min(offset, source.size()) + zip.directory_offset - place.stated_offset;
   }
-  if (place.count != zip.entries.size() && (place.is_zip64 || place.count != UINT16_MAX)) {
+  for (const uint64_t count : {place.count, place.count_on_disk}) {
+    if (count == zip.entries.size()) continue;
     zip.note("", "wrong-entry-count",
-             text("the end record counts {} entries, but the directory has {}", place.count, zip.entries.size()));
+             text("the end record counts {} entries, but the directory has {}", count, zip.entries.size()));
   }
   check_duplicates(zip);
   return zip;

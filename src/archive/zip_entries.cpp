@@ -31,17 +31,23 @@ std::string read_local_header(const Source& source, const ZipEntry& entry, uint6
   return header;
 }
 
-// Returns its size. The signature is optional, and sizes take 4 or 8 bytes by rules that writers differ on.
-uint64_t check_descriptor(const Source& source, const ZipEntry& entry, uint64_t room, Zip& zip) {
+// Returns its size. The signature is optional, and sizes take 4 or 8 bytes by rules that writers differ on: uv expects
+// 8 just if the local header has a ZIP64 field.
+uint64_t check_descriptor(const Source& source, const ZipEntry& entry, bool is_zip64, uint64_t room, Zip& zip) {
   const std::string bytes = read_range(source, *entry.data_offset + entry.packed_size, std::min<uint64_t>(room, 24));
   const uint64_t start = bytes.starts_with("PK\7\10") ? 4 : 0;
   const Bytes fields = Bytes(bytes).from(start);
-  if (fields.holds(0, 12) && fields.u32(0) == entry.crc) {
-    if (fields.holds(0, 20) && fields.u64(4) == entry.packed_size && fields.u64(12) == entry.size) return start + 20;
-    if (fields.u32(4) == entry.packed_size && fields.u32(8) == entry.size) return start + 12;
+  const bool is_wide = fields.holds(0, 20) && fields.u64(4) == entry.packed_size && fields.u64(12) == entry.size;
+  const bool is_narrow = fields.holds(0, 12) && fields.u32(4) == entry.packed_size && fields.u32(8) == entry.size;
+  if ((!is_wide && !is_narrow) || fields.u32(0) != entry.crc) {
+    zip.note(entry.name, "headers-disagree", "the data descriptor is missing, or differs from the directory");
+    return bytes.size();
   }
-  zip.note(entry.name, "headers-disagree", "the data descriptor is missing, or differs from the directory");
-  return bytes.size();
+  if (is_wide != is_zip64) zip.note(entry.name, "odd-descriptor", "the data descriptor's sizes have the wrong width");
+  if (entry.name.ends_with('/') && entry.packed_size > 0) {
+    zip.note(entry.name, "odd-descriptor", "a folder is compressed, and has a data descriptor");
+  }
+  return start + (is_wide ? 20 : 12);
 }
 
 // Whether a local header's extra fields leave bytes over, or have a ZIP64 field that cannot hold whole sizes.
@@ -51,38 +57,52 @@ bool has_odd_extras(const ZipExtras& extras, const ZipEntry& entry) {
   return extras.has_stray_bytes || !has_whole_sizes;
 }
 
-void compare_with_directory(Bytes header, const ZipEntry& entry, Zip& zip) {
+void compare_names(Bytes header, const ZipEntry& entry, Zip& zip) {
   const std::string_view name = header.slice(header_size, header.u16(26)).view();
-  if (name != entry.name) zip.note(entry.name, "names-disagree", text("its local header calls it {}", name));
-  const uint16_t differing_flags = header.u16(6) ^ entry.flags;
-  if ((differing_flags & ZipEntry::utf8_name) != 0 && std::ranges::any_of(name, [](uint8_t c) { return c > 127; })) {
+  const bool is_marked_alike = ((header.u16(6) ^ entry.flags) & ZipEntry::utf8_name) == 0;
+  if (name != entry.name) {
+    zip.note(entry.name, "names-disagree", text("its local header calls it {}", name));
+  } else if (!is_marked_alike && std::ranges::any_of(name, [](uint8_t c) { return c > 127; })) {
     zip.note(entry.name, "names-disagree", "only one of its headers says that the name is UTF-8");
   }
-  const ZipExtras extras = read_zip_extras(header.from(header_size + name.size()), entry, zip);
-  if (has_odd_extras(extras, entry)) zip.note(entry.name, "odd-extra-field", "an extra field has an odd size");
+}
+
+void compare_with_directory(Bytes header, const ZipExtras& extras, const ZipEntry& entry, Zip& zip) {
   uint64_t packed_size = header.u32(18);
   uint64_t size = header.u32(22);
-  extras.widen({&size, &packed_size});
+  if (extras.widen({&size, &packed_size}).value_or(0) > 0) {
+    zip.note(entry.name, "needless-zip64-field", "its ZIP64 field has more than the header asks for");
+  }
   const auto differs = [&](std::string_view field) {
     zip.note(entry.name, "headers-disagree", text("the local header and the directory differ on the {}", field));
   };
+  const uint16_t differing_flags = header.u16(6) ^ entry.flags;
   if (header.u16(8) != entry.method) return differs("compression method");
+  if (header.u8(4) > latest_zip_version && entry.version <= latest_zip_version) return differs("version");
+  if ((differing_flags & header.u16(6) & ZipEntry::patch_or_strong_cipher) != 0) return differs("flags");
   if ((differing_flags & ZipEntry::encrypted) != 0) return differs("encryption");
   if ((differing_flags & ZipEntry::has_descriptor) != 0) return differs("data descriptor");
-  if ((entry.flags & ZipEntry::has_descriptor) != 0) return;
-  if (size != entry.size || packed_size != entry.packed_size) return differs("size");
-  if (header.u32(14) != entry.crc) differs("CRC");
+  const bool has_sizes = size == entry.size && packed_size == entry.packed_size;
+  const bool has_crc = header.u32(14) == entry.crc;
+  if ((entry.flags & ZipEntry::has_descriptor) == 0) {
+    if (!has_sizes || !has_crc) differs(has_sizes ? "CRC" : "size");
+  } else if ((!has_sizes && packed_size != 0) || (!has_crc && header.u32(14) != 0)) {
+    zip.note(entry.name, "odd-descriptor", "the local header's sums are neither zero nor the data descriptor's");
+  }
 }
 
 // Returns where the entry ends. `next` is where the following one starts.
 uint64_t check_entry(const Source& source, ZipEntry& entry, uint64_t next, Zip& zip) {
   const std::string header = read_local_header(source, entry, next);
-  compare_with_directory(Bytes(header), entry, zip);
+  const ZipExtras extras = read_zip_extras(Bytes(header).from(header_size + Bytes(header).u16(26)), entry, zip);
+  if (has_odd_extras(extras, entry)) zip.note(entry.name, "odd-extra-field", "an extra field has an odd size");
+  compare_names(Bytes(header), entry, zip);
+  compare_with_directory(Bytes(header), extras, entry, zip);
   entry.data_offset = entry.header_offset + header.size();
   const uint64_t end = *entry.data_offset + entry.packed_size;
   if ((Bytes(header).u16(6) & ZipEntry::has_descriptor) == 0) return end;
   zip.note(entry.name, "data-descriptor", "the sizes follow the data, as a writer to a pipe leaves them");
-  return end + check_descriptor(source, entry, next - end, zip);
+  return end + check_descriptor(source, entry, extras.zip64.has_value(), next - end, zip);
 }
 
 void check_gap(const Source& source, uint64_t start, uint64_t end, Zip& zip) {

@@ -15,8 +15,9 @@ struct ZipExtras {
   std::optional<Bytes> unicode_path;
   bool has_stray_bytes = false;  // too few for another field
 
-  // Replaces each value that is all ones, in order, from the ZIP64 field. False if that is too short.
-  bool widen(std::initializer_list<uint64_t*> values) const;
+  // Replaces each value that is all ones, in order, from the ZIP64 field. Returns how many of its bytes are
+  // left, or nothing if it is too short.
+  std::optional<uint64_t> widen(std::initializer_list<uint64_t*> values) const;
 };
 
 // Notes what is odd about the fields of either of an entry's headers.

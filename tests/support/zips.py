@@ -36,14 +36,17 @@ def entry_bytes(entry, offset):
     packed = PACKERS.get(entry.method, bytes)(entry.data) + entry.padding
     sums = {"crc": zlib.crc32(entry.data), "packed": len(packed), "size": len(entry.data)}
     true = {"name": entry.name, "flags": entry.flags, "method": entry.method, "offset": offset, **sums}
+    true |= {"version": 45, "extra": entry.extra}
 
     def header(values):
-        extra = entry.extra
+        extra = values["extra"]
         if entry.zip64:
             extra += struct.pack("<HHQQ", 1, 16, values["size"], values["packed"])
             values = values | {"size": 0xFFFFFFFF, "packed": 0xFFFFFFFF}
         numbers = [values["flags"], values["method"], 0, 33, values["crc"], values["packed"], values["size"]]
-        return struct.pack("<5H3I2H", 45, *numbers, len(values["name"]), len(extra)), values["name"] + extra
+        return struct.pack("<5H3I2H", values["version"], *numbers, len(values["name"]), len(extra)), values[
+            "name"
+        ] + extra
 
     streamed = entry.flags & 8
     body = b"PK\3\4" + b"".join(header(true | (dict.fromkeys(sums, 0) if streamed else {}) | entry.local)) + packed
