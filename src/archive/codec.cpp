@@ -135,7 +135,8 @@ class FilterDecoder {
     // libarchive applies a filter as often as the data looks like it: perhaps never, perhaps twice.
     const int times = archive_filter_count(archive_.get()) - 1;
     if (times == 0) malformed("the {} data is damaged at its start", to_string(codec));
-    if (times > 1) fail(ErrorKind::unsupported, "it is compressed with {} twice", to_string(codec));
+    if (times > 1)
+      fail(ErrorKind::unsupported, "a {0} file that is compressed with {0} again is not supported", to_string(codec));
     check(archive_read_next_header(archive_.get(), &entry));
     is_empty_ = archive_format(archive_.get()) == ARCHIVE_FORMAT_EMPTY;
   }

@@ -70,7 +70,10 @@ void compare_names(Bytes header, const ZipEntry& entry, Zip& zip) {
 void compare_with_directory(Bytes header, const ZipExtras& extras, const ZipEntry& entry, Zip& zip) {
   uint64_t packed_size = header.u32(18);
   uint64_t size = header.u32(22);
-  if (extras.widen({&size, &packed_size}).value_or(0) > 0) {
+  const uint64_t spare = extras.widen({&size, &packed_size}).value_or(0);
+  // Before 3.11.4, Python wrote both sizes in both places.
+  const bool is_stated_twice = spare == 16 && extras.zip64->size() == 16;
+  if (spare > 0 && !is_stated_twice) {
     zip.note(entry.name, "needless-zip64-field", "its ZIP64 field has more than the header asks for");
   }
   const auto differs = [&](std::string_view field) {
@@ -82,7 +85,8 @@ void compare_with_directory(Bytes header, const ZipExtras& extras, const ZipEntr
   if ((differing_flags & header.u16(6) & ZipEntry::patch_or_strong_cipher) != 0) return differs("flags");
   if ((differing_flags & ZipEntry::encrypted) != 0) return differs("encryption");
   if ((differing_flags & ZipEntry::has_descriptor) != 0) return differs("data descriptor");
-  const bool has_sizes = size == entry.size && packed_size == entry.packed_size;
+  const bool has_sizes = size == entry.size && packed_size == entry.packed_size &&
+                         (!is_stated_twice || extras.zip64->u64(8) == packed_size);
   const bool has_crc = header.u32(14) == entry.crc;
   if ((entry.flags & ZipEntry::has_descriptor) == 0) {
     if (!has_sizes || !has_crc) differs(has_sizes ? "CRC" : "size");
@@ -119,7 +123,8 @@ void check_gap(const Source& source, uint64_t start, uint64_t end, Zip& zip) {
 
 Codec codec_of(const ZipEntry& entry) {
   if ((entry.flags & ZipEntry::encrypted) != 0) fail(ErrorKind::unsupported, "the entry is encrypted");
-  switch (entry.method) {
+  // Some writers mark an empty file as compressed and give it no data at all.
+  switch (entry.packed_size == 0 ? 0 : entry.method) {
     case 0:
       return Codec::none;
     case 8:
@@ -183,8 +188,7 @@ void check_zip_layout(const Source& source, Zip& zip) {
 
 Reader open_zip_entry(const Source& source, const ZipEntry& entry) {
   if (!entry.damage.empty()) malformed("{}", entry.damage);
-  // Some writers mark an empty file as deflated and give it no data at all.
-  const Codec codec = entry.packed_size == 0 && entry.method == 8 ? Codec::none : codec_of(entry);
+  const Codec codec = codec_of(entry);
   const uint64_t offset = entry.data_offset
                               ? *entry.data_offset
                               : entry.header_offset + read_local_header(source, entry, source.size()).size();

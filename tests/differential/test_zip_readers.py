@@ -1,4 +1,7 @@
-"""ambiguous-zip is an error exactly where Python's zipfile or uv fails or reads another name, and says which."""
+"""ambiguous-zip is an error exactly where Python's zipfile or uv fails or reads another name, and says which.
+
+The same goes for conda and rattler, the library behind pixi, on a .conda.
+"""
 
 import functools
 import http.server
@@ -7,9 +10,13 @@ import sys
 import threading
 import zipfile
 
+import conda_package_handling.api
 import pytest
+import rattler.package_streaming
+import zstandard
+from support.packages import make_conda, tar_bytes
 from support.program import check
-from support.zips import ODDITIES, odd_wheel
+from support.zips import ODDITIES, Entry, odd_wheel, rewrite
 
 
 @pytest.fixture
@@ -39,10 +46,42 @@ def test_who_objects(tmp_path, server, monkeypatch, code, changes):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     wheel = odd_wheel(tmp_path, **changes)
     report = check(wheel, "--select", "ambiguous-zip")
-    (note,) = report.findings("ambiguous-zip")[0]["notes"]
+    (note,) = next(finding for finding in report.findings("ambiguous-zip") if finding["value"] == code)["notes"]
     # uv streams a wheel from a server, and seeks in a local one.
     uv_takes_it = uv_installs(f"{server}/{wheel.name}", "streamed") and uv_installs(wheel, "local")
     assert ("uv refuses" not in note) == uv_takes_it
     assert ("pip refuses" not in note) == zipfile_reads(wheel)
     only_newer_uv_refuses = code == "repeated-entry"
     assert (report.exit == 0) == (uv_takes_it and zipfile_reads(wheel) and not only_newer_uv_refuses)
+
+
+def unpacks_as_listed(extract, folder):
+    try:
+        extract(folder)
+    except Exception:
+        return False
+    return sorted(path.name for path in folder.iterdir()) == ["a", "info"]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"comment": b"PK\3\4"},
+        {"prefix": b"#!/bin/sh\n"},
+        {"first": {"local": {"name": b"pkg-other.tar.zst"}}},
+        {"first": {"local": {"crc": 1}}},
+        {"first": {"flags": 32}},
+        {"first": {"central": {"version": 64}}},
+        {"first": {"method": 12}},
+        {"first": {"method": 93}},
+        {"more": [Entry(b"x.tar.zst", zstandard.compress(tar_bytes({"hidden": "x"})), listed=False)]},
+    ],
+)
+def test_who_objects_to_a_conda(tmp_path, changes):
+    package = rewrite(make_conda(tmp_path, {"a": "1"}), first_index=1, **changes)
+    report = check(package)
+    note = "".join(finding["notes"][0] for finding in report.findings("ambiguous-zip"))
+    conda = unpacks_as_listed(lambda to: conda_package_handling.api.extract(str(package), str(to)), tmp_path / "conda")
+    pixi = unpacks_as_listed(lambda to: rattler.package_streaming.extract(package, to), tmp_path / "pixi")
+    assert ("conda " not in note, "pixi " not in note, report.exit == 0) == (conda, pixi, conda and pixi)

@@ -22,6 +22,7 @@ class Entry:
     extra: bytes = b""
     comment: bytes = b""
     mode: int = 0o100644
+    system: int = 3  # Unix; 0 is DOS and Windows
     zip64: bool = False
     listed: bool = True
     before: bytes = b""
@@ -36,17 +37,15 @@ def entry_bytes(entry, offset):
     packed = PACKERS.get(entry.method, bytes)(entry.data) + entry.padding
     sums = {"crc": zlib.crc32(entry.data), "packed": len(packed), "size": len(entry.data)}
     true = {"name": entry.name, "flags": entry.flags, "method": entry.method, "offset": offset, **sums}
-    true |= {"version": 45, "extra": entry.extra}
+    true |= {"version": 45, "time": 0, "date": 33, "extra": entry.extra}
 
     def header(values):
         extra = values["extra"]
         if entry.zip64:
             extra += struct.pack("<HHQQ", 1, 16, values["size"], values["packed"])
             values = values | {"size": 0xFFFFFFFF, "packed": 0xFFFFFFFF}
-        numbers = [values["flags"], values["method"], 0, 33, values["crc"], values["packed"], values["size"]]
-        return struct.pack("<5H3I2H", values["version"], *numbers, len(values["name"]), len(extra)), values[
-            "name"
-        ] + extra
+        numbers = [values[key] for key in ("version", "flags", "method", "time", "date", "crc", "packed", "size")]
+        return struct.pack("<5H3I2H", *numbers, len(values["name"]), len(extra)), values["name"] + extra
 
     streamed = entry.flags & 8
     body = b"PK\3\4" + b"".join(header(true | (dict.fromkeys(sums, 0) if streamed else {}) | entry.local)) + packed
@@ -55,10 +54,10 @@ def entry_bytes(entry, offset):
     central = true | entry.central
     fixed, names = header(central)
     place = struct.pack("<3H2I", len(entry.comment), 0, 0, entry.mode << 16, central["offset"])
-    return body, b"PK\1\2\x2d\3" + fixed + place + names + entry.comment
+    return body, b"PK\1\2\x2d" + bytes([entry.system]) + fixed + place + names + entry.comment
 
 
-def zip_bytes(entries, prefix=b"", comment=b"", suffix=b"", zip64=None, miscount=0):
+def zip_bytes(entries, prefix=b"", comment=b"", suffix=b"", zip64=None, miscount=0, disk=0):
     """`zip64` is the ZIP64 end record's extensible data; with None there is no such record."""
     body, directory = b"", b""
     for entry in entries:
@@ -72,17 +71,21 @@ def zip_bytes(entries, prefix=b"", comment=b"", suffix=b"", zip64=None, miscount
         end = struct.pack("<4sQ2H2I4Q", b"PK\6\6", 44 + len(zip64), 45, 45, 0, 0, *totals) + zip64
         end += struct.pack("<4sIQI", b"PK\6\7", 0, len(body) + len(directory), 1)
         totals = [0xFFFF, 0xFFFF, 0xFFFFFFFF, 0xFFFFFFFF]
-    end += struct.pack("<4s4H2IH", b"PK\5\6", 0, 0, *totals, len(comment))
+    end += struct.pack("<4s4H2IH", b"PK\5\6", 0, disk, *totals, len(comment))
     return prefix + body + directory + end + comment + suffix
 
 
-def odd_wheel(folder, files=MODULE, first=None, more=(), **archive):
-    """A healthy wheel, but for changes to its `first` entry, `more` entries, and the options of zip_bytes."""
-    path = make_wheel(folder, files)
+def rewrite(path, first=None, more=(), first_index=0, **archive):
+    """Writes a zip again, with changes to its `first` entry, `more` entries after that, and the options of zip_bytes."""
     with zipfile.ZipFile(path) as healthy:
         entries = [Entry(name.encode(), healthy.read(name)) for name in healthy.namelist()]
-    path.write_bytes(zip_bytes([replace(entries[0], **first or {}), *more, *entries[1:]], **archive))
+    changed = replace(entries.pop(first_index), **first or {})
+    path.write_bytes(zip_bytes([changed, *more, *entries], **archive))
     return path
+
+
+def odd_wheel(folder, files=MODULE, **changes):
+    return rewrite(make_wheel(folder, files), **changes)
 
 
 def second_name(name):
@@ -112,6 +115,17 @@ ODDITIES = [
     ("data-descriptor", {"first": {"flags": 8}}),
     ("data-descriptor", {"first": {"flags": 8, "zip64": True, "descriptor": "<4sIQQ"}}),
     ("data-descriptor", {"first": {"flags": 8, "descriptor": "<0sIII"}}),
+    ("odd-descriptor", {"first": {"flags": 8, "descriptor": "<4sIQQ"}}),
+    ("odd-descriptor", {"first": {"flags": 8, "local": {"crc": 1}}}),
+    ("odd-descriptor", {"more": [Entry(b"demo/", b"", flags=8, mode=0o40755)]}),
+    ("odd-end-record", {"disk": 1}),
+    ("needless-zip64-field", {"first": {"central": {"extra": struct.pack("<HHQQ", 1, 16, 10, 12)}}}),
+    ("empty-deflate", {"more": [Entry(b"demo/", b"", method=0, local={"method": 8}, central={"method": 8})]}),
+    ("unknown-feature", {"first": {"flags": 32}}),
+    ("unknown-version", {"first": {"central": {"version": 64}}}),
+    ("headers-disagree", {"first": {"local": {"flags": 64}}}),
+    ("odd-minor-field", {"first": {"extra": struct.pack("<HHBI", 0x5455, 5, 1, 0) * 2}}),
+    ("broken-extra-field", {"first": {"extra": second_name(b"\xff")}}),
     ("entry-comment", {"first": {"comment": b"hello"}}),
     ("rare-compression", {"first": {"method": 12}}),
     ("unknown-compression", {"first": {"method": 93}}),
