@@ -102,7 +102,9 @@ class ZstdDecoder {
       if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge) {
         exceed(Limit::window_size, "the window that the zstd data needs");
       }
-      if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw std::bad_alloc();
+      if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) {
+        fail(ErrorKind::limit, "the zstd data needs a larger window than there is memory for");
+      }
       if (ZSTD_isError(status) != 0) malformed("the zstd data is damaged: {}", ZSTD_getErrorName(status));
       is_between_frames_ = status == 0;
       if (input_.size == 0 && output.pos == before && status != 0) malformed("the zstd data is cut short");
@@ -136,7 +138,7 @@ class FilterDecoder {
     const int times = archive_filter_count(archive_.get()) - 1;
     if (times == 0) malformed("the {} data is damaged at its start", to_string(codec));
     if (times > 1)
-      fail(ErrorKind::unsupported, "a {0} file that is compressed with {0} again is not supported", to_string(codec));
+      fail(ErrorKind::unsupported, "data that is compressed with {} twice is not supported", to_string(codec));
     check(archive_read_next_header(archive_.get(), &entry));
     is_empty_ = archive_format(archive_.get()) == ARCHIVE_FORMAT_EMPTY;
   }
@@ -149,7 +151,9 @@ class FilterDecoder {
 
  private:
   int64_t check(int64_t status) {
-    if (status < 0 && archive_errno(archive_.get()) == ENOMEM) throw std::bad_alloc();
+    if (status < 0 && archive_errno(archive_.get()) == ENOMEM) {
+      fail(ErrorKind::limit, "the {} data needs a larger dictionary than there is memory for", to_string(codec_));
+    }
     if (status < 0) malformed("the {} data is damaged or cut short: {}", to_string(codec_), archive_.cause());
     return status;
   }

@@ -192,8 +192,11 @@ Reader open_zip_entry(const Source& source, const ZipEntry& entry) {
   const uint64_t offset = entry.data_offset
                               ? *entry.data_offset
                               : entry.header_offset + read_local_header(source, entry, source.size()).size();
-  Reader data = decompress(codec, codec == Codec::lzma ? as_lzma_file(source, offset, entry)
-                                                       : range_reader(source, offset, entry.packed_size));
+  // For an empty file, bsdtar writes LZMA's header and too little after it to decode.
+  const bool is_stub = codec == Codec::lzma && entry.size == 0 && entry.packed_size == 10;
+  Reader data = is_stub ? range_reader(source, offset, 0)
+                        : decompress(codec, codec == Codec::lzma ? as_lzma_file(source, offset, entry)
+                                                                 : range_reader(source, offset, entry.packed_size));
   return [&entry, data = std::move(data), size = uint64_t{0}, crc = uint32_t{0}](std::span<char> buffer) mutable {
     const size_t count = data(buffer);
     size += count;

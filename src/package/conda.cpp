@@ -30,7 +30,7 @@ Tree json_at(Package& package, std::string_view path) {
   const std::string* content = text_at(package, path);
   if (content == nullptr) return {};
   try {
-    Tree tree = parse_metadata_json(*content, path);
+    Tree tree = parse_json(*content);
     if (!tree.is(Tree::Kind::table)) malformed("not a JSON object");
     return tree;
   } catch (const Error& error) {

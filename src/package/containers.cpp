@@ -6,7 +6,6 @@
 #include "base/containment.h"
 #include "base/limits.h"
 #include "base/parallel.h"
-#include "base/text.h"
 
 namespace wheelgate {
 
@@ -21,12 +20,6 @@ std::string read_whole(Reader reader) {
   Chunks chunks = chunks_of(std::move(reader), 0);
   for (std::string_view chunk = chunks(); !chunk.empty(); chunk = chunks()) whole += chunk;
   return whole;
-}
-
-Tree parse_metadata_json(std::string_view json, std::string_view name) {
-  // A parsed value takes a hundred times the room of its text. Each member accounts for about four.
-  enforce(Limit::members, std::ranges::count(json, ',') / 4, text("the number of entries in {}", name));
-  return parse_json(json);
 }
 
 void settle_members(Package& package) {

@@ -28,9 +28,6 @@ void settle_members(Package& package);
 // For a stream whose size is known to be within a limit.
 std::string read_whole(Reader reader);
 
-// JSON from a package, within the limits. `name` is for the messages.
-Tree parse_metadata_json(std::string_view json, std::string_view name);
-
 // Adds a zip's members and flaws. A wheel's members are what installers make of them. `source` must outlive the result.
 Reopen scan_zip(const Source& source, Scanner& scanner, Package& package);
 

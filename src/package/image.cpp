@@ -63,8 +63,7 @@ struct Layout {
     const Blob found = blob(path);
     enforce(Limit::metadata_size, found.size, "the size of " + path);
     try {
-      return parse_metadata_json(read_whole(verified(range_reader(*found.source, found.offset, found.size), path)),
-                                 "it");
+      return parse_json(read_whole(verified(range_reader(*found.source, found.offset, found.size), path)));
     } catch (const Error& error) {
       fail(error.kind(), "in {}: {}", path, error.what());
     }

@@ -53,7 +53,7 @@ std::unordered_map<std::string, const ZipEntry*> index_by_path(const Zip& zip) {
 // A later version of the format could keep its files anywhere.
 void check_format_version(const Source& source, const ZipEntry& entry) {
   enforce(Limit::header_size, entry.size, "its size");
-  const Tree document = parse_metadata_json(read_whole(open_zip_entry(source, entry)), "it");
+  const Tree document = parse_json(read_whole(open_zip_entry(source, entry)));
   const Tree& version = document["conda_pkg_format_version"];
   if (version && version.scalar() != "2") {
     fail(ErrorKind::unsupported, "version {} of the .conda format is not supported", version.scalar());

@@ -78,7 +78,7 @@ LAYOUTS = {
     "ditto": [
         Entry(b"demo/", b"", method=0, extra=OWNER, mode=0o40755),
         Entry("demo/e\u0301.txt".encode(), b"other", flags=8, extra=OWNER),
-        Entry(b"__MACOSX/demo/._a.txt", b"\0\5\x16\7" + bytes(78), flags=8, extra=OWNER),
+        Entry(b"demo/link", b"a.txt", flags=8, extra=OWNER, mode=0o120755),
     ],
     "java": [Entry(b"META-INF/", b"", flags=0x808, extra=b"\xfe\xca\0\0", **DOS)],
 }
@@ -112,7 +112,7 @@ def test_small_wheel_with_zip64_headers(tmp_path, first):
 def test_metadata_as_windows_and_older_tools_write_it(tmp_path, ending):
     fields = [
         "Author: Zoë 山田",
-        "License: MIT\n        \n        Permission is granted",
+        "License: MIT\n        \n        Granted",
         "Keywords: a,\n\tb",
         "",
         "Über",

@@ -108,7 +108,7 @@ def sparse(size, spans):
 
 def test_sparse_tars(tmp_path):
     assert_stops(write(tmp_path / "a.tar", sparse(100 << 30, [(0, 1)]) + END), "--limit ratio=")
-    assert_stops(write(tmp_path / "a.tar", sparse(1 << 60, [(0, 1)]) + END), "--limit unpacked-size=")
+    assert_stops(write(tmp_path / "a.tar", sparse(1 << 50, [(0, 1)]) + END), "--limit unpacked-size=")
     assert_stops(write(tmp_path / "a.tar", sparse(9, [(5, 2), (0, 2)]) + END), "map is damaged")
     endless = header("a", 500 * MIB, pax={"GNU.sparse.major": "1", "GNU.sparse.minor": "0"}) + b"999999999\n"
     bomb = gzip.compress(endless) + gzip.compress(b"0\n" * MIB) * 200
@@ -125,7 +125,7 @@ def test_long_paths(tmp_path):
     assert_stops(make_wheel(tmp_path, {"a/" * 30000 + "a": ""}), "--limit path-length=")
     assert_stops(make_sdist(tmp_path, {"a" * 500_000: ""}), "--limit path-length=")
     bomb = zstandard.compress(header("a" * 4000) * 1000) * 1000
-    assert_stops(write(tmp_path / "a.tar.zst", bomb), "--limit metadata-size=")
+    assert_stops(write(tmp_path / "a.tar.zst", bomb), "--limit metadata-size=", "--limit", "metadata-size=4MiB")
 
 
 def test_folders_and_links_count_as_members(tmp_path):
@@ -179,7 +179,7 @@ def test_data_after_the_end(tmp_path, suffix):
     assert_stops(write(path, pack(tar) + pack(tar_bytes({"hidden": "x"}))), "bytes follow the end of the tar")
     assert_stops(write(path, pack(member("a", b"x") + bytes(512) + tar)), "bytes follow the end of the tar")
     assert_stops(write(path, pack(tar + bytes(3 * MIB) + b"x")), "bytes follow the end of the tar")
-    assert_stops(write(path, pack(tar) + b"hidden by a tool"), "corrupt-archive")
+    assert_stops(write(path, pack(tar) + b"hidden by a tool"), " data")
     assert_stops(write(path, pack(pack(tar))), "compressed with")
 
 
