@@ -96,6 +96,7 @@ class ZstdDecoder {
         const std::string_view chunk = compressed_();
         input_ = {chunk.data(), chunk.size(), 0};
       }
+      if (is_between_frames_ && unread().starts_with('\0')) skip_padding();
       if (input_.size == 0 && is_between_frames_) break;
       const size_t before = output.pos;
       const size_t status = ZSTD_decompressStream(context_.get(), &output, &input_);
@@ -113,6 +114,18 @@ class ZstdDecoder {
   }
 
  private:
+  std::string_view unread() const {
+    return {static_cast<const char*>(input_.src) + input_.pos, input_.size - input_.pos};
+  }
+
+  // bsdtar fills up what it writes to a pipe with zeros.
+  void skip_padding() {
+    for (std::string_view rest = unread(); !rest.empty(); rest = compressed_()) {
+      if (rest.find_first_not_of('\0') != std::string_view::npos) malformed("bytes follow the zstd data");
+    }
+    input_ = {};
+  }
+
   Chunks compressed_;
   std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
   ZSTD_inBuffer input_{};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "facts/declarations.h"
 #include "model/name.h"
@@ -136,12 +137,12 @@ bool may_serve(const Tag& listed, const Tag& named) {
 }
 
 std::vector<Tag> listed_tags(const Headers& wheel) {
-  constexpr size_t most = 1000;  // more than a file name can hold
   std::set<Tag> tags;
+  size_t count = 0;
   for (const std::string& line : wheel.all("Tag")) {
-    for (const Tag& tag : expand_tags(trim(line))) {
-      if (tags.size() < most) tags.insert(tag);
-    }
+    const std::vector<Tag> expanded = expand_tags(trim(line));
+    enforce(Limit::terms, count += expanded.size(), "the number of tags in WHEEL");
+    tags.insert_range(expanded);
   }
   return {tags.begin(), tags.end()};
 }

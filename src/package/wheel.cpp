@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/name.h"
 #include "model/site_path.h"
@@ -38,16 +39,13 @@ WheelDetails find_dist_info(const Package& package) {
 
 void take_tags_from_wheel_file(Package& package) {
   const std::array lists = {&package.pythons, &package.abis, &package.platforms};
+  size_t count = 0;
   for (const std::string& line : package.wheel->wheel->all("Tag")) {
     if (std::ranges::count(line, '-') != 2) continue;
     const std::vector<std::string_view> parts = split(trim(line), '-');
     for (size_t i = 0; i < lists.size(); ++i) {
       for (const std::string_view tag : split(parts[i], '.')) {
-        // Rules multiply the three lists.
-        if (lists[i]->size() > 127) {
-          package.wheel->wheel->defects.emplace_back("it lists more tags than a file name can hold");
-          return;
-        }
+        enforce(Limit::terms, ++count, "the number of tags in WHEEL");
         if (!std::ranges::contains(*lists[i], lower(tag))) lists[i]->push_back(lower(tag));
       }
     }

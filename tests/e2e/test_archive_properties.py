@@ -114,9 +114,8 @@ def repacked(blob, suffix, chance):
         for name, content in members:
             info = zipfile.ZipInfo(name)
             info.external_attr = 0o100644 << 16
-            archive.writestr(
-                info, repacked(content, ".tar.zst", chance) if name.endswith(".zst") else content, method, level
-            )
+            is_tar = name.endswith(".tar.zst")
+            archive.writestr(info, repacked(content, ".tar.zst", chance) if is_tar else content, method, level)
     return packed.getvalue()
 
 

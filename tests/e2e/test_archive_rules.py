@@ -35,10 +35,8 @@ def test_damaged_member(tmp_path, changes, cause):
 @pytest.mark.parametrize(("code", "changes"), ODDITIES, ids=[code for code, _ in ODDITIES])
 def test_oddities(tmp_path, code, changes):
     report = check(odd_wheel(tmp_path, **changes), *ARCHIVE)
-    values = [
-        value for value in report.values("ambiguous-zip") if (value, code) != ("data-descriptor", "odd-descriptor")
-    ]
-    assert (report.failed, values) == ({"ambiguous-zip"}, [code])
+    expected = ["data-descriptor", code] if code == "odd-descriptor" else [code]
+    assert (report.failed, report.values("ambiguous-zip")) == ({"ambiguous-zip"}, expected)
 
 
 def test_a_habit_of_the_writer_is_one_warning(tmp_path):

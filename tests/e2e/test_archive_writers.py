@@ -37,11 +37,12 @@ def assert_reads_silently(path, files=FILES):
         "bsdtar --format zip --options compression=xz -cf a.zip demo",
         "bsdtar -cjf - demo | cat > a.tar.bz2",
         "bsdtar -cJf - demo | cat > a.tar.xz",
+        "bsdtar --zstd -cf - demo | cat > a.tar.zst",
         "bsdtar --format gnutar -cf a.tar demo",
         "tar --format posix -czf a.tar.gz demo",
         f"{sys.executable} -m tarfile -c a.tar.gz demo",
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_real_tools(tmp_path, monkeypatch, command):
     if not shutil.which(command.split()[0]):

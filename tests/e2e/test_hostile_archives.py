@@ -146,11 +146,12 @@ def test_oversized_metadata(tmp_path, name):
         ("METADATA", core_metadata(), "A: b\n", 200_000, "fields"),
         ("METADATA", core_metadata() + "License: a", "\n " + "a" * 98, 200_000, "header-size"),
         ("METADATA", core_metadata() + "License-Expression: MIT", " OR zlib", 200_000, "terms"),
+        ("WHEEL", "Wheel-Version: 1.0\n", "Tag: a.b.c-d.e.f-g.h.i\n", 90_000, "terms"),
         ("RECORD", "", "demo/,,\n", 1_100_000, "members"),
         ("RECORD", "", "a", 5000, "path-length"),
         ("entry_points.txt", "[a]\n", "\n", 200_000, "fields"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_crowded_metadata(tmp_path, name, start, piece, count, limit):
     assert_stops(make_wheel(tmp_path, after={f"{INFO}/{name}": start + piece * count}), f"--limit {limit}=")
@@ -180,6 +181,7 @@ def test_data_after_the_end(tmp_path, suffix):
     assert_stops(write(path, pack(member("a", b"x") + bytes(512) + tar)), "bytes follow the end of the tar")
     assert_stops(write(path, pack(tar + bytes(3 * MIB) + b"x")), "bytes follow the end of the tar")
     assert_stops(write(path, pack(tar) + b"hidden by a tool"), " data")
+    assert_stops(write(path, pack(tar) + bytes(8) + b"hidden by a tool"), " data")
     assert_stops(write(path, pack(pack(tar))), "compressed with")
 
 
@@ -244,7 +246,6 @@ def test_unknown_version_of_paths_json(tmp_path):
 
 def test_record_with_a_byte_order_mark(tmp_path):
     rows = zipfile.ZipFile(make_wheel(tmp_path)).read(f"{INFO}/RECORD")
-    (finding,) = check(make_wheel(tmp_path, after={f"{INFO}/RECORD": b"\xef\xbb\xbf" + rows})).findings(
-        "record-mismatch"
-    )
+    wheel = make_wheel(tmp_path, after={f"{INFO}/RECORD": b"\xef\xbb\xbf" + rows})
+    (finding,) = check(wheel).findings("record-mismatch")
     assert "byte order mark" in finding["detail"]

@@ -76,7 +76,7 @@ def zip_bytes(entries, prefix=b"", comment=b"", suffix=b"", zip64=None, miscount
 
 
 def rewrite(path, first=None, more=(), first_index=0, **archive):
-    """Rewrites a zip, with changes to its `first` entry, `more` entries after that, and the options of zip_bytes."""
+    """Changes the `first` entry of a zip, adds `more` after it, and applies the options of zip_bytes."""
     with zipfile.ZipFile(path) as healthy:
         entries = [Entry(name.encode(), healthy.read(name)) for name in healthy.namelist()]
     changed = replace(entries.pop(first_index), **first or {})
