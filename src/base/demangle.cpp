@@ -54,7 +54,8 @@ std::string demangle(std::string_view raw, DemanglingBudget& budget) {
   if (!raw.starts_with("_Z") && !raw.starts_with('?')) return std::string(raw);
   constexpr uint64_t usual_growth = 8;
   const uint64_t earned = usual_growth * (raw.size() + 32);
-  const uint64_t overdraft = value_of(Limit::binary_tables) / overdraft_price;
+  // Writing a spelling is slower than reading a table.
+  const uint64_t overdraft = value_of(Limit::binary_tables) / overdraft_price / 4;
   DemanglingMeter meter{.most_length = value_of(Limit::demangled_length),
                         .most_nesting = value_of(Limit::nesting),
                         .most_effort = earned + overdraft - budget.overdrawn};

@@ -33,7 +33,7 @@ constinit std::array rows{
     Row{Limit::kept_text, "kept-text", Unit::bytes, 512 << 20},
     Row{Limit::symbols, "symbols", Unit::count, 10'000'000},
     Row{Limit::binary_tables, "binary-tables", Unit::bytes, 768 << 20},
-    Row{Limit::demangled_length, "demangled-length", Unit::bytes, 256 << 10},
+    Row{Limit::demangled_length, "demangled-length", Unit::bytes, 1 << 20},
     Row{Limit::nesting, "nesting", Unit::count, 200},
     Row{Limit::response_size, "response-size", Unit::bytes, 64 << 20},
     Row{Limit::repodata_size, "repodata-size", Unit::bytes, 2ULL << 30},

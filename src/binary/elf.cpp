@@ -78,6 +78,9 @@ BinaryKind kind_of(const ElfFile& elf) {
 // The kernel does not mind these fields in a program, but glibc does in a library.
 void check_identification(const ElfFile& elf) {
   if (elf.bytes.u8(6) != 1 || elf.bytes.u32(20) != 1) malformed("its ELF version is not 1");
+  if (elf.bytes.u8(7) == 0 && elf.bytes.u8(8) != 0 && elf.machine != ElfFile::mips) {
+    malformed("it claims version {} of an ABI that has no versions", elf.bytes.u8(8));
+  }
   if (elf.bytes.slice(9, 7).view().find_first_not_of('\0') != std::string_view::npos) {
     malformed("the padding in its ELF header is not zero");
   }

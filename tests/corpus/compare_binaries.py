@@ -65,9 +65,8 @@ def compare(path, format, counts):
         return [{"LLVM": str(refusal)[-300:]}] if ours["content"] == "binary" else []
     counts[f"{format}: files"] += 1
     for view in theirs:
-        counts.update(
-            {f"{format}: slices": 1, f"{format}: symbols": len(view.get("exports", ())) + len(view["imports"])}
-        )
+        counts[f"{format}: slices"] += 1
+        counts[f"{format}: symbols"] += sum(len(view.get(key, ())) for key in ("exports", "imports", "undefined"))
     if len(theirs) != len(ours["binaries"]):
         return [{"slices": (len(ours["binaries"]), len(theirs))}]
     return list(filter(None, map(differences, ours["binaries"], theirs)))

@@ -8,6 +8,7 @@ import struct
 from pathlib import Path
 
 import pytest
+from support.crafted import fat
 from support.program import FIXTURES
 from support.readobj import differences, llvm_views, probe
 from support.toolchain import LINUX, MACOS, WINDOWS, compile_object, link_library, tool
@@ -63,15 +64,6 @@ def by_name(symbols):
 def content_of(folder, data):
     (folder / "file").write_bytes(data)
     return probe(folder / "file")[0]["content"]
-
-
-def fat(*slices):
-    """`slices` are pairs of a CPU type and bytes."""
-    header, body = struct.pack(">II", 0xCAFEBABE, len(slices)), b""
-    for cpu, data in slices:
-        header += struct.pack(">5I", cpu, 0, 4096 + len(body), len(data), 12)
-        body += data.ljust(-(-len(data) // 4096) * 4096, b"\0")
-    return header.ljust(4096, b"\0") + body
 
 
 @pytest.mark.parametrize("target", MACHINES)

@@ -120,8 +120,6 @@ def macho_symbols(path, arch, commands):
     if "LC_DYLD_CHAINED_FIXUPS" in commands:
         output = objdump(*trie, "--chained-fixups")
         binds = lines(r"lib_ordinal = -?\d+ \((.*)\)\n.*\n +name_offset = \d+ \(_?(.*)\)", output)
-        if "IMPORT_ADDEND64" in output:  # llvm-objdump 22 shows these without their names
-            binds = [(library or "flat-namespace", name) for at, _, name, library in listed() if "undefined" in at]
     elif "LC_DYLD_INFO" in commands:
         output = objdump(*trie, "--bind", "--lazy-bind")
         binds = set(lines(r"^__\S* +\S+ +0x\w+ +(?:(?:pointer|text \w+) +-?\d+ )?(\S+) +_?(.*)", output))
@@ -135,8 +133,11 @@ def macho_symbols(path, arch, commands):
     exports = lines(r"^(?:0x\w+|\[re-export\]) +_?(.*?)(?: \[([^]]*)\])?(?: \((?:\S+ )?from .*\))?$", output)
     own = {name for name, _ in exports}
     unnamed = ("flat-namespace", "weak", "main-executable")
-    return {
-        "exports": {(name, "weak" if "weak_def" in flags else "strong") for name, flags in exports},
+    view = {"exports": {(name, "weak" if "weak_def" in flags else "strong") for name, flags in exports}}
+    if "IMPORT_ADDEND64" in output:
+        # llvm-objdump 22 shows these without names. The linker's table has them all, and some that are never bound.
+        return view | {"undefined": {(name, library) for at, _, name, library in listed() if "undefined" in at}}
+    return view | {
         "imports": {
             (name, "" if library in unnamed else short_name(library))
             for library, name in binds
@@ -245,6 +246,9 @@ def differences(binary, theirs):
     """For each fact of one slice on which the two disagree: what only we say, and what only LLVM says."""
     ours = binary | {"search_paths": sorted(binary["search_paths"]), "sections": [s[:3] for s in binary["sections"]]}
     ours |= {"elf": ours_of_elf, "macho": ours_of_macho, "pe": ours_of_pe}[binary["format"]](binary)
+    if "undefined" in theirs:
+        listed = theirs["undefined"] | {(name, "") for name, _ in theirs["undefined"]}
+        ours["undefined"] = theirs["undefined"] | (ours["imports"] - listed)
 
     def only(a, b):
         return sorted(a - b) if isinstance(a, set) else [x for x in a if x not in b] or a if isinstance(a, list) else a

@@ -4,7 +4,6 @@
 
 #include <random>
 
-#include "base/limits.h"
 #include "base/text.h"
 
 using namespace wheelgate;
@@ -115,7 +114,8 @@ TEST_CASE("a spelling that doubles at each step is whole, or over a limit") {
 }
 
 TEST_CASE("a budget that is used up still serves ordinary names") {
-  DemanglingBudget budget{.overdrawn = value_of(Limit::binary_tables) / overdraft_price};
+  DemanglingBudget budget;
+  for (int round = 0; round < 60; ++round) demangle_or_keep(doubling_itanium(35), budget);
   for (const std::string& raw : {doubling_itanium(12), doubling_msvc(12)}) {
     CHECK_THROWS_WITH(demangle(raw, budget), doctest::Contains("--limit binary-tables="));
   }
