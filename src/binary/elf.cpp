@@ -88,6 +88,31 @@ void check_identification(const ElfFile& elf) {
 
 uint64_t round_up(uint64_t size, uint64_t alignment) { return (size + alignment - 1) / alignment * alignment; }
 
+// The loader reserves one stretch of addresses for a library, and then reads its headers and protects its data there.
+void check_addresses(const ElfFile& elf) {
+  constexpr uint64_t address_space = uint64_t{1} << 47;
+  constexpr uint64_t largest_page = 64 << 10;
+  uint64_t start = UINT64_MAX;
+  uint64_t end = 0;
+  const auto is_within = [](const ElfSegment& segment, uint64_t from, uint64_t to) {
+    return segment.address >= from && segment.address <= to && segment.memory_size <= to - segment.address;
+  };
+  for (const ElfSegment& segment : elf.segments) {
+    if (segment.type != ElfSegment::load) continue;
+    start = std::min(start, segment.address - segment.address % largest_page);
+    if (!is_within(segment, start, start + std::min(address_space, UINT64_MAX - start))) {
+      malformed("its segments take more addresses than a process has");
+    }
+    end = std::max(end, segment.address + segment.memory_size);
+  }
+  for (const uint32_t type : {ElfSegment::headers, ElfSegment::read_only}) {
+    const ElfSegment* segment = elf.segment(type);
+    if (segment != nullptr && segment->memory_size > 0 && !is_within(*segment, start, round_up(end, largest_page))) {
+      malformed("its segment of type {:#x} lies outside what is loaded", type);
+    }
+  }
+}
+
 // Properties are (type, size, data). GNU_PROPERTY_X86_ISA_1_NEEDED has a bit for each level.
 int level_in_properties(const ElfFile& elf, Bytes list) {
   for (uint64_t at = 0; list.holds(at, 12); at += 8 + round_up(list.u32(at + 4), elf.word_size)) {
@@ -193,7 +218,10 @@ Code read_elf(std::string_view file, const Request& request) {
     add_unlisted_sections(elf, binary, budget);
     read_elf_dynamic(elf, request, binary, names);
   }
-  if (binary.kind == BinaryKind::library) check_identification(elf);
+  if (binary.kind == BinaryKind::library) {
+    check_identification(elf);
+    check_addresses(elf);
+  }
   read_elf_symbols(elf, request, binary, names);
   return finish(std::move(binary), file, request);
 }

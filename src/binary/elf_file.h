@@ -13,7 +13,16 @@
 namespace wheelgate {
 
 struct ElfSegment {
-  enum Type : uint32_t { load = 1, dynamic = 2, interpreter = 3, note = 4, stack = 0x6474e551, property = 0x6474e553 };
+  enum Type : uint32_t {
+    load = 1,
+    dynamic = 2,
+    interpreter = 3,
+    note = 4,
+    headers = 6,
+    stack = 0x6474e551,
+    read_only = 0x6474e552,
+    property = 0x6474e553,
+  };
   uint32_t type = 0;
   bool is_executable = false;
   uint64_t offset = 0;

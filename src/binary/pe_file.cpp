@@ -1,6 +1,7 @@
 #include "binary/pe_file.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "base/text.h"
@@ -61,6 +62,20 @@ void read_sections(PeFile& pe, Bytes table, Budget& budget) {
   for (PeSection& section : pe.sections) restore_long_name(pe, section.name, budget);
 }
 
+// Windows does not map an image that breaks one of these.
+void check_image(const PeFile& pe) {
+  constexpr uint16_t linked_flag = 2;
+  if ((pe.coff.u16(18) & linked_flag) == 0) malformed("it is not marked as an image, so its link failed");
+  const uint64_t alignment = pe.optional.u32(32);
+  if (!std::has_single_bit(alignment)) malformed("it claims that its sections are aligned to {} bytes", alignment);
+  const uint64_t image_size = (pe.optional.u32(56) + alignment - 1) / alignment * alignment;
+  for (const PeSection& section : pe.sections) {
+    if (uint64_t{section.address} + section.memory_size > image_size) {
+      malformed("section {} runs past the end of the image", section.name);
+    }
+  }
+}
+
 const PeSection* last_section_from(const PeFile& pe, uint32_t address) {
   const auto after = std::ranges::upper_bound(pe.sections, address, {}, &PeSection::address);
   return after == pe.sections.begin() ? nullptr : &*std::prev(after);
@@ -108,6 +123,7 @@ PeFile read_pe_headers(Bytes bytes, uint64_t start, Budget& budget) {
   pe.directories = pe.optional.table(fixed_size, std::min(count, most_directories), 8, "the list of directories");
   const uint64_t table_offset = start + 24 + pe.optional.size();
   read_sections(pe, bytes.table(table_offset, pe.coff.u16(2), section_header_size, "the section table"), budget);
+  check_image(pe);
   // This one directory gives an offset, not an address.
   if (const uint32_t offset = pe.address_of(PeDirectory::certificates); starts_within(bytes, offset)) {
     bytes.slice(offset, pe.size_of(PeDirectory::certificates), "the signature");

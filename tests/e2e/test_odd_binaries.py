@@ -85,10 +85,12 @@ def spared(copies, tag, suffix):
     return [number for number, path in enumerate(files) if path not in blamed]
 
 
-def test_a_module_whose_elf_header_glibc_refuses_never_passes(tmp_path):
+def test_a_module_whose_headers_glibc_refuses_never_passes(tmp_path):
     data = link_library(tmp_path / "m.so", MODULE).read_bytes()
     rng = random.Random(1)
     changes = [(at, data[at] ^ bits) for at in range(64) for bits in (1, 2, rng.randrange(3, 256))]
+    # The top bytes of each segment's address and size in memory.
+    changes += [(64 + 56 * index + at, 1) for index in range(data[56]) for at in (23, 47)]
     copies = [data, *(patched(data, at, "B", value) for at, value in changes)]
     passed = spared(copies, "manylinux_2_28_x86_64", "abi3.so")
     assert passed[0] == 0
@@ -153,6 +155,11 @@ def test_one_name_bound_in_two_libraries():
 def test_more_load_commands_than_lief_reads():
     data = macho(commands=[command(0xC, DYLIB)] * 66_000)
     assert len(read(data)["binaries"][0]["libraries"]) == 66_000
+
+
+@pytest.mark.parametrize(("offset", "why"), [(86, "not marked as an image"), (120, "aligned"), (144, "past the end")])
+def test_what_windows_does_not_map_is_malformed(offset, why):
+    assert why in read(patched(pe_with_exports(b"a\0", [0]), offset, "<H", 0))["why"]
 
 
 def test_pe_exports_that_share_an_address_or_have_long_names():
