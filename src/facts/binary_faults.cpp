@@ -13,16 +13,6 @@
 namespace wheelgate {
 namespace {
 
-// Whether a system that the package claims has glibc and loads this file.
-bool meets_glibc(const Context& context, const Binary& binary) {
-  const auto loads_it = [&](const Platform& platform) {
-    return platform.os == Os::any || (platform.os == Os::gnu_linux && platform.libc != Libc::musl &&
-                                      std::ranges::contains(platform.machines, binary.machine));
-  };
-  const std::vector<Platform> platforms = parse_platforms(context.package.platforms);
-  return platforms.empty() || std::ranges::any_of(platforms, loads_it);
-}
-
 // Whether each system that the package claims loads only ELF, Mach-O or PE files for machines that are known here.
 bool claims_known_machines(const Context& context) {
   const std::vector<Platform> platforms = parse_platforms(context.package.platforms);
@@ -30,6 +20,20 @@ bool claims_known_machines(const Context& context) {
     return binary_format_of(platform.os).has_value() && !platform.machines.empty();
   };
   return !platforms.empty() && std::ranges::all_of(platforms, is_known);
+}
+
+// Where the format and the machine fit, and so `wrong-architecture` finds nothing: FreeBSD's ELF, or iOS's Mach-O.
+bool is_for_another_system(const Context& context, const Binary& binary) {
+  constexpr std::array glibc_abis{0, 3, 64};  // System V, GNU and Arm's
+  const bool has_odd_abi = !std::ranges::contains(glibc_abis, binary.elf.os_abi);
+  if (!has_odd_abi && binary.macho.platform.empty()) return false;
+  const auto refuses = [&](const Platform& platform) {
+    if (has_odd_abi) return platform.os == Os::gnu_linux && platform.libc != Libc::musl;
+    return binary_format_of(platform.os) == BinaryFormat::macho &&
+           !binary.macho.platform.starts_with(to_string(platform.os));
+  };
+  const std::vector<Platform> platforms = parse_platforms(context.package.platforms);
+  return !platforms.empty() && std::ranges::all_of(platforms, refuses);
 }
 
 // What a file that is named as an extension module is, if Python could not load it as one. No other rule would look
@@ -46,8 +50,7 @@ std::string_view impostor(const Context& context, const Member& member) {
     // Split debug files keep the name of what they describe.
     const bool is_beside = folder_name(member.path).contains(".dSYM/") || folder_name(member.path).contains("debug");
     if (binary.kind == BinaryKind::debug) return is_beside ? "" : "a debug file";
-    const bool is_for_linux = std::ranges::contains(std::array{0, 3, 64}, binary.elf.os_abi);  // System V, GNU, Arm
-    if (!is_for_linux && claims_known_machines(context) && meets_glibc(context, binary)) return "for another system";
+    if (is_for_another_system(context, binary)) return "for another system";
     if (binary.kind != BinaryKind::library)
       return binary.kind == BinaryKind::executable ? "a program" : "another kind of binary";
   }
@@ -72,6 +75,16 @@ void malformed_binaries(const Context& context, const Member& member, Sink& sink
 }
 
 bool is_in_use(const Context& context, const Member& member) { return !is_carried(role_of(context, member)); }
+
+// Whether a system that the package claims has glibc and loads this file.
+bool meets_glibc(const Context& context, const Binary& binary) {
+  const auto loads_it = [&](const Platform& platform) {
+    return platform.os == Os::any || (platform.os == Os::gnu_linux && platform.libc != Libc::musl &&
+                                      std::ranges::contains(platform.machines, binary.machine));
+  };
+  const std::vector<Platform> platforms = parse_platforms(context.package.platforms);
+  return platforms.empty() || std::ranges::any_of(platforms, loads_it);
+}
 
 void executable_stacks(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
   if (binary.format != BinaryFormat::elf || !is_loadable(binary)) return;

@@ -103,7 +103,9 @@ std::map<std::string, std::vector<std::string>> find_dependents(const Context& c
 
 void invalid_signature(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
   using Signature = MachODetails::Signature;
-  if (binary.macho.platform != "macos" || binary.machine != "aarch64" || !is_promised(context, binary)) return;
+  const bool is_macos =
+      binary.format == BinaryFormat::macho && (binary.macho.platform == "macos" || binary.macho.platform.empty());
+  if (!is_macos || binary.machine != "aarch64" || !is_promised(context, binary)) return;
   const Signature signature = binary.macho.signature;
   if (signature == Signature::valid || signature == Signature::unchecked) return;
   if (context.shared<signed_on_install>().contains(member.path)) return;

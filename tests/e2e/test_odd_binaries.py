@@ -114,6 +114,14 @@ def test_a_module_that_is_cut_never_passes(tmp_path, target, tag, suffix):
     assert spared([data, *(data[:length] for length in lengths)], tag, suffix) == [0]
 
 
+def test_a_signed_module_with_a_changed_header_never_passes(tmp_path):
+    data = link_library(tmp_path / "m.bin", "int PyInit_m(void) { return 0; }", MACOS).read_bytes()
+    rng = random.Random(1)
+    end = 32 + struct.unpack_from("<I", data, 20)[0]
+    copies = [patched(data, at, "B", data[at] ^ rng.randrange(1, 256)) for at in range(end)]
+    assert spared([data, *copies], "macosx_11_0_arm64", "abi3.so") == [0]
+
+
 def test_every_cut_of_a_fat_file_or_of_one_with_no_sections_is_malformed(tmp_path):
     source = FIXTURES / "binaries/provider.c"
     slices = [link_library(tmp_path / arch, source, f"{arch}-apple-macos11") for arch in ("x86_64", "arm64")]
