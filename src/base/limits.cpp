@@ -41,6 +41,7 @@ constinit std::array rows{
     Row{Limit::dependencies, "dependencies", Unit::count, 12'000},
     Row{Limit::parsed_size, "parsed-size", Unit::bytes, 512 << 20},
     Row{Limit::terms, "terms", Unit::count, 1000},
+    Row{Limit::steps, "steps", Unit::count, 2'000'000'000},
 };
 
 const Row& row_of(Limit limit) { return *std::ranges::find(rows, limit, &Row::limit); }

@@ -29,6 +29,7 @@ enum class Limit {
   dependencies,
   parsed_size,
   terms,
+  steps,
 };
 
 // Work on binaries that is out of proportion to their size counts this many times against `binary_tables`.

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -7,7 +8,9 @@
 #include <numeric>
 #include <utility>
 
-#include <fmt/format.h>
+#include "base/effort.h"
+#include "base/limits.h"
+#include "base/lines.h"
 
 namespace wheelgate {
 namespace {
@@ -30,6 +33,16 @@ std::string_view take_number(std::string_view& text) {
   const std::string_view number = text.substr(0, text.find_first_not_of("0123456789"));
   text.remove_prefix(number.size());
   return number;
+}
+
+// A text of nothing but separators has a list sixteen times its size.
+void add_part(std::vector<std::string_view>& parts, std::string_view part) {
+  constexpr size_t batch = 256;
+  if (parts.empty()) parts.reserve(8);
+  parts.push_back(part);
+  if (parts.size() % batch != 0) return;
+  enforce(Limit::text_size, parts.size() * sizeof(part), "the list of a text's lines or words");
+  spend(50 * batch);
 }
 
 }  // namespace
@@ -79,28 +92,24 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (size_t at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {
-    parts.push_back(text.substr(0, at));
+    add_part(parts, text.substr(0, at));
     text.remove_prefix(at + 1);
   }
-  parts.push_back(text);
+  add_part(parts, text);
   return parts;
 }
 
 std::vector<std::string_view> split_words(std::string_view text) {
   std::vector<std::string_view> words;
   for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
-    words.emplace_back(text.begin(), std::ranges::find_if(text, is_space));
+    add_part(words, {text.begin(), std::ranges::find_if(text, is_space)});
   }
   return words;
 }
 
 std::vector<std::string_view> split_lines(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  std::vector<std::string_view> lines = split(text, '\n');
-  if (lines.back().empty()) lines.pop_back();
-  for (std::string_view& line : lines) {
-    if (line.ends_with('\r')) line.remove_suffix(1);
-  }
+  std::vector<std::string_view> lines;
+  for_each_line(text, [&](std::string_view line, size_t /*number*/) { add_part(lines, line); });
   return lines;
 }
 

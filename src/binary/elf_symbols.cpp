@@ -131,7 +131,10 @@ void read_dynamic_symbols(const ElfFile& elf, const Request& request, const ElfD
   const Bytes indices = dynamic[ElfTag::versions] ? table_at(ElfTag::versions, 2, "the symbol version table") : Bytes();
   check_count(count, "symbols");
   note_getters(elf, table, strings, request, binary);
+  // Growing by steps would hold the list twice over.
+  binary.exports.reserve(count);
   for (uint64_t i = 1; i < count; ++i) {
+    if (i % entries_between_releases == 0) request.release(elf.bytes.view());
     const std::optional<Entry> entry = read_entry(elf, table, i, strings);
     if (!entry || !entry->is_visible) continue;
     Symbol symbol = entry->symbol;
@@ -146,6 +149,7 @@ void read_dynamic_symbols(const ElfFile& elf, const Request& request, const ElfD
     // A program "defines" the variables that the loader copies into it, but with the provider's version.
     names.add(entry->section == 0 || !symbol.library.empty() ? binary.imports : binary.exports, symbol);
   }
+  if (binary.exports.size() < count / 2) binary.exports.shrink_to_fit();
 }
 
 // The linker's table spells versions out: name@hidden, name@@default.

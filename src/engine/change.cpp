@@ -76,9 +76,9 @@ void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const 
     context.pairs.emplace_back(&context.before.packages[std::ranges::find(before, pair.before) - before.begin()],
                                &context.after.packages[std::ranges::find(after, pair.after) - after.begin()]);
   }
-  Sink sink = sink_into(reading, rule.query);
+  Sink sink = sink_into(reading, rule.query, {}, keep_breaches(rule));
   if (before.empty()) reading.excuse = not_applicable("no old package of this project is for this rule");
-  if (!reading.excuse) reading.excuse = rule.query.fact->builtin->of_change(context, sink);
+  if (!reading.excuse) Effort().run([&] { reading.excuse = rule.query.fact->builtin->of_change(context, sink); });
   record_reading(outcome, policy, rule, std::move(reading));
 }
 

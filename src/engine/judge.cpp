@@ -38,7 +38,7 @@ std::optional<Excuse> nothing_to_judge(const Rule& rule, const Reading& reading,
 }
 
 void apply_rule(Outcome& outcome, const Policy& policy, const Rule& rule, const FactReader& reader) {
-  Reading reading = reader.read(rule.query, rule.wanted());
+  Reading reading = reader.read(rule.query, rule.wanted(), keep_breaches(rule));
   const Reading other = rule.verb == Verb::equals ? reader.read(rule.other) : Reading();
   std::vector<UnreadMember> unread = reading.unread;
   unread.append_range(other.unread);
@@ -109,7 +109,12 @@ std::vector<Outcome> judge_snapshot(std::span<const Rule* const> rules, const Id
 std::vector<Attribute> remarks_on(const Identity& identity, const FactReader& reader) {
   const auto is_plain = [](const std::string& tag) { return tag.starts_with("linux_"); };
   if (identity.platforms.empty() || !std::ranges::all_of(identity.platforms, is_plain)) return {};
-  const Reading earned = reader.read("earned-tag");
+  Reading earned;
+  try {
+    earned = reader.read("earned-tag");
+  } catch (const Error&) {
+    return {};  // a remark decides nothing, and must not cost the package its outcomes
+  }
   if (earned.values.empty() || !earned.unread.empty()) return {};
   const Value& tag = earned.values.front();
   return {{"earned-tag", tag.detail.empty() ? tag.text : text("{} ({})", tag.text, tag.detail)}};

@@ -1,6 +1,7 @@
 #include "engine/reading.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "policy/query.h"
@@ -26,12 +27,7 @@ bool is_subject(const Fact& fact, const Member& member) {
   return fact.of_text == nullptr || member.content == Content::text || member.size == 0;
 }
 
-void read_member(const Fact& fact, const Context& context, const Member& member, const Sink& sink) {
-  Sink in_member{[&](Value value) {
-                   if (value.file.empty()) value.file = member.path;
-                   sink.add(std::move(value));
-                 },
-                 sink.wanted};
+void read_member(const Fact& fact, const Context& context, const Member& member, Sink& in_member) {
   if (fact.of_file != nullptr) fact.of_file(context, member, in_member);
   if (fact.of_text != nullptr && member.text) fact.of_text(context, member, *member.text, in_member);
   if (fact.of_binary == nullptr) return;
@@ -64,6 +60,22 @@ void derive(const Derivation& derivation, const Value& source, const Sink& sink)
   }
 }
 
+bool declares_package(const Package& package, const Member& member) {
+  const std::string_view name = base_name(member.path);
+  if (package.wheel)
+    return folder_name(member.path) == package.wheel->dist_info && (name == "METADATA" || name == "WHEEL");
+  if (package.conda) return member.path == "info/index.json";
+  return name == "PKG-INFO" && !folder_name(member.path).contains('/');
+}
+
+// Whether the fact goes short for want of that member, which has a problem.
+bool misses(const Fact& fact, const Package& package, const Member& member) {
+  if (fact.reads == Reads::binaries || fact.of_binary != nullptr) return true;
+  if (member.problem->stage == Problem::Stage::binary) return false;
+  if (fact.reads == Reads::contents || fact.of_text != nullptr) return true;
+  return fact.depth == Depth::metadata && declares_package(package, member);
+}
+
 Depth depth_needed(const FactDefinition& fact) {
   Depth depth = fact.builtin != nullptr ? fact.builtin->depth : Depth::file_name;
   for (const FactDefinition* used : fact.uses) depth = std::max(depth, depth_needed(*used));
@@ -73,11 +85,11 @@ Depth depth_needed(const FactDefinition& fact) {
 
 }  // namespace
 
-Sink sink_into(Reading& reading, const Query& query, std::span<const Pattern> wanted) {
-  return {[&reading, &query, wanted](Value value) {
+Sink sink_into(Reading& reading, const Query& query, std::span<const Pattern> wanted, Keep keep) {
+  return {[&reading, &query, wanted, keep = std::move(keep)](Value value) {
             if (!wanted.empty() && find_match(wanted, value.text) == nullptr) return;
             if (!selects(query.files, value.file) || !satisfies(value, query.where)) return;
-            reading.values.push_back(std::move(value));
+            if (!keep || keep(value)) reading.values.push_back(std::move(value));
           },
           wanted.empty() ? query.narrowing("value") : wanted};
 }
@@ -99,24 +111,44 @@ FactReader::FactReader(const Policy& policy, const Package& package, std::span<c
     : policy_(policy),
       context_{.package = package, .table = policy.tables, .alongside = alongside, .targets = policy.targets},
       given_(std::move(given)) {
-  context_.read = [this](const Package& other, std::string_view fact) {
-    return &other == &context_.package ? read(fact).values : FactReader(policy_, other, {}).read(fact).values;
-  };
+  context_.read = [this](const Package& other, std::string_view fact) { return values_for_fact(other, fact); };
+  for (const Member& member : package.members) {
+    if (!member.binaries.empty()) binaries_.push_back(&member);
+    if (member.problem) unread_.push_back(&member);
+  }
+}
+
+// Damage to the audited package's own members is noted by way of Fact::uses.
+std::vector<Value> FactReader::values_for_fact(const Package& package, std::string_view fact) const {
+  const bool is_own = &package == &context_.package;
+  Reading reading = is_own ? read(fact) : FactReader(policy_, package, {}).read(fact);
+  for (const auto& [file, problem] : reading.unread) {
+    const Member* member = package.find(file);
+    if (is_own && member != nullptr && member->problem) continue;
+    context_.lapses.try_emplace(is_own ? file : text("{} of {}", file, package.file), problem.message);
+  }
+  return std::move(reading.values);
 }
 
 Reading FactReader::read(std::string_view fact) const { return read({.fact = &find_fact(policy_.facts, fact)}); }
 
-Reading FactReader::read(const Query& query, std::span<const Pattern> wanted) const {
+Reading FactReader::read(const Query& query, std::span<const Pattern> wanted, Keep keep) const {
   Reading reading;
   expect_package_fact({}, *query.fact);
   if (context_.package.depth < depth_needed(*query.fact)) return {.excuse = needs_deep()};
-  Sink sink = sink_into(reading, query, wanted);
+  Sink sink = sink_into(reading, query, wanted, std::move(keep));
   if (const auto given = given_.find(query.fact->name); given != given_.end()) {
     for (const Value& value : given->second) sink.add(value);
-  } else if (query.fact->builtin != nullptr) {
-    read_builtin(query, sink, reading);
   } else {
-    read_derived(query, sink, reading);
+    // A fact that reads another keeps its own lapses meanwhile.
+    Context::Lapses outer = std::exchange(context_.lapses, {});
+    effort_.run([&] {
+      query.fact->builtin != nullptr ? read_builtin(query, sink, reading) : read_derived(query, sink, reading);
+    });
+    // No other rule reports these, so they do not count as damage.
+    for (const auto& [file, message] : std::exchange(context_.lapses, std::move(outer))) {
+      reading.unread.push_back({file, {.kind = ErrorKind::unsupported, .message = message}});
+    }
   }
   if (reading.subject.empty()) note_files(query.files, reading);
   sort_and_merge(reading.files);
@@ -132,11 +164,25 @@ void FactReader::read_builtin(const Query& query, Sink& sink, Reading& reading) 
   note_unread(*query.fact, query.files, reading);
   if (reading.excuse) return;
   if (fact.of_package != nullptr) return fact.of_package(context_, sink);
-  for (const Member& member : context_.package.members) {
-    if (!is_subject(fact, member) || !query.files.matches(member.path)) continue;
-    if (fact.concerns != nullptr && !fact.concerns(context_, member)) continue;
-    reading.files.push_back(member.path);
-    read_member(fact, context_, member, sink);
+  const Member* in_hand = nullptr;
+  Sink in_member{[&](Value value) {
+                   if (value.file.empty()) value.file = in_hand->path;
+                   sink.add(std::move(value));
+                 },
+                 sink.wanted};
+  const std::function<void()> work = [&] {
+    if (fact.concerns != nullptr && !fact.concerns(context_, *in_hand)) return;
+    reading.files.push_back(in_hand->path);
+    read_member(fact, context_, *in_hand, in_member);
+  };
+  const auto visit = [&](const Member& member) {
+    in_hand = &member;
+    if (is_subject(fact, member) && query.files.matches(member.path)) context_.for_member(member, work);
+  };
+  if (fact.of_binary == nullptr) {
+    for (const Member& member : context_.package.members) visit(member);
+  } else {
+    for (const Member* member : binaries_) visit(*member);
   }
 }
 
@@ -168,12 +214,10 @@ void FactReader::note_unread(const FactDefinition& definition, const Filter& fil
   for (const FactDefinition* used : definition.uses) note_unread(*used, files, reading);
   for (const Derivation& derivation : definition.derivations) note_unread(*derivation.source.fact, files, reading);
   if (definition.builtin == nullptr) return;
-  const Fact& fact = *definition.builtin;
-  const bool reads_binaries = fact.reads == Reads::binaries || fact.of_binary != nullptr;
-  if (!reads_binaries && fact.reads == Reads::names && fact.of_text == nullptr) return;
-  for (const Member& member : context_.package.members) {
-    if (!member.problem || (member.problem->stage == Problem::Stage::binary && !reads_binaries)) continue;
-    if (files.matches(member.path)) reading.unread.push_back({member.path, *member.problem});
+  for (const Member* member : unread_) {
+    if (misses(*definition.builtin, context_.package, *member) && files.matches(member->path)) {
+      reading.unread.push_back({member->path, *member->problem});
+    }
   }
 }
 

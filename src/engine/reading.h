@@ -28,8 +28,11 @@ struct Reading {
   bool is_skipped() const { return excuse && excuse->kind == Excuse::Kind::skipped; }
 };
 
+// Has the last word on whether a value is kept.
+using Keep = std::function<bool(const Value&)>;
+
 // Keeps in `reading` the values that `query` selects and, if `wanted` is not empty, that match one of those.
-Sink sink_into(Reading& reading, const Query& query, std::span<const Pattern> wanted = {});
+Sink sink_into(Reading& reading, const Query& query, std::span<const Pattern> wanted = {}, Keep keep = {});
 
 // The answer to `query`, from a reading that holds all of it and maybe more.
 Reading narrowed(Reading whole, const Query& query);
@@ -47,10 +50,11 @@ class FactReader {
   void set_inputs(std::span<const std::string> names) { context_.inputs = names; }
 
   // If `wanted` is not empty, only values that match one of them are kept.
-  Reading read(const Query& query, std::span<const Pattern> wanted = {}) const;
+  Reading read(const Query& query, std::span<const Pattern> wanted = {}, Keep keep = {}) const;
   Reading read(std::string_view fact) const;
 
  private:
+  std::vector<Value> values_for_fact(const Package& package, std::string_view fact) const;
   void read_builtin(const Query& query, Sink& sink, Reading& reading) const;
   void read_derived(const Query& query, Sink& sink, Reading& reading) const;
   void note_files(const Filter& files, Reading& reading) const;
@@ -59,6 +63,9 @@ class FactReader {
   const Policy& policy_;
   Context context_;
   GivenFacts given_;
+  std::vector<const Member*> binaries_;
+  std::vector<const Member*> unread_;
+  mutable Effort effort_;
 };
 
 }  // namespace wheelgate

@@ -47,8 +47,8 @@ void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const 
   ReleaseContext context = release_context(policy, *rule.query.fact, release, reading);
   context.is_whole = is_whole;
   context.index = index;
-  Sink sink = sink_into(reading, rule.query);
-  if (!reading.excuse) reading.excuse = rule.query.fact->builtin->of_release(context, sink);
+  Sink sink = sink_into(reading, rule.query, {}, keep_breaches(rule));
+  if (!reading.excuse) Effort().run([&] { reading.excuse = rule.query.fact->builtin->of_release(context, sink); });
   record_reading(outcome, policy, rule, std::move(reading));
 }
 

@@ -85,7 +85,27 @@ std::vector<Value> inequalities(const Rule& rule, const Reading& reading, const 
   return found;
 }
 
+bool is_breach(const Rule& rule, const Value& value) {
+  return (find_match(rule.patterns, value.text) != nullptr) != (rule.verb == Verb::allow);
+}
+
+uint64_t size_of(const Value& value) {
+  uint64_t size = sizeof(value) + value.text.size() + value.file.size() + value.detail.size();
+  for (const Attribute& attribute : value.attributes) size += sizeof(attribute) + attribute.value.size();
+  for (const std::string& note : value.notes) size += sizeof(note) + note.size();
+  return size;
+}
+
 }  // namespace
+
+Keep keep_breaches(const Rule& rule) {
+  if (rule.verb != Verb::forbid && rule.verb != Verb::allow) return {};
+  return [&rule](const Value& value) {
+    if (!is_breach(rule, value)) return false;
+    spend_on_bytes(2 * size_of(value));
+    return true;
+  };
+}
 
 std::vector<Value> breaches(const Rule& rule, Reading reading, const Reading& other) {
   switch (rule.verb) {
@@ -97,9 +117,7 @@ std::vector<Value> breaches(const Rule& rule, Reading reading, const Reading& ot
     case Verb::equals:
       return inequalities(rule, reading, other);
     default:
-      std::erase_if(reading.values, [&](const Value& value) {
-        return (find_match(rule.patterns, value.text) != nullptr) == (rule.verb == Verb::allow);
-      });
+      std::erase_if(reading.values, [&](const Value& value) { return !is_breach(rule, value); });
       return std::move(reading.values);
   }
 }

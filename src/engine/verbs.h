@@ -9,6 +9,10 @@
 
 namespace wheelgate {
 
+// For `forbid` and `allow`: keeps only the values that break the rule, and spends for the memory that they and their
+// report will take.
+Keep keep_breaches(const Rule& rule);
+
 // For a verb about one package. `other` is the reading of `equals`'s second fact.
 std::vector<Value> breaches(const Rule& rule, Reading reading, const Reading& other);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 
 #include "base/text.h"
 #include "facts/contents.h"
@@ -22,29 +23,12 @@ Places read_places(const Context& context) {
   return {paths("launchers"), paths("sysroots"), paths("samples"), paths("test-data")};
 }
 
-bool is_module(const Member& member) {
-  if (has_module_suffix(member.path)) return true;
-  if (!member.path.ends_with(".so") || member.binaries.empty()) return false;
-  const std::string_view name = base_name(member.path);
-  const std::string_view stem = name.substr(0, name.find('.'));
-  const std::array entries{text("PyInit_{}", stem), text("PyModExport_{}", stem), text("init{}", stem)};
-  return std::ranges::any_of(member.binaries.front().exports,
-                             [&](const Symbol& symbol) { return std::ranges::contains(entries, symbol.name); });
-}
-
-}  // namespace
-
-bool has_module_suffix(std::string_view path) {
-  const std::string_view name = base_name(path);
-  const bool is_tagged = name.contains(".cpython-") || name.contains(".abi3") || name.contains(".pypy");
-  return name.ends_with(".pyd") || (is_tagged && name.ends_with(".so"));
-}
-
-BinaryRole role_of(const Context& context, const Member& member) {
+BinaryRole find_role(const Context& context, const Member& member) {
   const Places& places = context.shared<read_places>();
   if (find_match(places.launchers, member.path) != nullptr) return BinaryRole::launcher;
   if (find_match(places.sysroots, member.path) != nullptr) return BinaryRole::sysroot;
-  const bool is_extension = is_module(member);
+  const bool is_extension = member.binaries.empty() ? has_module_suffix(member.path)
+                                                    : is_extension_module(member.path, member.binaries.front());
   if (find_match(is_extension ? places.test_data : places.samples, member.path) != nullptr &&
       is_sample(context, member)) {
     return BinaryRole::sample;
@@ -52,6 +36,25 @@ BinaryRole role_of(const Context& context, const Member& member) {
   if (is_extension) return BinaryRole::module;
   const bool is_program = !member.binaries.empty() && member.binaries.front().kind == BinaryKind::executable;
   return is_program ? BinaryRole::program : BinaryRole::library;
+}
+
+std::unordered_map<const Member*, BinaryRole> roles_of_binaries(const Context& context) {
+  std::unordered_map<const Member*, BinaryRole> roles;
+  for (const Member& member : context.package.members) {
+    if (!member.binaries.empty()) roles.emplace(&member, find_role(context, member));
+  }
+  return roles;
+}
+
+bool may_have_binaries(const Context& context) {
+  return std::ranges::any_of(context.package.members,
+                             [](const Member& member) { return !member.binaries.empty() || member.problem; });
+}
+
+}  // namespace
+
+BinaryRole role_of(const Context& context, const Member& member) {
+  return member.binaries.empty() ? find_role(context, member) : context.shared<roles_of_binaries>().at(&member);
 }
 
 bool is_native(const Member& member) {
@@ -68,8 +71,7 @@ std::string describe_binary(const Member& member) {
 }
 
 std::optional<Excuse> unless_native(const Context& context) {
-  const auto may_be_native = [](const Member& member) { return !member.binaries.empty() || member.problem; };
-  if (std::ranges::any_of(context.package.members, may_be_native)) return std::nullopt;
+  if (context.shared<may_have_binaries>()) return std::nullopt;
   return not_applicable("no binaries");
 }
 

@@ -7,6 +7,7 @@
 
 #include "facts/fact.h"
 #include "facts/harm.h"
+#include "loader/modules.h"
 
 namespace wheelgate {
 
@@ -15,9 +16,6 @@ enum class BinaryRole { module, library, program, sample, launcher, sysroot };
 
 BinaryRole role_of(const Context& context, const Member& member);
 inline bool is_carried(BinaryRole role) { return role >= BinaryRole::sample; }
-
-// Whether the name is one that only an extension module has, as x.pyd and x.abi3.so are and x.so is not.
-bool has_module_suffix(std::string_view path);
 
 // Whether the file is a program or library for a particular machine.
 bool is_native(const Member& member);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "facts/contents.h"
 #include "facts/path_mentions.h"
+#include "loader/layout.h"
 
 namespace wheelgate {
 namespace {
@@ -23,13 +24,8 @@ Exemptions exemptions_of(const Context& context) {
   Exemptions exemptions{.files = patterns_of(table["spared-files"], GlobMode::path),
                         .paths = patterns_of(table["system-paths"]),
                         .interpreters = patterns_of(table["system-interpreters"])};
-  const std::optional<CondaDetails>& conda = context.package.conda;
-  if (!conda || !conda->paths.is(Tree::Kind::list)) return exemptions;
-  for (const Tree& entry : conda->paths.items()) {
-    if (!entry.is(Tree::Kind::table) || !entry["_path"].is(Tree::Kind::string)) continue;
-    const Tree& placeholder = entry["prefix_placeholder"];
-    if (!placeholder.is(Tree::Kind::string) || placeholder.string().empty()) continue;
-    exemptions.placeholders[entry["_path"].string()] = replace_all(placeholder.string(), "\\", "/");
+  for (const auto& [path, placeholder] : prefix_placeholders(context.package)) {
+    exemptions.placeholders[path] = replace_all(placeholder, "\\", "/");
   }
   return exemptions;
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/effort.h"
 #include "base/text.h"
 
 namespace wheelgate {
@@ -64,6 +65,7 @@ bool take_arguments(Cursor& cursor, std::vector<CMakeArgument>& arguments) {
     if (cursor.rest[0] == '(' || cursor.rest[0] == ')') {
       depth = cursor.take(1) == "(" ? depth + 1 : depth - 1;
     } else {
+      spend_on_bytes(sizeof(CMakeArgument));
       const size_t line = cursor.line;
       arguments.push_back({take_argument(cursor), line});
     }
@@ -74,6 +76,7 @@ bool take_arguments(Cursor& cursor, std::vector<CMakeArgument>& arguments) {
 }  // namespace
 
 void for_each_cmake_command(std::string_view script, const std::function<void(const CMakeCommand&)>& visit) {
+  spend(10 * script.size());
   Cursor cursor{script};
   while (!cursor.rest.empty()) {
     skip_blanks_and_comments(cursor);

@@ -72,6 +72,7 @@ bool reaches_out(const Object& object, const Package& package) {
     for (const Place& place : places) {
       if (!place.written.starts_with('$') || !place.written.contains("..")) continue;
       const Node* folder = place.lookup.node;
+      spend(folder == nullptr ? 0 : 5 * folder->children.size());
       if (folder == nullptr ? place.lookup.fault == Lookup::Fault::absent
                             : std::ranges::none_of(folder->children, [&](const auto& child) {
                                 return child.second->package == &package;
@@ -107,13 +108,13 @@ void purelib_splits(const Context& context, Sink& sink) {
     for (size_t need = 0; need < graph.links[index].size(); ++need) {
       const Link& link = graph.links[index][need];
       const std::string& name = object.binary->libraries[need].name;
-      if (link.provider.empty()) continue;
+      if (link.provider.empty() || seen.contains(link.provider)) continue;
       const Node* file = link.target < 0 ? nullptr : objects[link.target].node;
       if (file != nullptr && (object.targets[need] < 0 || file->package->format != PackageFormat::wheel)) continue;
       const bool is_pure =
           file != nullptr ? is_purelib(*file->package, *file->member) : pure_projects.contains(link.provider);
       if ((file == nullptr && !is_pure) || is_pure == is_purelib(context.package, *object.node->member)) continue;
-      if (!seen.insert(link.provider).second) continue;
+      seen.insert(link.provider);
       sink.add({.text = normalize_name(link.provider),
                 .file = object.path(),
                 .detail = text("puts {} under {}, and this file goes under {}", name, is_pure ? "lib" : "lib64",

@@ -5,23 +5,17 @@
 #include "base/text.h"
 #include "facts/contents.h"
 #include "facts/declarations.h"
-#include "model/platform.h"
+#include "loader/requirements.h"
 #include "model/requirement.h"
 
 namespace wheelgate {
 namespace {
 
-bool may_apply(const Requirement& requirement, const Package& package) {
-  if (!requirement.marker || package.platforms.empty()) return true;
-  return std::ranges::any_of(parse_platforms(package.platforms), [&](const Platform& platform) {
-    return evaluate(*requirement.marker, marker_environment(platform)).value_or(true);
-  });
-}
-
 std::vector<Requirement> requirements_on(const Package& package, std::span<const Pattern> names) {
   std::vector<Requirement> found = valid_requirements(metadata_values(package, "Requires-Dist"));
-  std::erase_if(found,
-                [&](const Requirement& one) { return !find_match(names, one.name) || !may_apply(one, package); });
+  std::erase_if(found, [&](const Requirement& one) {
+    return !find_match(names, one.name) || !may_apply(one, package.pythons, package.abis, package.platforms);
+  });
   // Several extras are a choice, such as [cu12] or [cu13], and nothing says which goes with this build.
   const auto is_extra = [](const Requirement& one) { return one.marker && !extras_of(*one.marker).empty(); };
   if (found.size() > 1) std::erase_if(found, is_extra);
@@ -85,6 +79,7 @@ std::vector<Value> embedded_in(const Context& context, const Package& package, s
 }  // namespace
 
 Numbers numbers_of(std::string_view version) {
+  spend(100 + 5 * version.size());
   Numbers numbers;
   for (const std::string_view part : split(version.substr(0, version.find_first_not_of("0123456789.")), '.')) {
     const std::optional<uint64_t> number = parse_number(part);

@@ -23,7 +23,13 @@ struct Need {
 std::optional<Need> floor_of(const Member& member, const Tree& floors) {
   std::optional<Need> highest;
   if (floors.entries().empty()) return highest;
+  // Looking each import up in the table takes far longer than this test of its start.
+  std::string_view start = floors.entries().front().first;
+  for (const auto& [name, floor] : floors.entries()) {
+    start = {start.begin(), std::ranges::mismatch(start, name).in1};
+  }
   for (const Symbol& symbol : member.binaries.front().imports) {
+    if (!symbol.name.starts_with(start)) continue;
     const Tree& floor = floors[symbol.name];
     if (!floor || symbol.binding == Binding::weak) continue;
     if (highest && numbers_of(floor.string()) <= numbers_of(highest->version)) continue;
@@ -88,6 +94,7 @@ std::map<Numbers, std::string> admitted_samples(const Supply& supply, const Numb
   }
   std::map<Numbers, std::string> admitted;
   for (const std::string& sample : samples) {
+    spend(500 + 10 * supply.source.size());
     if (supply.admits(sample)) admitted.emplace(numbers_of(sample), sample);
   }
   return admitted;
@@ -116,6 +123,7 @@ bool is_for_another_major(const Need& need, const Supply& supply, std::span<cons
     return !(supply.admits ? against_range(major, supply, true) : against_version(major, supply));
   };
   const auto is_variant = [&](const Need& one) { return one.kind == Need::Kind::soname && one.file != need.file; };
+  spend(5 * needs.size());
   return !fits(need) && std::ranges::any_of(needs, [&](const Need& one) { return is_variant(one) && fits(one); });
 }
 
@@ -144,9 +152,11 @@ Comparison compare(const Context& context, std::string_view fact) {
       const auto is_met = [&](const Supply& other) {
         return other.kind == Supply::Kind::bundled && !against_version(need, other);
       };
+      spend(supplies.size());
       if (supply.kind == Supply::Kind::bundled && std::ranges::any_of(supplies, is_met)) continue;
       const bool is_repeat = !reported.emplace(need.file, &supply, mismatch->is_certain).second;
       if (is_repeat && need.kind == Need::Kind::soname) continue;
+      spend_on_bytes(2 * sizeof(Value) + need.file.size() + need.reason.size() + mismatch->clause.size());
       comparison.mismatches.push_back({.text = need.version,
                                        .file = need.file,
                                        .attributes = {harm(mismatch->is_certain)},

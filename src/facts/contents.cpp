@@ -32,6 +32,12 @@ std::vector<Pattern> patterns_of(const Tree& list, GlobMode mode) {
   return patterns;
 }
 
+uint64_t size_setting(const Tree& setting) {
+  const std::optional<uint64_t> size = parse_size(setting.scalar());
+  if (!size) fail(ErrorKind::usage, "{}: '{}' is not a size, such as \"500 MiB\"", setting.origin, setting.scalar());
+  return *size;
+}
+
 std::optional<Excuse> unless_format(const Context& context, std::initializer_list<PackageFormat> formats) {
   if (std::ranges::contains(formats, context.package.format)) return std::nullopt;
   return not_applicable(text("not for the format {}", to_string(context.package.format)));

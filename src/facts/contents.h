@@ -14,6 +14,9 @@ namespace wheelgate {
 // A table's list of patterns.
 std::vector<Pattern> patterns_of(const Tree& list, GlobMode mode = GlobMode::text);
 
+// A size in a table, such as "500 MiB". Throws a `usage` Error.
+uint64_t size_setting(const Tree& setting);
+
 // The excuse for a package of any other format.
 std::optional<Excuse> unless_format(const Context& context, std::initializer_list<PackageFormat> formats);
 // The excuse for a lone binary, and for an environment or image, whose files are the work of many projects.

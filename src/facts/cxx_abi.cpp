@@ -18,18 +18,17 @@ namespace {
 std::string_view scope_of(std::string_view raw) {
   if (!raw.starts_with("_Z")) return {};
   raw.remove_prefix(std::min(raw.find_first_not_of("NKVRO", 2), raw.size()));
-  const size_t digits = std::min(raw.find_first_not_of("0123456789"), raw.size());
+  const size_t digits = std::ranges::find_if_not(raw, is_digit) - raw.begin();
   return raw.substr(digits, parse_number(raw.substr(0, digits)).value_or(0));
 }
 
 // As _GLIBCXX_USE_CXX11_ABI has it.
-std::optional<size_t> abi_of(const Context& context, const Member& member, std::string_view raw) try {
-  if (raw.contains("St7__cxx11") || raw.contains("B5cxx11")) return 1;
+std::optional<size_t> abi_of(const Context& context, std::string_view raw) {
+  if (raw.contains("cxx11") && (raw.contains("St7__cxx11") || raw.contains("B5cxx11"))) return 1;
   if (!raw.contains("Ss") && !raw.contains("St4listI")) return std::nullopt;
   const std::string spelling = demangle(raw, demangling_budget(context));
+  spend(200 + 2 * spelling.size());
   return spelling.contains("std::basic_string<") || spelling.contains("std::list<") ? std::optional(0) : std::nullopt;
-} catch (const Error& error) {
-  fail(error.kind(), "could not read {}: {}", member.path, error.what());
 }
 
 struct Interface {
@@ -49,23 +48,29 @@ struct Interface {
   }
 };
 
+void add_uses(const Context& context, std::span<const Symbol> symbols, Interface& interface) {
+  for (const Symbol& symbol : symbols) {
+    if (symbol.binding == Binding::weak) continue;
+    const std::string_view scope = scope_of(symbol.name);
+    if (scope.empty() || scope.starts_with("__gnu_")) continue;
+    const std::optional<size_t> abi = abi_of(context, symbol.name);
+    if (!abi) continue;
+    Interface::Use& use = interface.uses.at(*abi);
+    if (use.count++ == 0) use.example = symbol.name;
+    use.scopes.insert(scope);
+  }
+}
+
 std::vector<Interface> interfaces(const Context& context) {
   std::vector<Interface> found;
   for (const Member& member : context.package.members) {
     if (!is_native(member) || member.binaries.front().format != BinaryFormat::elf) continue;
-    Interface interface{.member = &member};
-    for (const std::vector<Symbol>* symbols : {&member.binaries.front().exports, &member.binaries.front().imports}) {
-      for (const Symbol& symbol : *symbols) {
-        const std::string_view scope = scope_of(symbol.name);
-        if (scope.empty() || scope.starts_with("__gnu_") || symbol.binding == Binding::weak) continue;
-        const std::optional<size_t> abi = abi_of(context, member, symbol.name);
-        if (!abi) continue;
-        Interface::Use& use = interface.uses.at(*abi);
-        if (use.count++ == 0) use.example = symbol.name;
-        use.scopes.insert(scope);
-      }
-    }
-    if (interface.uses[0].count + interface.uses[1].count > 0) found.push_back(std::move(interface));
+    context.for_member(member, [&] {
+      Interface interface{.member = &member};
+      add_uses(context, member.binaries.front().exports, interface);
+      add_uses(context, member.binaries.front().imports, interface);
+      if (interface.uses[0].count + interface.uses[1].count > 0) found.push_back(std::move(interface));
+    });
   }
   return found;
 }
@@ -103,7 +108,11 @@ bool calls(const Interface& caller, const Interface& callee) {
   const auto is_callee = [&](const Library& library) {
     return library.name == callee.member->binaries.front().soname || library.name == base_name(callee.member->path);
   };
-  const auto is_shared = [&](std::string_view scope) { return callee.uses.at(*callee.abi()).scopes.contains(scope); };
+  spend(10 + 20 * caller.member->binaries.front().libraries.size());
+  const auto is_shared = [&](std::string_view scope) {
+    spend(50);
+    return callee.uses.at(*callee.abi()).scopes.contains(scope);
+  };
   return std::ranges::any_of(caller.member->binaries.front().libraries, is_callee) &&
          std::ranges::any_of(caller.uses.at(*caller.abi()).scopes, is_shared);
 }

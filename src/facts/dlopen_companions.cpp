@@ -1,6 +1,7 @@
 // Libraries that another one opens at run time, so that no header names them.
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "facts/load_graph.h"
@@ -25,6 +26,7 @@ bool is_within_reach(const LoadGraph& graph, const Object& opener, const Node* f
   if (object < 0) return false;
   if (file->parent == opener.node->parent || graph.is_resident[object]) return true;
   const auto leads_there = [&](const std::vector<Place>& places) {
+    spend(places.size());
     return std::ranges::any_of(places, [&](const Place& place) { return place.lookup.node == file->parent; });
   };
   const Surroundings& around = installation.loaders.surroundings();
@@ -33,14 +35,13 @@ bool is_within_reach(const LoadGraph& graph, const Object& opener, const Node* f
 }
 
 // The names in the opener's own text that the glob matches; the glob itself if there are none.
-std::vector<std::string> names_opened(const Binary& opener, const Pattern& glob) {
-  std::vector<std::string> names;
+std::set<std::string> names_opened(const Binary& opener, const Pattern& glob) {
+  std::set<std::string> names;
   for (const EmbeddedString& string : opener.strings) {
     const bool is_file_name = string.text.find_first_of(" %*?{}\\") == std::string::npos;
-    if (is_file_name && glob.matches(string.text) && !std::ranges::contains(names, string.text))
-      names.push_back(string.text);
+    if (is_file_name && glob.matches(string.text)) names.insert(string.text);
   }
-  if (names.empty()) names.push_back(glob.source());
+  if (names.empty()) names.insert(glob.source());
   return names;
 }
 
@@ -53,8 +54,10 @@ void check_companion(const LoadGraph& graph, int opener, const std::string& name
   const Pattern wanted(installation.layout.key(name));
   const std::string stem = library_stem(name);
   std::string detail = "is opened at run time, and is not in the package";
+  spend(2000 + 5 * installation.layout.files().size());
   for (const Node* file : installation.layout.files()) {
     if (file->member->binaries.empty() && file->member->type != MemberType::symlink) continue;
+    spend(100 + file->name.size());
     if (wanted.matches(installation.layout.key(file->name))) {
       if (is_within_reach(graph, object, file)) return;
       detail = text("is opened at run time, and is not looked for at {}", file->member->path);

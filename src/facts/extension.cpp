@@ -154,6 +154,7 @@ std::string native_suffix(const Interpreter& python, const PlatformClaim& claim)
 }
 
 bool can_import(const Interpreter& python, const PlatformClaim& claim, const Extension& extension) {
+  spend(200 + extension.tag.size());
   if (extension.is_pyd != (claim.os == Os::windows)) return false;
   const std::string tag = extension.is_pyd ? lower(extension.tag) : std::string(extension.tag);
   if (tag.empty()) return true;

@@ -26,8 +26,7 @@ Builds find_builds(const Context& context) {
     for (const Binary& binary : member.binaries) {
       const Extension* extension = extension_of(context, binary);
       if (extension == nullptr || extension->entry_point.empty()) continue;
-      auto& by_suffix = builds[{extension->name, binary.machine}];
-      if (by_suffix.size() < 64) by_suffix.emplace(suffix_of(*extension), extension);
+      builds[{extension->name, binary.machine}].emplace(suffix_of(*extension), extension);
     }
   }
   return builds;
@@ -105,12 +104,12 @@ bool imports_any(const Binary& binary, std::initializer_list<std::string_view> n
 
 // What the file has in place of its entry point, if it shows that it was meant as a module.
 std::optional<std::string> sign_of_module(const Binary& binary, const Extension& extension) {
+  const std::string wanted = "PyInit_" + extension.name;
   std::vector<std::string> others;
   for (const Symbol& symbol : binary.exports) {
     if (is_entry_point(symbol.name)) others.emplace_back(symbol.name);
     const bool is_mangled = symbol.name.starts_with("_Z") || symbol.name.starts_with('?');
-    if (is_mangled && symbol.name.contains("PyInit_" + extension.name))
-      return "it is a C++ name, for want of extern \"C\"";
+    if (is_mangled && symbol.name.contains(wanted)) return "it is a C++ name, for want of extern \"C\"";
   }
   std::ranges::sort(others);
   if (!others.empty()) return "the file exports " + samples_of(others);

@@ -1,7 +1,8 @@
 #pragma once
 
 // A fact is a named function from a package to values. Rules, in TOML, say which values are wrong.
-// To add one, put a `const RegisterFacts` in any file of this folder.
+// To add one, put a `const RegisterFacts` in any file of this folder. A loop within a loop over a package's contents
+// must `spend`: see base/effort.h.
 
 #include <functional>
 #include <initializer_list>
@@ -13,6 +14,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/effort.h"
 #include "base/pattern.h"
 #include "base/tree.h"
 #include "model/package.h"
@@ -34,17 +36,31 @@ struct Context {
   // The values of a fact named in Fact::uses, for `package` or one alongside it. That may be a derived fact.
   std::function<std::vector<Value>(const Package&, std::string_view fact)> read;
 
-  // The result of `compute(*this)`, computed once for all the facts that share it.
+  // The result of `compute(*this)`, computed once for all the facts that share it. So are its Error and its lapses.
   template <auto compute>
   const auto& shared() const {
     using Result = decltype(compute(*this));
     static constexpr char key = 0;
-    std::shared_ptr<const void>& slot = results[&key];
-    if (!slot) slot = std::make_shared<const Result>(compute(*this));
-    return *static_cast<const Result*>(slot.get());
+    const auto make = [](const Context& context) -> std::shared_ptr<const void> {
+      return std::make_shared<const Result>(compute(context));
+    };
+    return *static_cast<const Result*>(share(&key, make));
   }
 
-  mutable std::map<const void*, std::shared_ptr<const void>> results;
+  // Calls `work`. An Error in it costs only that member, which becomes a lapse.
+  void for_member(const Member& member, const std::function<void()>& work) const;
+
+  // The members that the fact in hand needs and could not work out, each with the reason. Its rules cannot pass.
+  using Lapses = std::map<std::string, std::string>;
+  mutable Lapses lapses;
+
+  struct Shared {
+    std::shared_ptr<const void> result;
+    std::optional<Error> error;
+    Lapses lapses;
+  };
+  mutable std::map<const void*, Shared> results;
+  const void* share(const void* key, std::shared_ptr<const void> (*make)(const Context&)) const;
 };
 
 // Why a fact has no answer for a package, as a phrase: "not a wheel", "needs --with".

@@ -76,6 +76,7 @@ const RegisterFacts registration{
                 "environment or image. `harm` is certain if the contents differ, else possible.",
      .type = ValueType::path,
      .attributes = {"harm", "other"},
+     .reads = Reads::contents,
      .plan = plan_records,
      .excuse = unless_among_others,
      .of_package = file_clashes},

@@ -106,15 +106,14 @@ Attribute support_of(const Coverage& coverage) {
 }
 
 void coverages(const Context& context, Sink& sink) {
-  constexpr size_t most_gpus = 256;
   const std::vector<GpuBinary>& binaries = context.shared<gpu_binaries>();
   Names gpus = gpu_targets(context);
   if (gpus.empty()) {
     for (const GpuBinary& one : binaries) gpus.insert(one.gpus.begin(), one.gpus.end());
-    if (gpus.size() > most_gpus) fail(ErrorKind::limit, "it has code for over {} GPUs", most_gpus);
   }
   for (const GpuBinary& one : binaries) {
     for (const std::string& gpu : gpus) {
+      spend_on_bytes(2 * sizeof(Value) + one.member->path.size());
       sink.add({.text = gpu, .file = one.member->path, .attributes = {support_of(coverage_in(context, one, gpu))}});
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/effort.h"
 #include "base/text.h"
 
 namespace wheelgate {
@@ -75,6 +76,7 @@ std::vector<Offer> offers_of(const Binary& binary, std::string_view gpu, const T
   std::vector<Offer> linked;
   std::vector<Offer> relocatable;
   for (const GpuContainers& containers : binary.gpu_code) {
+    spend(100 * (1 + containers.images.size()));
     if (!has_kernels(containers)) continue;
     Offer offer = offer_of(containers, gpu, generics);
     if (!offer.families.empty()) (containers.is_relocatable ? relocatable : linked).push_back(std::move(offer));

@@ -39,13 +39,8 @@ class Trial {
   Trial(const IndexRelease& release, const Tables& table, std::span<const std::string> targets)
       : release_(release), systems_(target_systems(table("systems"), targets)) {
     for (const Claim& claim : claims_of(release, table("open-claims"), systems_)) {
-      if (claim.file == nullptr) {
-        try_release(claim);
-      } else if (claim.file->listed.conda) {
-        try_needs(claim, claim.file->listed.conda->needs);
-      } else if (claim.file->listed.wheel && claim.file->needs) {
-        try_needs(claim, *claim.file->needs);
-      }
+      // A release has hundreds of claims, each of which may lead to thousands of requirements.
+      Effort().run([&] { try_claim(claim); });
     }
   }
 
@@ -66,6 +61,16 @@ class Trial {
     failure.is_stated |= claim.is_stated;
     if (failure.pythons.empty()) failure.path = obstacle.path;
     failure.pythons[installer.place()].insert(installer.python_name());
+  }
+
+  void try_claim(const Claim& claim) {
+    if (claim.file == nullptr) {
+      try_release(claim);
+    } else if (claim.file->listed.conda) {
+      try_needs(claim, claim.file->listed.conda->needs);
+    } else if (claim.file->listed.wheel && claim.file->needs) {
+      try_needs(claim, *claim.file->needs);
+    }
   }
 
   void try_release(const Claim& claim) {

@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "facts/harm.h"
 #include "facts/release.h"
+#include "loader/requirements.h"
 #include "model/index.h"
 #include "model/match_spec.h"
-#include "model/platform.h"
 #include "model/requirement.h"
 
 namespace wheelgate {
@@ -57,15 +57,6 @@ std::string python_key(const std::string& requires_python) {
   }
 }
 
-// A requirement that is for other platforms or Pythons than the wheel's hurts none of its users.
-bool may_apply(const Requirement& requirement, const WheelName& wheel) {
-  if (!requirement.marker) return true;
-  return std::ranges::any_of(expand_tags(wheel.pythons, wheel.abis, wheel.platforms), [&](const Tag& tag) {
-    const std::string python = tag.abi.starts_with("abi3") ? "cp3" : tag.python;
-    return evaluate(*requirement.marker, marker_environment(parse_platform(tag.platform), python)) != false;
-  });
-}
-
 void compare_python(const PublishedFile& file, const std::string& told, std::string_view teller, Differences& found) {
   const std::string& own = file.needs->python;
   if (python_key(told) == python_key(own)) return;
@@ -77,9 +68,12 @@ void compare_python(const PublishedFile& file, const std::string& told, std::str
 void compare_requirements(const PublishedFile& file, const Needs& told, std::string_view teller, Differences& found) {
   const auto theirs = by_meaning(told);
   const auto own = by_meaning(*file.needs);
+  const WheelName& wheel = *file.listed.wheel;
   const auto add_missing = [&](const auto& from, const auto& other, const std::string& detail) {
     for (const auto& [key, one] : from) {
-      if (!other.contains(key)) found.add(file, to_string(one), detail, may_apply(one, *file.listed.wheel));
+      // A requirement that is for other platforms or Pythons than the wheel's hurts none of its users.
+      if (!other.contains(key))
+        found.add(file, to_string(one), detail, may_apply(one, wheel.pythons, wheel.abis, wheel.platforms));
     }
   };
   add_missing(own, theirs, text("not in {}, but in {{files}}", teller));

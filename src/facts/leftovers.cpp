@@ -1,6 +1,7 @@
 // Files that were packed by accident: what tools leave in a working copy, and second copies.
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/text.h"
 #include "facts/contents.h"
@@ -32,10 +33,9 @@ std::vector<LeftoverKind> kinds_for_format(const Context& context) {
 
 // The outermost of `path` and its folders that is a leftover. Folders within the first `cleared` bytes are not.
 Leftover find_leftover(std::span<const LeftoverKind> kinds, std::string_view path, size_t cleared) {
-  // Deeper folders than any file system has would only cost time.
-  constexpr size_t longest_folder = 4096;
   for (size_t end = path.find('/', cleared);; end = path.find('/', end + 1)) {
-    const std::string_view part = end < longest_folder ? path.substr(0, end) : path;
+    const std::string_view part = path.substr(0, end);
+    if (part.size() < path.size()) spend(kinds.size() * (30 + part.size()));
     for (const LeftoverKind& kind : kinds) {
       if (find_match(kind.paths, part) != nullptr) return {part, &kind};
     }
@@ -72,12 +72,6 @@ void leftovers(const Context& context, Sink& sink) {
   }
 }
 
-uint64_t size_setting(const Tree& node) {
-  const std::optional<uint64_t> size = parse_size(node.scalar());
-  if (!size) fail(ErrorKind::usage, "{}: '{}' is not a size", node.origin, node.scalar());
-  return *size;
-}
-
 using Copies = std::vector<const Member*>;
 
 uint64_t waste_of(const Copies& copies) { return copies.front()->size * (copies.size() - 1); }
@@ -85,14 +79,22 @@ uint64_t waste_of(const Copies& copies) { return copies.front()->size * (copies.
 // A file inside site-packages cannot stand in for one outside, so those are not copies of each other.
 std::vector<Copies> copies_that_waste(const Package& package, uint64_t least) {
   using Hash = decltype(Member::sha256);
-  std::map<std::pair<Hash, bool>, Copies> by_content;
+  std::vector<std::tuple<Hash, bool, const Member*>> by_content;
   for (const Member& member : package.members) {
     if (member.type != MemberType::file || member.problem || member.sha256 == Hash{}) continue;
-    if (!is_package_metadata(package, member)) by_content[{member.sha256, member.site_path.empty()}].push_back(&member);
+    if (!is_package_metadata(package, member))
+      by_content.emplace_back(member.sha256, member.site_path.empty(), &member);
   }
+  std::ranges::sort(by_content);
   std::vector<Copies> wasteful;
-  for (auto& [content, copies] : by_content) {
-    if (waste_of(copies) >= std::max<uint64_t>(least, 1)) wasteful.push_back(std::move(copies));
+  Copies copies;
+  for (size_t i = 0; i < by_content.size(); ++i) {
+    const auto& [hash, is_outside, member] = by_content[i];
+    copies.push_back(member);
+    if (i + 1 < by_content.size() && get<0>(by_content[i + 1]) == hash && get<1>(by_content[i + 1]) == is_outside)
+      continue;
+    if (copies.size() > 1 && waste_of(copies) >= std::max<uint64_t>(least, 1)) wasteful.push_back(copies);
+    copies.clear();
   }
   return wasteful;
 }

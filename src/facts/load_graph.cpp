@@ -6,13 +6,24 @@
 #include <set>
 
 #include "base/text.h"
+#include "facts/binary_role.h"
 #include "loader/symbols.h"
 
 namespace wheelgate {
 namespace {
 
 LoadGraph compute_graph(const Context& context) {
-  return build_load_graph(context.package, context.alongside, context.table);
+  LoadGraph graph = build_load_graph(context.package, context.alongside, context.table);
+  // No rule reports damage in a package that is only given with --with.
+  for (const std::vector<Link>& links : graph.links) {
+    for (const Link& link : links) {
+      const Node* file = link.unread;
+      if (file == nullptr || file->package == &context.package) continue;
+      context.lapses.try_emplace(text("{} of {}", file->member->path, file->package->file),
+                                 file->member->problem->message);
+    }
+  }
+  return graph;
 }
 
 // Calls `visit` with each object that the package's binaries lead to, and each of its libraries and links.
@@ -77,7 +88,7 @@ std::optional<Excuse> unless_judged(const Context& context) {
   bool has_fault = false;
   std::set<std::string> unjudged;
   each_link(graph, [&](int object, const Library& library, const Link& link) {
-    has_fault |= link.fault.has_value();
+    has_fault |= link.fault != nullptr;
     if (link.is_unjudged && graph.installation->is_own(object)) unjudged.emplace(base_name(library.name));
   });
   if (has_fault || unjudged.empty()) return std::nullopt;
@@ -112,9 +123,7 @@ void plan_loading(const Probe& /*asked*/, const Tables& /*table*/, ScanPlan& pla
 
 std::optional<Excuse> unless_something_loads(const Context& context) {
   if (context.package.format == PackageFormat::sdist) return not_applicable("an sdist is built before it is loaded");
-  const auto may_be_binary = [](const Member& member) { return !member.binaries.empty() || member.problem; };
-  if (std::ranges::none_of(context.package.members, may_be_binary)) return not_applicable("no binaries");
-  return std::nullopt;
+  return unless_native(context);
 }
 
 }  // namespace wheelgate

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "facts/promise.h"
+#include "loader/layout.h"
 
 namespace wheelgate {
 namespace {
@@ -77,14 +78,8 @@ void too_new_target(const Context& context, const Member& /*member*/, const Bina
 }
 
 // conda signs a file again once it has written the prefix into it.
-std::set<std::string> signed_on_install(const Context& context) {
-  std::set<std::string> paths;
-  if (!context.package.conda) return paths;
-  for (const Tree& entry : context.package.conda->paths.items()) {
-    if (!entry.is(Tree::Kind::table) || !entry["_path"].is(Tree::Kind::string)) continue;
-    if (entry["prefix_placeholder"]) paths.insert(entry["_path"].string());
-  }
-  return paths;
+std::map<std::string_view, std::string_view> signed_on_install(const Context& context) {
+  return prefix_placeholders(context.package);
 }
 
 // The names of the files that link to each library.

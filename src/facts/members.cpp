@@ -1,5 +1,6 @@
 // The plain facts about a package's members: names, sizes and lines.
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "facts/fact.h"
 
@@ -12,6 +13,7 @@ std::vector<Attribute> member_attributes(const Member& member) {
 
 void paths(const Context& context, Sink& sink) {
   for (const Member& member : context.package.members) {
+    if (!sink.wanted.empty() && find_match(sink.wanted, member.path) == nullptr) continue;
     sink.add({.text = member.path, .file = member.path, .attributes = member_attributes(member)});
   }
 }
@@ -40,14 +42,12 @@ void unpacked_size(const Context& context, Sink& sink) {
 }
 
 void lines(const Context& /*context*/, const Member& /*member*/, std::string_view content, Sink& sink) {
-  size_t number = 0;
-  for (const std::string_view line : split_lines(content)) {
-    ++number;
-    if (!sink.wanted.empty() && find_match(sink.wanted, line) == nullptr) continue;
+  for_each_line(content, [&](std::string_view line, size_t number) {
+    if (!sink.wanted.empty() && find_match(sink.wanted, line) == nullptr) return;
     sink.add({.text = std::string(line),
               .attributes = {{"number", std::to_string(number)}},
               .detail = text("line {}", number)});
-  }
+  });
 }
 
 const RegisterFacts registration{

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/effort.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "facts/cmake_script.h"
@@ -23,6 +24,7 @@ bool is_absolute(std::string_view path) {
 
 void add_path(Mentions& mentions, std::string_view path, PathMention mention) {
   if (!is_absolute(path)) return;
+  spend_on_bytes(2 * sizeof(mention) + path.size() + mention.setting.size());
   mention.path = replace_all(replace_all(path, "\\\\", "/"), "\\", "/");
   mentions.push_back(std::move(mention));
 }
@@ -46,7 +48,9 @@ std::vector<std::string> shell_words(std::string_view line) {
     if (c == '"' || c == '\'') {
       is_quoted = !is_quoted;
     } else if (is_space(c) && !is_quoted) {
-      if (!words.back().empty()) words.emplace_back();
+      if (words.back().empty()) continue;
+      spend_on_bytes(2 * sizeof(std::string));
+      words.emplace_back();
     } else {
       words.back() += c;
     }
@@ -143,6 +147,7 @@ std::vector<Setting> read_settings(std::string_view content) {
     if (!continues) {
       const size_t sign = line.find_first_of(":=");
       if (sign == std::string_view::npos) continue;
+      spend_on_bytes(2 * sizeof(Setting));
       settings.push_back({std::string(trim(line.substr(0, sign))), "", number, line[sign] == '='});
       line = trim(line.substr(sign + 1));
     }
@@ -187,6 +192,7 @@ Mentions paths_in_pkg_config(std::string_view content) {
   while (!used.empty()) {
     const Setting& setting = *used.back();
     used.pop_back();
+    spend_on_bytes(100 * std::ranges::count(setting.value, '$'));
     for (const std::vector<std::string>& groups : reference.captures(setting.value)) {
       if (const auto variable = unused.extract(groups[0])) used.push_back(variable.mapped());
     }

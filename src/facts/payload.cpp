@@ -21,26 +21,20 @@ bool has_other_than(const std::vector<std::string>& needs, const Tree& incidenta
   return std::ranges::any_of(needs, [&](const std::string& need) { return find_match(patterns, need) == nullptr; });
 }
 
-std::vector<std::string> strings_in(const Tree& node) {
-  std::vector<std::string> strings;
-  if (node.is(Tree::Kind::string) && !node.string().empty()) strings.push_back(node.string());
-  if (!node.is(Tree::Kind::list)) return strings;
-  for (const Tree& item : node.items()) {
-    if (item.is(Tree::Kind::string)) strings.push_back(item.string());
-  }
+std::vector<std::string> stated(const Package& package, std::string_view key) {
+  std::vector<std::string> strings = index_strings(package, key);
+  std::erase(strings, "");
   return strings;
 }
 
 // A conda package may also exist only to steer the solver, through its constraints or its build string.
 bool is_conda_metapackage(const Package& package, const Tree& table) {
   if (!package.conda || !package.conda->index.is(Tree::Kind::table)) return false;
-  const Tree& index = package.conda->index;
   // No build tool bounds Python for a generic package, so its author did, as in an alias for Python.
-  if (std::ranges::contains(strings_in(index["noarch"]), "generic") && conda_python_bound(package)) return true;
-  return has_other_than(strings_in(index["depends"]), table["implied-depends"]) ||
-         has_other_than(strings_in(index["build"]), table["default-builds"]) ||
-         !strings_in(index["constrains"]).empty() || !strings_in(index["track_features"]).empty() ||
-         package.find("info/run_exports.json") != nullptr ||
+  if (std::ranges::contains(stated(package, "noarch"), "generic") && conda_python_bound(package)) return true;
+  return has_other_than(stated(package, "depends"), table["implied-depends"]) ||
+         has_other_than(stated(package, "build"), table["default-builds"]) || !stated(package, "constrains").empty() ||
+         !stated(package, "track_features").empty() || package.find("info/run_exports.json") != nullptr ||
          find_match(patterns_of(table["names"]), package.name) != nullptr;
 }
 

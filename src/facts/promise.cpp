@@ -17,6 +17,7 @@ std::optional<std::string> virtual_floor(const Package& package, std::string_vie
   std::ranges::move(conda_depends(package, "constrains"), std::back_inserter(specs));
   std::erase_if(specs, [&](const MatchSpec& spec) { return spec.name != name; });
   for (int step = 0; step < 4000 && !specs.empty(); ++step) {
+    spend(300 * specs.size());
     std::string version = text("{}.{}", major + (step / 100), step % 100);
     if (!std::ranges::all_of(specs, [&](const MatchSpec& spec) { return spec.admits(version); })) continue;
     return step == 0 ? std::nullopt : std::optional(std::move(version));
@@ -154,6 +155,7 @@ bool claims_a_platform(const Context& context) {
 std::vector<const PlatformClaim*> claims_on(const Context& context, const Binary& binary) {
   std::vector<const PlatformClaim*> claims;
   if (!runs(context, binary)) return claims;
+  spend(10 * claims_of(context).size());
   for (const PlatformClaim& claim : claims_of(context)) {
     if (binary_format_of(claim.os) == binary.format && std::ranges::contains(claim.machines, binary.machine)) {
       claims.push_back(&claim);
@@ -181,6 +183,9 @@ bool is_linked(const Context& context, const Member& member, const Binary& binar
   return names.contains(library_key(binary, member.path)) || names.contains(library_key(binary, binary.soname));
 }
 
-std::string library_key(const Binary& binary, std::string_view name) { return binary.machine + link_key(name); }
+std::string library_key(const Binary& binary, std::string_view name) {
+  spend(100 + name.size());
+  return binary.machine + link_key(name);
+}
 
 }  // namespace wheelgate

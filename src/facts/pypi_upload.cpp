@@ -14,12 +14,6 @@
 namespace wheelgate {
 namespace {
 
-uint64_t size_in(const Tree& setting) {
-  const std::optional<uint64_t> size = parse_size(setting.scalar());
-  if (!size) fail(ErrorKind::usage, "{}: '{}' is not a size, such as \"500 MiB\"", setting.origin, setting.scalar());
-  return *size;
-}
-
 uint64_t size_fact(const Context& context, std::string_view fact) {
   const std::vector<Value> values = context.read(context.package, fact);
   return values.empty() ? 0 : parse_number(values.front().text).value_or(0);
@@ -28,11 +22,11 @@ uint64_t size_fact(const Context& context, std::string_view fact) {
 void check_size(const Context& context, const Refusals& refusals) {
   const Tree& table = context.table("pypi");
   const uint64_t size = size_fact(context, "package-size");
-  if (const uint64_t limit = size_in(table["file-size"]); size > limit)
+  if (const uint64_t limit = size_setting(table["file-size"]); size > limit)
     refusals.add("file-size", text("{} is over the limit of {}", format_size(size), format_size(limit)));
   const uint64_t unpacked = size_fact(context, "unpacked-size");
   const auto ratio = static_cast<uint64_t>(table["compression-ratio"].integer());
-  if (context.package.wheel && unpacked > size_in(table["any-ratio-up-to"]) && unpacked > size * ratio) {
+  if (context.package.wheel && unpacked > size_setting(table["any-ratio-up-to"]) && unpacked > size * ratio) {
     refusals.add("compression-ratio", text("it unpacks to {}, over {} times its size", format_size(unpacked), ratio));
   }
 }
@@ -188,7 +182,7 @@ std::optional<Excuse> release_refusals(const ReleaseContext& release, Sink& sink
     if (identity.format == PackageFormat::sdist) sdists.push_back(file);
   }
   if (sdists.size() > 1) sink.add({.text = "second-sdist", .detail = text("there are {}", samples_of(sdists))});
-  if (const uint64_t limit = size_in(release.table("pypi")["project-size"]); total > limit) {
+  if (const uint64_t limit = size_setting(release.table("pypi")["project-size"]); total > limit) {
     sink.add({.text = "project-size",
               .detail = text("this release alone is {}, and the limit is {}", format_size(total), format_size(limit))});
   }

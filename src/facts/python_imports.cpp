@@ -38,20 +38,20 @@ void add_likely_modules(const std::string& project, const Tree& table, std::set<
   for (const std::string_view prefix : {"", "py", "py-", "python-"}) {
     if (!project.starts_with(prefix)) continue;
     std::string name;
-    for (const std::string_view part : split(std::string_view(project).substr(prefix.size()), '-'))
+    for (const std::string_view part : split(std::string_view(project).substr(prefix.size()), '-')) {
+      spend_on_bytes(80 + name.size());
       modules.insert(name += part);
+    }
   }
 }
 
 std::set<std::string> declared_projects(const Package& package) {
-  constexpr size_t longest_name = 256;
   std::set<std::string> projects;
   for (const Requirement& one : valid_requirements(metadata_values(package, "Requires-Dist")))
     projects.insert(one.name);
   for (const MatchSpec& spec : conda_depends(package)) projects.insert(normalize_name(spec.name));
   for (const std::string& line : index_strings(package, "constrains"))
     projects.insert(normalize_name(split(line, ' ').front()));
-  std::erase_if(projects, [](const std::string& name) { return name.size() > longest_name; });
   return projects;
 }
 
@@ -157,7 +157,7 @@ std::optional<Excuse> unless_it_installs_modules(const Context& context) {
   const PackageFormat format = context.package.format;
   if (format != PackageFormat::wheel && format != PackageFormat::conda)
     return not_applicable("not a wheel or conda package");
-  if (context.shared<installed_modules>().empty()) return not_applicable("it has no Python modules");
+  if (!has_modules(context.package)) return not_applicable("it has no Python modules");
   return std::nullopt;
 }
 

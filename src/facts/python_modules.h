@@ -14,6 +14,7 @@ using Modules = std::map<std::string, ModuleKind, std::less<>>;
 
 // What can be imported once the package is installed, by dotted name.
 Modules modules_of(const Package& package);
+bool has_modules(const Package& package);
 inline Modules installed_modules(const Context& context) { return modules_of(context.package); }
 
 // Python identifiers with dots between them. Every character outside ASCII counts as a letter.

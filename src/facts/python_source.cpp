@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include "base/effort.h"
 #include "base/text.h"
 #include "model/python_tokens.h"
 
 namespace wheelgate {
 namespace {
+
+// More imports than any real file has, past which their memory counts.
+constexpr size_t short_list = 1 << 16;
 
 std::string_view peek_token(Cursor cursor) { return take_python_token(cursor); }
 
@@ -30,7 +34,10 @@ bool accept_token(Cursor& cursor, std::string_view token) {
 std::vector<std::string> take_modules(Cursor& cursor, std::string_view keyword) {
   std::vector<std::string> modules;
   do {
-    if (std::string module = take_module(cursor); !module.empty()) modules.push_back(std::move(module));
+    if (std::string module = take_module(cursor); !module.empty()) {
+      if (modules.size() > short_list) spend_on_bytes(2 * sizeof(module));
+      modules.push_back(std::move(module));
+    }
     if (keyword == "from") return accept_token(cursor, "import") ? modules : std::vector<std::string>();
     if (accept_token(cursor, "as")) take_module(cursor);
   } while (accept_token(cursor, ","));
@@ -66,6 +73,7 @@ struct LineCounter {
 }  // namespace
 
 std::vector<PythonImport> find_python_imports(std::string_view source) {
+  spend(3 * source.size());
   std::vector<PythonImport> imports;
   Cursor cursor{source};
   LineCounter lines{cursor};
@@ -78,7 +86,10 @@ std::vector<PythonImport> find_python_imports(std::string_view source) {
       brackets += bracket_step(token.front());
       if (brackets > 0 || (token != "import" && token != "from")) continue;
       const size_t line = lines.line_of(token);
-      for (std::string& module : take_modules(cursor, token)) imports.push_back({std::move(module), line, is_guarded});
+      for (std::string& module : take_modules(cursor, token)) {
+        if (imports.size() > short_list) spend_on_bytes(2 * sizeof(PythonImport));
+        imports.push_back({std::move(module), line, is_guarded});
+      }
     }
   }
   return imports;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "facts/release.h"
 #include "facts/wheel_matrix.h"
+#include "loader/systems.h"
 #include "model/platform.h"
 
 namespace wheelgate {
@@ -45,16 +46,11 @@ Floors floors_of(const ReleaseContext& release) {
   return floors;
 }
 
-std::string without_zeros(std::string version) {
-  while (version.ends_with(".0")) version.resize(version.size() - 2);
-  return version;
-}
-
 std::optional<Excuse> raised_floors(const ChangeContext& change, Sink& sink) {
   const Floors after = floors_of(change.after);
   for (const auto& [what, old_floor] : floors_of(change.before)) {
     const auto now = after.find(what);
-    if (now == after.end() || compare_naturally(without_zeros(now->second), without_zeros(old_floor)) <= 0) continue;
+    if (now == after.end() || !is_newer(now->second, old_floor)) continue;
     sink.add({.text = what, .detail = text("from {} to {}", old_floor, now->second)});
   }
   return std::nullopt;

@@ -48,16 +48,14 @@ void check_marker(const std::string& source, const Marker& marker, const std::se
 // `demands` gathers, for each project, what the package asks of it on every system.
 void check_versions(const std::string& source, const Requirement& requirement,
                     std::map<std::string, SpecifierSet>& demands, const Faults& faults) {
-  constexpr size_t most_clauses = 32;  // `overlaps` is quadratic
   const SpecifierSet& wanted = requirement.specifiers;
-  if (wanted.clauses.size() > most_clauses) return;
   if (std::ranges::any_of(wanted.clauses, [](const Specifier& clause) { return !clause.version; })) return;
   if (!wanted.overlaps()) return faults.serious(source, "no version satisfies it");
   if (requirement.marker) return;
   SpecifierSet& earlier = demands[requirement.name];
   if (!wanted.overlaps(earlier))
     return faults.serious(source, text("it contradicts {}{}", requirement.name, to_string(earlier)));
-  if (earlier.clauses.size() < most_clauses) std::ranges::copy(wanted.clauses, std::back_inserter(earlier.clauses));
+  earlier.clauses.append_range(wanted.clauses);
 }
 
 void check_python_requirements(const Package& package, const Faults& faults) {
@@ -105,7 +103,7 @@ std::optional<Excuse> unless_python_is_open(const Context& context) {
   const Package& package = context.package;
   if (package.format == PackageFormat::conda && !is_noarch_python(package))
     return not_applicable("not a noarch: python package");
-  if (package.format == PackageFormat::wheel && context.shared<installed_modules>().empty())
+  if (package.format == PackageFormat::wheel && !has_modules(package))
     return not_applicable("it has no Python modules");
   return unless_metadata_was_read(context);
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/lines.h"
 #include "base/search.h"
 #include "base/text.h"
 #include "facts/contents.h"
@@ -91,6 +92,7 @@ bool has_typed_run(std::string_view secret) {
 bool holds_token(const Knowledge& knowledge, const Signature& signature, std::string_view line) {
   for (const Pattern& pattern : signature.patterns) {
     for (const std::vector<std::string>& groups : pattern.captures(line)) {
+      spend(1000);
       if (!groups.empty() && (has_typed_run(groups[0]) || find_match(knowledge.placeholders, groups[0]))) continue;
       return find_match(signature.unless, line) == nullptr;
     }
@@ -107,14 +109,13 @@ void find_tokens(const Knowledge& knowledge, const Member& member, std::string_v
     if (applies && std::ranges::any_of(signature.patterns, may_match)) candidates.push_back(&signature);
   }
   if (candidates.empty()) return;
-  size_t number = 0;
-  for (const std::string_view line : split_lines(content)) {
-    ++number;
+  for_each_line(content, [&](std::string_view line, size_t number) {
+    spend(candidates.size() * (15 + line.size() / 16));
     const auto found = std::ranges::find_if(
         candidates, [&](const Signature* signature) { return holds_token(knowledge, *signature, line); });
-    if (found == candidates.end()) continue;
+    if (found == candidates.end()) return;
     report(sink, (*found)->name, number, (*found)->is_certain && !in_sample, in_sample ? "in a test or example" : "");
-  }
+  });
 }
 
 // The base64 of a PEM body, from between whatever quotes it. Short runs are words, or the last line.
@@ -138,6 +139,7 @@ std::string base64_in(std::string_view body) {
 bool is_real_body(const Knowledge& knowledge, std::string_view body) {
   constexpr size_t shortest_key = 64;  // Ed25519
   constexpr size_t fewest_characters = 20;
+  spend(1000 + 30 * body.size());
   std::string base64 = base64_in(body);
   if (base64.size() < shortest_key || body.contains("...") || find_match(knowledge.published_keys, base64))
     return false;
@@ -159,7 +161,9 @@ void find_private_keys(const Knowledge& knowledge, std::string_view content, Sin
   constexpr std::string_view begin = "-----BEGIN ";
   size_t number = 1;
   size_t counted = 0;
-  for (size_t start = content.find(begin); start != std::string_view::npos; start = content.find(begin, start + 1)) {
+  for (size_t start = find_needle(content, begin); start != std::string_view::npos;
+       start = content.find(begin, start + 1)) {
+    spend(200);
     const size_t opened = content.find(dashes, start + begin.size());
     if (opened == std::string_view::npos) return;
     const std::string_view header = content.substr(start, opened - start);

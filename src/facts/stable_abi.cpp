@@ -78,6 +78,7 @@ bool is_from_python(const Context& context, const Binary& binary, const Symbol& 
 bool is_exported_anyway(const Context& context, const Binary& binary, std::string_view symbol,
                         const Interpreter& python) {
   if (binary.format == BinaryFormat::pe) return false;
+  spend(5000);
   return std::ranges::any_of(context.table("early-exports").entries(), [&](const Tree::Entry& since) {
     return !is_newer(since.first, python.version()) &&
            std::ranges::contains(split_words(since.second.string()), symbol);

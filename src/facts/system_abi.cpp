@@ -23,6 +23,7 @@ bool is_governed(std::span<const LinuxPolicy> policies, std::string_view version
 }
 
 bool needs(const Binary& binary, std::string_view library) {
+  spend(2 * binary.libraries.size());
   return std::ranges::contains(binary.libraries, library, &Library::name);
 }
 
@@ -102,6 +103,7 @@ Libc libc_of(const Context& context, const Binary& binary) {
 
 std::span<const LinuxPolicy> policies_for(const Context& context, Libc libc, const std::string& machine) {
   const auto [entry, is_new] = context.shared<empty_cache>().by_machine.try_emplace({libc, machine});
+  spend(is_new ? 200'000 : 20);
   if (is_new)
     entry->second = linux_policies(context.table("manylinux"), libc == Libc::musl ? "musl" : "glibc", machine);
   return entry->second;
@@ -124,6 +126,7 @@ std::string_view number_of(std::string_view version) {
 std::vector<std::string_view> system_versions(const Context& context, const Binary& binary) {
   std::vector<std::string_view> versions;
   for (const VersionNeed& need : binary.elf.version_needs) {
+    spend(500);
     if (need.is_weak || is_glibc_loader(need.library) || is_supplied(context, binary, need.library)) continue;
     // conda packages get the C++ runtime, zlib and all else but glibc from their dependencies.
     if (!context.package.conda || family_of(need.version) == "GLIBC") versions.emplace_back(need.version);
@@ -160,6 +163,7 @@ std::vector<MissingSymbol> missing_symbols(const Context& context, const Binary&
   if (policies.empty()) return missing;
   const LinuxPolicy* policy = policy_at(policies, libc_version);
   for (const Symbol* symbol : doubtful_imports(context, binary)) {
+    spend(2000);
     if (libc == Libc::glibc && !offers(policies, libc_version, symbol->version)) continue;
     auto reason = why_forbidden(context, binary, policy != nullptr ? *policy : policies.back(), symbol->name);
     if (!reason && libc == Libc::musl) reason = why_not_in_musl(context, libc_version, symbol->name);

@@ -153,6 +153,7 @@ bool installs_on(const Identity& wheel, std::string_view python) {
 }
 
 bool has_wheel(std::span<const Identity> wheels, std::string_view python, const std::string& platform) {
+  spend(20'000 + 1000 * wheels.size());
   const Pattern pattern(platform);
   const auto matches = [&](const std::string& name) { return pattern.matches(name); };
   return std::ranges::any_of(wheels, [&](const Identity& wheel) {

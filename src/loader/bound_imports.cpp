@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/effort.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "loader/near_miss.h"
 #include "loader/symbols.h"
@@ -25,6 +27,7 @@ class BoundImports {
   using Exports = std::unordered_map<std::string, const Symbol*>;
 
   void report(int object, const Symbol& symbol, std::string detail, bool is_at_load = true) {
+    spend_on_bytes(sizeof(SymbolFault) + detail.size());
     const bool is_needed = graph_.walks[graph_.first_walk[object]].purpose.excuse.empty();
     faults_.push_back({SymbolFault::Kind::unresolved, object, symbol, is_needed && is_at_load, std::move(detail)});
   }
@@ -37,6 +40,7 @@ class BoundImports {
       const Link* link = link_named(graph_, object, need.library);
       if (need.is_weak || link == nullptr || link->target < 0) continue;
       const std::vector<std::string>& defined = objects_[link->target].binary->elf.version_definitions;
+      spend(4 * defined.size());
       if (defined.empty() || std::ranges::contains(defined, need.version)) continue;
       if (need.version != objects_[link->target].binary->soname)
         absent[{need.library, need.version}] = {link->target, false};
@@ -84,32 +88,35 @@ class BoundImports {
   }
 
   // A forwarder is "DLL.name" or "DLL.#ordinal". One to a DLL that is not at hand is trusted.
-  bool forwarder_holds(int object, std::string_view forwarder, std::set<int>& seen) {
+  bool forwarder_holds(int object, std::string_view forwarder, std::set<int>& seen, uint64_t depth) {
     const size_t dot = forwarder.rfind('.');
     if (dot == std::string_view::npos) return true;
     const Installation& installation = *graph_.installation;
     const std::string_view dll = forwarder.substr(0, dot);
     for (const Node* file : installation.layout.named(text("{}{}", dll, dll.contains('.') ? "" : ".dll"))) {
+      spend(10);
       const int target = installation.loaders.slice_for(file, objects_[object]);
-      if (target >= 0) return target == object || may_export(target, std::string(forwarder.substr(dot + 1)), seen);
+      if (target >= 0)
+        return target == object || may_export(target, std::string(forwarder.substr(dot + 1)), seen, depth);
     }
     return true;
   }
 
   // True also where the answer lies in a library that is not at hand.
-  bool may_export(int object, const std::string& name, std::set<int>& seen) {
-    constexpr size_t most_hops = 256;
+  bool may_export(int object, const std::string& name, std::set<int>& seen, uint64_t depth = 0) {
+    spend(10);
     if (!seen.insert(object).second) return false;
-    if (seen.size() > most_hops) return true;
+    spend(80 + name.size() / 8 + graph_.links[object].size());
+    enforce(Limit::nesting, depth, "the length of a chain of re-exports");
     const Binary& binary = *objects_[object].binary;
     const Exports& exports = exports_of(object);
     if (const auto found = exports.find(name); found != exports.end()) {
-      return binary.format != BinaryFormat::pe || forwarder_holds(object, found->second->library, seen);
+      return binary.format != BinaryFormat::pe || forwarder_holds(object, found->second->library, seen, depth + 1);
     }
     for (size_t i = 0; i < graph_.links[object].size(); ++i) {
       if (binary.libraries[i].kind != LibraryKind::reexport) continue;
       const int target = graph_.links[object][i].target;
-      if (target < 0 || may_export(target, name, seen)) return true;
+      if (target < 0 || may_export(target, name, seen, depth + 1)) return true;
     }
     return false;
   }
@@ -126,6 +133,7 @@ class BoundImports {
 const Link* link_named(const LoadGraph& graph, int object, std::string_view library) {
   const std::vector<Library>& libraries = graph.installation->objects()[object].binary->libraries;
   const auto found = std::ranges::find(libraries, library, &Library::name);
+  spend(4 * (found - libraries.begin()));
   return found == libraries.end() ? nullptr : &graph.links[object][found - libraries.begin()];
 }
 

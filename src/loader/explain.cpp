@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <set>
 
+#include "base/effort.h"
 #include "base/text.h"
 
 namespace wheelgate {
 namespace {
 
-// Real packages stay far below both. They keep the report on a made-up one linear in its size.
+// Real packages stay far below both. They shorten the explanation, and never the search.
 constexpr size_t longest_chain = 16;
 constexpr size_t most_places = 64;
 
@@ -62,9 +63,7 @@ const Object* uninherited_runpath(const Layout& layout, const Loaders& loaders, 
   return nullptr;
 }
 
-}  // namespace
-
-std::vector<std::string> describe_search(const Layout& layout, const Loaders& loaders, const Process& process,
+std::vector<std::string> lines_of_search(const Layout& layout, const Loaders& loaders, const Process& process,
                                          const Process::Miss& miss) {
   const Object& requester = loaders.objects()[process.loaded[miss.loaded].object];
   const std::string& name = requester.binary->libraries[miss.need].name;
@@ -72,6 +71,7 @@ std::vector<std::string> describe_search(const Layout& layout, const Loaders& lo
   if (miss.loaded > 0) lines.push_back(describe_chain(loaders, process, miss.loaded));
   std::set<std::pair<const Node*, std::string>> seen;
   loaders.each_attempt(process, miss.loaded, name, [&](const Attempt& attempt) {
+    spend(30 + attempt.place->written.size());
     const Node* folder = attempt.place->lookup.node;
     if (!seen.emplace(folder, folder != nullptr ? "" : attempt.place->written).second) return false;
     lines.push_back(seen.size() > most_places ? "searched: further places" : describe_attempt(layout, attempt));
@@ -92,6 +92,16 @@ std::vector<std::string> describe_search(const Layout& layout, const Loaders& lo
     lines.push_back(text("the RUNPATH of {} leads to it, but is not inherited: give {} one of its own",
                          owner->node->name, requester.node->name));
   }
+  return lines;
+}
+
+}  // namespace
+
+std::vector<std::string> describe_search(const Layout& layout, const Loaders& loaders, const Process& process,
+                                         const Process::Miss& miss) {
+  std::vector<std::string> lines = lines_of_search(layout, loaders, process, miss);
+  // The search, its link and its finding each hold a copy.
+  for (const std::string& line : lines) spend_on_bytes(3 * (sizeof(line) + line.size()));
   return lines;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/effort.h"
 #include "base/text.h"
 #include "loader/near_miss.h"
 #include "loader/symbols.h"
@@ -67,6 +68,7 @@ class FlatImports {
     if (link == nullptr || link->target < 0) return false;
     const Binary& provider = *objects_[link->target].binary;
     const std::vector<std::string>& defined = provider.elf.version_definitions;
+    spend(4 * defined.size());
     return defined.empty() || provider.soname == symbol.version || std::ranges::contains(defined, symbol.version);
   }
 
@@ -112,9 +114,15 @@ class FlatImports {
     return objects_[importer].loader == Loader::glibc && !defined.empty() && symbol.version == defined.front();
   }
 
+  const std::vector<Definition>& definitions_of(const Symbol& import) const {
+    spend(30 + import.name.size() / 8);
+    return definitions_.at(import.name);
+  }
+
   // The first object that defines it and that `admits`, or -1.
   int definer(int importer, const Symbol& import, const auto& admits) const {
-    for (const Definition& definition : definitions_.at(import.name)) {
+    for (const Definition& definition : definitions_of(import)) {
+      spend(8);
       if (admits(definition.object) && satisfies(definition, importer, import)) return definition.object;
     }
     return -1;
@@ -127,15 +135,18 @@ class FlatImports {
   // An object, and all that it links.
   Scope scope_from(int first, bool is_direct_only = false) const {
     Scope scope{{first}, std::vector<bool>(objects_.size())};
+    spend(objects_.size() / 256);
     scope.holds[first] = true;
     for (size_t i = 0; i < (is_direct_only ? 1 : scope.objects.size()); ++i) {
       const int object = scope.objects[i];
+      spend(10 + 5 * graph_.links[object].size());
       for (size_t need = 0; need < graph_.links[object].size(); ++need) {
         const Link& link = graph_.links[object][need];
         if (link.target >= 0) {
           if (!scope.holds[link.target]) scope.objects.push_back(link.target);
           scope.holds[link.target] = true;
         } else if (link.resolution == Resolution::system || link.resolution == Resolution::driver) {
+          spend(20);
           scope.system_libraries.insert(objects_[object].binary->libraries[need].name);
         } else {
           (link.resolution == Resolution::missing ? scope.has_missing : scope.has_dependency) = true;
@@ -161,6 +172,7 @@ class FlatImports {
     const Binary& binary = *objects_[importer].binary;
     const bool ignores_libsystem = binary.format == BinaryFormat::macho && !binary.macho.is_flat_namespace;
     for (const std::string_view library : scope.system_libraries) {
+      spend(50);
       if (ignores_libsystem && library.contains("/libSystem.")) continue;
       const NameSet* symbols = symbols_of(library);
       if (symbols != nullptr ? symbols->contains(import.name) : !import.name.starts_with("_Z")) return library;
@@ -179,12 +191,11 @@ class FlatImports {
 
   // The near miss that tells the most, with the name of its library.
   std::optional<NearMiss> near_miss(const Scope& scope, const Symbol& import) {
-    constexpr size_t most_libraries = 32;
     std::optional<NearMiss> best;
-    for (size_t i = 1; i < std::min(scope.objects.size(), most_libraries); ++i) {
+    for (size_t i = 1; i < scope.objects.size() && !(best && best->is_abi_mix); ++i) {
       const Object& provider = objects_[scope.objects[i]];
       const std::optional<NearMiss> miss = near_misses_.find(import.name, *provider.binary);
-      if (!miss || (best && (best->is_abi_mix || !miss->is_abi_mix))) continue;
+      if (!miss || (best && !miss->is_abi_mix)) continue;
       best = {miss->is_abi_mix, text("{} {}", provider.path(), miss->explanation)};
     }
     return best;
@@ -202,6 +213,7 @@ class FlatImports {
         const bool may_be_abi_mix = !scope.has_missing && symbol->name.starts_with("_Z") && symbol->name.contains('S');
         if (!may_be_abi_mix || !near_miss(scope, *symbol).value_or(NearMiss()).is_abi_mix) continue;
       }
+      spend_on_bytes(sizeof(Stray) + sizeof(SymbolFault));
       strays_[object].push_back({symbol});
     }
   }
@@ -215,10 +227,12 @@ class FlatImports {
       // A plug-in's process also holds its host, which no walk shows.
       if (number != graph_.first_walk[object] && !walk.purpose.excuse.empty()) continue;
       if (!scope) scope = scope_from(walk.objects.front());
+      spend(2 * found->second.size());
       for (Stray& stray : found->second) {
         if (stray.failed_walk >= 0) continue;
         const int supplier = definer_in(*scope, object, *stray.symbol);
         if (supplier >= 0 && (objects_[supplier].is_program() || !stray.supplier.empty())) continue;
+        if (supplier >= 0) spend_on_bytes(objects_[supplier].path().size());
         stray.supplier =
             supplier >= 0 ? objects_[supplier].path() : std::string(system_definer(*scope, object, *stray.symbol));
         const bool may_be_elsewhere = object != walk.objects.front() && (scope->has_dependency || scope->has_missing);
@@ -230,6 +244,7 @@ class FlatImports {
   void report_underlinked(int object, const Symbol& symbol, const std::string& supplier) {
     // A system's own libraries are not the business of whoever builds an image on it.
     if (!installation_.is_own(object) || (installation_.layout.is_image() && !graph_.is_resident[object])) return;
+    spend_on_bytes(supplier.size());
     faults_.push_back({SymbolFault::Kind::underlinked, object, symbol, false,
                        text("comes from {}, which it does not link", supplier)});
   }
@@ -263,6 +278,7 @@ class FlatImports {
     std::string detail = miss ? miss->explanation : "is defined by nothing that is loaded with it";
     if (is_versioned(object, symbol)) detail = text("is not in version {} of {}", symbol.version, symbol.library);
     if (elsewhere >= 0) detail = text("is only in {}, which is not loaded with it", objects_[elsewhere].path());
+    spend_on_bytes(detail.size());
     faults_.push_back(
         {SymbolFault::Kind::unresolved, object, symbol, is_certain && walk.purpose.excuse.empty(), std::move(detail)});
   }

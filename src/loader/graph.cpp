@@ -5,7 +5,9 @@
 #include <tuple>
 #include <utility>
 
+#include "base/effort.h"
 #include "base/text.h"
+#include "loader/admission.h"
 #include "loader/explain.h"
 #include "loader/judge.h"
 #include "loader/surroundings.h"
@@ -141,7 +143,7 @@ class Builder {
     }
     if (!installation_.is_own(entry)) return;
     int blamed = miss.loaded;
-    while (!installation_.is_own(process.loaded[blamed].object)) blamed = process.loaded[blamed].parent;
+    for (; !installation_.is_own(process.loaded[blamed].object); blamed = process.loaded[blamed].parent) spend(5);
     failures_.push_back({index, miss.need, entry, process.loaded[blamed].object, installation_.purposes[entry].excuse,
                          describe_search(installation_.layout, installation_.loaders, process, miss),
                          open_places(process, miss, name)});
@@ -155,9 +157,10 @@ class Builder {
     installation_.loaders.each_attempt(process, miss.loaded, name, [&](const Attempt& attempt) {
       const Lookup::Fault fault = attempt.place->lookup.fault;
       if (fault == Lookup::Fault::absent || (fault == Lookup::Fault::none && installation_.platform.is_conda)) {
+        spend_on_bytes(sizeof(std::string) + attempt.place->written.size());
         places.push_back(attempt.place->written);
       }
-      return places.size() > 64;
+      return false;
     });
     return places;
   }
@@ -253,7 +256,11 @@ Installation::Installation(const Package& package, std::span<const Package> othe
       hints(read_python_hints(layout, packages_that_come(*this), library_folders(layout))),
       loaders(layout, surroundings_of(layout, packages, platform, hints)),
       purposes(purposes_of(loaders.objects(), layout, package, hints)),
-      providers(table, platform, requisites, layout.is_image()) {}
+      providers(table, platform, requisites, layout.is_image()) {
+  for (const Package* other : std::span(packages).subspan(1)) {
+    if (const std::optional<std::string> refusal = refusing_requirement(package, *other)) refusals[other] = *refusal;
+  }
+}
 
 const Requisite* Installation::requisite_for(const Package& package) const {
   const auto found = requisites.find(normalize_name(package.name));

@@ -31,7 +31,8 @@ struct Link {
   std::string provider;  // the package, where it is another one
   // A dependency that is not at hand may provide it; nothing says that one does.
   bool is_unjudged = false;
-  std::optional<LinkFault> fault;
+  std::shared_ptr<const LinkFault> fault;
+  const Node* unread = nullptr;  // a file that may be the library, and that could not be read
 };
 
 // One fresh process, and the binary that it starts from.
@@ -53,6 +54,9 @@ struct Installation {
   Loaders loaders;
   std::vector<Purpose> purposes;  // by object
   Providers providers;
+
+  // By package at hand: the audited one's requirement that rules out its version, if one does.
+  std::map<const Package*, std::string> refusals;
 
   const std::vector<Object>& objects() const { return loaders.objects(); }
   bool is_own(int object) const { return objects()[object].node->package == &audited; }

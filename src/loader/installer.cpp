@@ -34,12 +34,6 @@ bool is_same_kind(const Platform& own, const Platform& other) {
   return has_same_libc && std::ranges::contains(other.machines, own.machines.front());
 }
 
-// As the table of systems names it.
-std::string family_of(const Platform& platform) {
-  const std::string family = platform.tag.substr(0, platform.tag.find('_'));
-  return is_digit(family.back()) ? family : family + "_x_y";
-}
-
 }  // namespace
 
 std::string Installer::place() const {
@@ -74,7 +68,7 @@ std::optional<std::string> Installer::refuses_platform(const WheelName& wheel) c
     if (system == nullptr || other.libc == Libc::unstated) return std::nullopt;
     if (compare_naturally(other.floor, system->libc_version) > 0) {
       reason = text("{} needs more than {} {}", other.tag, system->libc, system->libc_version);
-    } else if (has_stock_pip && !std::ranges::contains(system->pip_tags, family_of(other))) {
+    } else if (has_stock_pip && !std::ranges::contains(system->pip_tags, tag_family(other))) {
       reason = text("pip {} does not know the tag {}", system->pip, other.tag);
     } else {
       return std::nullopt;

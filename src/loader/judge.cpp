@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/effort.h"
 #include "base/text.h"
-#include "loader/admission.h"
 
 namespace wheelgate {
 namespace {
@@ -33,6 +33,7 @@ bool is_another_pythons_dll(const Package& package, std::string_view dll) {
 
 // Whether a word of the project's name, such as "qt6" of pyqt6-qt6, is in `subject`.
 bool is_named_after(std::string_view subject, const std::string& project) {
+  spend(100 + subject.size() * (1 + project.size() / 4) + project.size());
   const std::string haystack = lower(subject);
   return std::ranges::any_of(split(project, '-'), [&](std::string_view word) {
     if (word.starts_with("lib")) word.remove_prefix(3);
@@ -44,6 +45,7 @@ bool is_named_after(std::string_view subject, const std::string& project) {
 bool has_possible_provider(const Installation& installation, const FailedSearch& search, std::string_view name) {
   const bool is_known_elsewhere = !installation.providers.known_providers(name).empty();
   for (const std::string& project : installation.providers.unknown_requisites()) {
+    spend(50);
     const Requisite& requisite = installation.requisites.at(project);
     if (installation.platform.is_conda) {
       if (!search.open_places.empty() && (requisite.is_direct || !installation.is_own(search.requester))) return true;
@@ -61,10 +63,12 @@ bool has_possible_provider(const Installation& installation, const FailedSearch&
 // Whether the file also needs a library that only an extra seems to bring, and so is not for every user.
 bool belongs_to_an_extra(const Installation& installation, const Object& requester) {
   for (size_t need = 0; need < requester.needs.size(); ++need) {
+    spend(5);
     const std::string& name = requester.binary->libraries[need].name;
     if (requester.targets[need] >= 0 || provided_link(installation, name, requester.loader)) continue;
     if (!installation.providers.known_providers(name).empty()) continue;
     const auto brings_it = [&](const std::string& project) {
+      spend(50);
       return installation.requisites.at(project).is_extra && is_named_after(base_name(name), project);
     };
     if (std::ranges::any_of(installation.providers.unknown_requisites(), brings_it)) return true;
@@ -89,16 +93,22 @@ const Node* unreadable_copy(const Installation& installation, std::string_view n
   const bool lacks_packages = installation.platform.is_conda && !installation.providers.unknown_requisites().empty();
   for (const Node* entry : installation.layout.named(base_name(name))) {
     const Lookup file = installation.layout.find(entry->parent, entry->name);
-    if (file.node != nullptr && file.node->member != nullptr && file.node->member->problem) return entry;
+    if (file.node != nullptr && file.node->member != nullptr && file.node->member->problem) return file.node;
     if (file.fault == Lookup::Fault::outside && is_environment) return entry;
     if (file.fault == Lookup::Fault::absent && lacks_packages) return entry;
   }
   return nullptr;
 }
 
+std::shared_ptr<const LinkFault> fault(bool is_fatal, int blamed, std::string detail,
+                                       std::vector<std::string> notes = {}) {
+  spend_on_bytes(sizeof(LinkFault) + detail.size());
+  return std::make_shared<const LinkFault>(is_fatal, blamed, std::move(detail), std::move(notes));
+}
+
 Link with_fault(Link link, FailedSearch search, std::string detail, std::string_view excuse) {
   if (!excuse.empty()) search.notes.push_back(text("a warning, since {}", excuse));
-  link.fault = {excuse.empty(), search.blamed, std::move(detail), std::move(search.notes)};
+  link.fault = fault(excuse.empty(), search.blamed, std::move(detail), std::move(search.notes));
   return link;
 }
 
@@ -157,6 +167,7 @@ Link found_link(const Installation& installation, int requester, int target, con
   const Package& owner =
       *(entry.package == &installation.audited ? installation.objects()[target].node : &entry)->package;
   if (&owner == &installation.audited) return {Resolution::package, target};
+  spend(200);
   Link link{Resolution::alongside, target, owner.name.empty() ? owner.file : owner.name};
   if (!installation.is_own(requester)) return link;
   const Requisite* requisite = installation.requisite_for(owner);
@@ -164,17 +175,16 @@ Link found_link(const Installation& installation, int requester, int target, con
   if (!installation.comes_along(owner)) {
     if (installation.providers.declared_provider(entry.name) != nullptr) return link;
     const bool may_come = installation.platform.is_conda && !unknown.empty();
-    link.fault = {is_needed && !may_come, requester, text("comes with {}, which is not required", owner.name)};
+    link.fault = fault(is_needed && !may_come, requester, text("comes with {}, which is not required", owner.name));
   } else if (requisite != nullptr && requisite->is_extra && is_needed) {
-    link.fault = {false, requester, text("comes with {}, which only an extra requires", owner.name)};
+    link.fault = fault(false, requester, text("comes with {}, which only an extra requires", owner.name));
   } else if (requisite != nullptr && !requisite->is_direct &&
              !installation.providers.brings(requisite->through, owner.name)) {
-    link.fault = {false, requester, text("comes with {}, which only {} requires", owner.name, requisite->through)};
-  } else if (const std::optional<std::string> refusal = refusing_requirement(installation.audited, owner)) {
-    link.fault = {false,
-                  requester,
-                  text("was only found in {} {}, which {} rules out", owner.name, owner.version, *refusal),
-                  {"give --with a version that users will get"}};
+    link.fault = fault(false, requester, text("comes with {}, which only {} requires", owner.name, requisite->through));
+  } else if (const auto refusal = installation.refusals.find(&owner); refusal != installation.refusals.end()) {
+    link.fault = fault(false, requester,
+                       text("was only found in {} {}, which {} rules out", owner.name, owner.version, refusal->second),
+                       {"give --with a version that users will get"});
   }
   return link;
 }
@@ -193,7 +203,7 @@ Link judge_failure(const Installation& installation, FailedSearch search, const 
   if (const Requisites::value_type* provider = installation.providers.declared_provider(library.name)) {
     Link link{Resolution::dependency, -1, provider->first};
     if (!provider->second.is_extra || !search.excuse.empty()) return link;
-    link.fault = {false, search.blamed, text("comes with {}, which only an extra requires", provider->first)};
+    link.fault = fault(false, search.blamed, text("comes with {}, which only an extra requires", provider->first));
     return link;
   }
   if (library.kind == LibraryKind::weak) return {};
@@ -201,7 +211,8 @@ Link judge_failure(const Installation& installation, FailedSearch search, const 
   if (copy >= 0 && library.kind == LibraryKind::delay) return {Resolution::package, copy};
   if (copy >= 0) return misplaced(installation, std::move(search), copy);
   if (const Node* file = unreadable_copy(installation, library.name)) {
-    return {.resolution = Resolution::package, .is_unjudged = !file->member->problem && installation.platform.is_conda};
+    if (file->member->problem) return {.resolution = Resolution::package, .unread = file};
+    return {.resolution = Resolution::package, .is_unjudged = installation.platform.is_conda};
   }
   if (has_possible_provider(installation, search, library.name)) {
     return {.resolution = Resolution::dependency, .is_unjudged = true};

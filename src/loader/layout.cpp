@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/effort.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace wheelgate {
@@ -29,10 +31,21 @@ std::string site_folder(std::span<const Package* const> packages, bool is_window
   return "lib/python3/site-packages/";
 }
 
+// Empty at the end of the path.
+std::string_view take_part(std::string_view& path) {
+  while (!path.empty()) {
+    const std::string_view part = path.substr(0, path.find('/'));
+    path.remove_prefix(std::min(part.size() + 1, path.size()));
+    if (!part.empty() && part != ".") return part;
+  }
+  return {};
+}
+
 }  // namespace
 
 bool Node::is_within(const Node* folder) const {
   for (const Node* node = this; node != nullptr; node = node->parent) {
+    spend(2);
     if (node == folder) return true;
   }
   return false;
@@ -44,6 +57,18 @@ bool is_installed(const Package& package) {
 
 bool has_install_location(const Package& package) {
   return package.format == PackageFormat::wheel || package.format == PackageFormat::conda || is_installed(package);
+}
+
+std::map<std::string_view, std::string_view> prefix_placeholders(const Package& package) {
+  std::map<std::string_view, std::string_view> placeholders;
+  if (!package.conda || !package.conda->paths.is(Tree::Kind::list)) return placeholders;
+  for (const Tree& entry : package.conda->paths.items()) {
+    if (!entry.is(Tree::Kind::table) || !entry["_path"].is(Tree::Kind::string)) continue;
+    const Tree& placeholder = entry["prefix_placeholder"];
+    if (!placeholder.is(Tree::Kind::string) || placeholder.string().empty()) continue;
+    placeholders[entry["_path"].string()] = placeholder.string();
+  }
+  return placeholders;
 }
 
 Layout::Layout(std::span<const Package* const> packages, bool is_windows, bool ignores_case)
@@ -59,12 +84,8 @@ Layout::Layout(std::span<const Package* const> packages, bool is_windows, bool i
 void Layout::install(const Package& package, bool is_first) {
   is_image_ |= package.format == PackageFormat::image;
   if (package.format == PackageFormat::environment) prefixes_.push_back("/" + package.file);
-  if (package.conda && package.conda->paths.is(Tree::Kind::list)) {
-    for (const Tree& entry : package.conda->paths.items()) {
-      if (!entry.is(Tree::Kind::table) || !entry["prefix_placeholder"].is(Tree::Kind::string)) continue;
-      prefixes_.push_back(entry["prefix_placeholder"].string());
-      break;
-    }
+  if (const auto placeholders = prefix_placeholders(package); !placeholders.empty()) {
+    prefixes_.emplace_back(placeholders.begin()->second);
   }
   const std::string mount = is_first || has_install_location(package) ? "" : package.file + "/";
   for (const Member& member : package.members) {
@@ -96,11 +117,14 @@ std::string Layout::installed_path(const Package& package, const Member& member)
 // Null for a path that no installer would write to.
 Node* Layout::make(std::string_view path) {
   Node* node = &nodes_.front();
-  for (const std::string_view part : split(path, '/')) {
-    if (part.empty() || part == ".") continue;
+  for (std::string_view part = take_part(path); !part.empty(); part = take_part(path)) {
     if (part == "..") return nullptr;
+    spend(20);
     Node*& child = node->children[key(part)];
-    if (child == nullptr) child = &nodes_.emplace_back(Node{.name = std::string(part), .parent = node});
+    if (child == nullptr) {
+      if (!path.empty()) enforce(Limit::members, ++folder_count_, "the number of folders");
+      child = &nodes_.emplace_back(Node{.name = std::string(part), .parent = node});
+    }
     node = child;
   }
   return node == root() ? nullptr : node;
@@ -109,6 +133,7 @@ Node* Layout::make(std::string_view path) {
 // An environment does not know where it lies, so its own name is looked for anywhere in the path.
 bool Layout::strip_prefix(std::string_view& path) const {
   for (const std::string& prefix : prefixes_) {
+    spend(path.size() * (1 + prefix.size() / 64));
     const size_t start = path.rfind(prefix);
     if (start == std::string_view::npos) continue;
     const std::string_view rest = path.substr(start + prefix.size());
@@ -121,13 +146,13 @@ bool Layout::strip_prefix(std::string_view& path) const {
 
 Lookup Layout::follow(const Node* folder, std::string_view path, int& links_left) const {
   using enum Lookup::Fault;
+  spend(30 + 4 * path.size());
   if (path.starts_with('/')) {
     if (!is_image_ && !strip_prefix(path)) return {outside};
     folder = root();
   }
   Lookup result{none, folder, folder};
-  for (const std::string_view part : split(path, '/')) {
-    if (part.empty() || part == ".") continue;
+  for (std::string_view part = take_part(path); !part.empty(); part = take_part(path)) {
     const Node* here = result.node;
     if (here->member != nullptr) return {absent};
     if (part == "..") {

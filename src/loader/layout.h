@@ -45,6 +45,9 @@ bool is_installed(const Package& package);
 // Whether installing it gives each file a known place beside other packages' files.
 bool has_install_location(const Package& package);
 
+// By path: the text that conda replaces with the environment's folder when it installs the file.
+std::map<std::string_view, std::string_view> prefix_placeholders(const Package& package);
+
 class Layout {
  public:
   // The first package wins where paths clash. The packages must outlive the layout.
@@ -83,6 +86,7 @@ class Layout {
   const Node* site_node_ = nullptr;
   std::vector<std::string> prefixes_;  // absolute paths that stand for the root
   std::deque<Node> nodes_;
+  uint64_t folder_count_ = 0;
   std::vector<const Node*> files_;
   std::vector<Clash> clashes_;
   std::unordered_map<std::string, std::vector<const Node*>> by_name_;

@@ -1,5 +1,11 @@
 #include "loader/near_miss.h"
 
+#include <algorithm>
+
+#include "base/demangle.h"
+#include "base/effort.h"
+#include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace wheelgate {
@@ -31,53 +37,91 @@ bool uses_cxx11_abi(std::string_view spelling) {
   return spelling.contains("__cxx11") || spelling.contains("[abi:cxx11]");
 }
 
-// Whether the two spellings are of one declaration, under two ABIs.
-bool differ_by_abi(std::string a, std::string b) {
-  for (std::string* spelling : {&a, &b}) {
-    for (const char* mark : {"__cxx11::", "[abi:cxx11]", "__1::", "__ndk1::", " "})
-      *spelling = replace_all(*spelling, mark, "");
-  }
-  return a == b;
+// What is the same in the spellings of one declaration under any ABI.
+std::string declaration_of(std::string spelling) {
+  spend(500 + 5 * spelling.size());
+  for (const char* mark : {"__cxx11::", "[abi:cxx11]", "__1::", "__ndk1::", " "})
+    spelling = replace_all(spelling, mark, "");
+  return spelling;
 }
+
+// A name that is too long to demangle stays as it is, and so resembles no other. Whether it binds does not depend on
+// that.
+std::string spelling_of(std::string_view raw) {
+  try {
+    // Steps bound the sum. A budget that other names had used up would hide this one.
+    DemanglingBudget budget;
+    std::string spelling = demangle(raw, budget);
+    spend(20 + (is_mangled(raw) ? 200 + 2 * spelling.size() : spelling.size()));
+    return spelling;
+  } catch (const Error&) {
+    spend(4 * value_of(Limit::demangled_length));
+    return std::string(raw);
+  }
+}
+
+size_t hash_of(const std::string& name) { return std::hash<std::string>()(name); }
 
 }  // namespace
 
-const NearMissFinder::Index& NearMissFinder::index_of(const Binary& provider) {
+NearMissFinder::Index& NearMissFinder::index_of(const Binary& provider) {
   const auto [found, is_new] = indexes_.try_emplace(&provider);
-  if (!is_new) return found->second;
+  Index& index = found->second;
+  if (!is_new) return index;
   for (const Symbol& symbol : provider.exports) {
-    std::string spelling = demangle_or_keep(symbol.name, budget_);
-    std::string name = qualified_name(spelling);
-    if (const std::string scope = scope_of(name); !found->second.contains(scope)) found->second.emplace(scope, "");
-    found->second.emplace(std::move(name), std::move(spelling));
+    const std::string name = qualified_name(spelling_of(symbol.name));
+    index.names.emplace_back(hash_of(name), &symbol);
+    if (provider.format == BinaryFormat::pe) index.scopes.push_back(hash_of(scope_of(name)));
+  }
+  std::ranges::sort(index.names);
+  std::ranges::sort(index.scopes);
+  return index;
+}
+
+const NearMissFinder::Overloads& NearMissFinder::overloads_of(const std::string& name, Index& index) {
+  static const Overloads none;
+  spend(100 + name.size() / 4);
+  const auto alike =
+      std::ranges::equal_range(index.names, hash_of(name), {}, [](const auto& entry) { return entry.first; });
+  if (alike.empty()) return none;
+  const auto [found, is_new] = index.overloads.try_emplace(name);
+  if (!is_new) return found->second;
+  for (const auto& [hash, symbol] : alike) {
+    const std::string spelling = spelling_of(symbol->name);
+    if (qualified_name(spelling) != name) continue;
+    spend_on_bytes(200 + 2 * spelling.size());
+    found->second.by_declaration.emplace(declaration_of(spelling), *found->second.spellings.insert(spelling).first);
   }
   return found->second;
 }
 
 std::optional<NearMiss> NearMissFinder::find(std::string_view wanted, const Binary& provider) {
-  const std::string spelling = demangle_or_keep(wanted, budget_);
-  const std::string name = qualified_name(spelling);
-  const Index& index = index_of(provider);
-  const std::string* closest = nullptr;
-  int overloads = 0;
-  for (auto [entry, end] = index.equal_range(name); entry != end && ++overloads < 1000; ++entry) {
-    const std::string& other = entry->second;
-    if (other == spelling) continue;
-    if (differ_by_abi(spelling, other)) {
-      const std::string cause = uses_libcxx(spelling) != uses_libcxx(other)
-                                    ? text("with {}", uses_libcxx(other) ? "libc++" : "libstdc++")
-                                    : text("with _GLIBCXX_USE_CXX11_ABI={}", uses_cxx11_abi(other) ? 1 : 0);
-      return NearMiss{true, text("has it for another C++ ABI: it was built {}", cause)};
-    }
-    if (closest == nullptr || other < *closest) closest = &other;
+  if (wanted != wanted_) {
+    wanted_ = wanted;
+    spelling_ = spelling_of(wanted);
+    name_ = qualified_name(spelling_);
   }
-  if (closest != nullptr) {
-    const bool differs_in_linkage = !is_mangled(wanted) || *closest == name;
+  Index& index = index_of(provider);
+  const Overloads& overloads = overloads_of(name_, index);
+  const std::string declaration = overloads.spellings.empty() ? "" : declaration_of(spelling_);
+  for (auto entry = overloads.by_declaration.lower_bound({declaration, ""});
+       entry != overloads.by_declaration.end() && entry->first == declaration; ++entry) {
+    const std::string_view other = entry->second;
+    if (other == spelling_) continue;
+    const std::string cause = uses_libcxx(spelling_) != uses_libcxx(other)
+                                  ? text("with {}", uses_libcxx(other) ? "libc++" : "libstdc++")
+                                  : text("with _GLIBCXX_USE_CXX11_ABI={}", uses_cxx11_abi(other) ? 1 : 0);
+    return NearMiss{true, text("has it for another C++ ABI: it was built {}", cause)};
+  }
+  const auto closest = std::ranges::find_if(overloads.spellings, [&](const auto& other) { return other != spelling_; });
+  if (closest != overloads.spellings.end()) {
+    const bool differs_in_linkage = !is_mangled(wanted) || *closest == name_;
     return NearMiss{false,
                     text("has {} instead{}", *closest, differs_in_linkage ? R"(: one side lacks extern "C")" : "")};
   }
-  const std::string scope = scope_of(name);
-  if (provider.format != BinaryFormat::pe || scope.empty() || index.contains(scope)) return std::nullopt;
+  const std::string scope = scope_of(name_);
+  if (provider.format != BinaryFormat::pe || scope.empty() || std::ranges::binary_search(index.scopes, hash_of(scope)))
+    return std::nullopt;
   return NearMiss{false,
                   text("exports nothing of {}: it may lack __declspec(dllexport)", scope.substr(0, scope.size() - 2))};
 }

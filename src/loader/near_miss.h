@@ -4,11 +4,11 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
-#include <unordered_map>
+#include <vector>
 
-#include "base/demangle.h"
 #include "model/binary.h"
 
 namespace wheelgate {
@@ -23,12 +23,25 @@ class NearMissFinder {
   std::optional<NearMiss> find(std::string_view wanted, const Binary& provider);
 
  private:
-  // Demangled exports by qualified name, and the empty string under the name of each class or namespace.
-  using Index = std::unordered_multimap<std::string, std::string>;
-  const Index& index_of(const Binary& provider);
+  // The exports of one qualified name, demangled.
+  struct Overloads {
+    std::set<std::string> spellings;
+    std::set<std::pair<std::string, std::string_view>> by_declaration;  // each after what it is under any ABI
+  };
+  // A library may have millions of exports, so only hashes of their names are kept.
+  struct Index {
+    std::vector<std::pair<size_t, const Symbol*>> names;  // sorted
+    std::vector<size_t> scopes;                           // sorted; of a DLL's classes and namespaces
+    std::map<std::string, Overloads> overloads;           // of the names that were asked for
+  };
+  Index& index_of(const Binary& provider);
+  static const Overloads& overloads_of(const std::string& name, Index& index);
 
   std::map<const Binary*, Index> indexes_;
-  DemanglingBudget budget_;
+  // The symbol last asked for, which is looked for in one library after the other.
+  std::string_view wanted_;
+  std::string spelling_;
+  std::string name_;
 };
 
 }  // namespace wheelgate

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/effort.h"
 #include "base/text.h"
 #include "loader/manylinux.h"
 
@@ -42,7 +43,10 @@ struct Search {
   const Object& object(int loaded) const { return objects[process.loaded[loaded].object]; }
 
   bool in(const std::vector<Place>& places, std::string_view source, const Object* owner = nullptr) const {
-    return std::ranges::any_of(places, [&](const Place& place) { return visit({&place, source, owner, file}); });
+    return std::ranges::any_of(places, [&](const Place& place) {
+      spend(5);
+      return visit({&place, source, owner, file});
+    });
   }
 
   bool in_paths_of(int loaded) const {
@@ -53,6 +57,7 @@ struct Search {
 
   bool up_the_chain(int loaded, bool with_runpaths) const {
     for (; loaded >= 0; loaded = process.loaded[loaded].parent) {
+      spend(5);
       if ((with_runpaths || !object(loaded).has_runpath) && in_paths_of(loaded)) return true;
     }
     return !object(0).is_program() && in(around.python_rpath, "RPATH of python");
@@ -105,6 +110,8 @@ int Loaders::number(const std::string& name, BinaryFormat format) {
 }
 
 void Loaders::add_object(const Node* node, const Binary& binary) {
+  // Each library also becomes a link of the graph.
+  spend_on_bytes(100 * binary.libraries.size());
   Object object{.node = node, .binary = &binary, .loader = loader_of(binary, surroundings_.libc)};
   object.has_runpath = std::ranges::any_of(binary.search_paths, &SearchPath::is_runpath);
   // Windows knows a loaded DLL by its file name, whatever its export directory says.
@@ -122,6 +129,7 @@ int Loaders::slice_for(const Node* file, const Object& requester) const {
   if (found == slices_.end()) return -1;
   const Binary& wanted = *requester.binary;
   for (const int index : found->second) {
+    spend(10);
     const Binary& slice = *objects_[index].binary;
     const bool fits = slice.machine == wanted.machine && slice.bits == wanted.bits;
     const bool adapts = slice.pe.is_hybrid || slice.pe.is_any_cpu || wanted.pe.is_hybrid;
@@ -196,11 +204,15 @@ void Loaders::append(Process& process, int index, int parent, const Node* entry)
   const Loader loader = parent < 0 ? object.loader : objects_[process.loaded.front().object].loader;
   // dyld resolves a link to the file before it takes the folder; the others take the folder of the link.
   const Node* origin = (loader == Loader::dyld ? object.node : entry)->parent;
-  const auto [places, is_new] = object.places.try_emplace(origin);
-  process.loaded.push_back({index, parent, origin, &places->second});
+  process.loaded.push_back({index, parent, origin});
+  const auto [places, is_new] =
+      object.places.try_emplace({origin, loader == Loader::dyld ? program_folder(process) : nullptr});
+  process.loaded.back().places = &places->second;
   if (loader != Loader::musl) learn(process, object.soname, index);
   if (!is_new) return;
 
+  spend_on_bytes(100);
+  for (const SearchPath& path : object.binary->search_paths) spend_on_bytes(sizeof(Place) + path.path.size());
   std::vector<SearchPath> paths = object.binary->search_paths;
   std::erase_if(paths, [&](const SearchPath& path) { return path.is_runpath != object.has_runpath; });
   if (loader == Loader::musl && std::ranges::any_of(paths, has_foreign_token)) return;
@@ -215,6 +227,7 @@ Process Loaders::load(int entry) {
   append(process, entry, -1, objects_[entry].node);
   for (int loaded = 0; loaded < std::ssize(process.loaded); ++loaded) {
     Object& object = objects_[process.loaded[loaded].object];
+    spend(60 + 4 * object.needs.size());
     for (int need = 0; need < std::ssize(object.needs); ++need) {
       const int name = object.needs[need];
       const Library& library = object.binary->libraries[need];

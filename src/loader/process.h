@@ -33,7 +33,8 @@ struct Object {
   // What each of them first resolved to, or -1, and the directory entry that led there.
   std::vector<int> targets;
   std::vector<const Node*> entries;
-  std::map<const Node*, std::vector<Place>> places;  // its search paths, by the value of $ORIGIN
+  // Its search paths, by the values of $ORIGIN and of dyld's @executable_path.
+  std::map<std::pair<const Node*, const Node*>, std::vector<Place>> places;
 
   const std::string& path() const { return node->member->path; }
   bool is_program() const { return binary->kind == BinaryKind::executable; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/effort.h"
 #include "base/text.h"
 #include "loader/manylinux.h"
 #include "model/name.h"
@@ -11,6 +12,7 @@ namespace {
 
 // What the table lists for a package, and for those that it is known to bring. False if it lists nothing.
 bool add_libraries_of(const std::string& package, const Tree& table, bool is_conda, NameSet& libraries) {
+  spend(20'000);
   const NameSet brought(table[is_conda ? "conda-brings" : "wheel-brings"][package]);
   bool is_known = false;
   for (const char* section : is_conda ? std::vector{"conda"} : std::vector{"wheel", "wheel-bundles"}) {
@@ -42,6 +44,7 @@ void NameSet::add(const Tree& words) {
 }
 
 bool NameSet::contains(std::string_view name) const {
+  spend((1 + globs_.size()) * (10 + name.size() / 16));
   return names_.contains(name) || find_match(globs_, name) != nullptr;
 }
 
@@ -51,7 +54,8 @@ Providers::Providers(TableSource table, Platform platform, const Requisites& req
       is_image_(is_image),
       drivers_(table_("libraries")["driver"]),
       preloaded_(table_("libraries")["preloaded"]),
-      python_(table_("system-libraries")["python"]) {
+      python_(table_("system-libraries")["python"]),
+      customary_(table_("system-libraries")["customary"]) {
   for (const Requisites::value_type& requisite : requisites) {
     if (requisite.second.package != nullptr) continue;
     NameSet libraries;
@@ -66,6 +70,7 @@ Providers::Providers(TableSource table, Platform platform, const Requisites& req
 
 // Tables give a library by its file name, in lower case for a DLL.
 bool Providers::holds(const NameSet& set, std::string_view name) {
+  spend(20 + name.size());
   return set.contains(base_name(name)) || set.contains(lower(base_name(name)));
 }
 
@@ -88,6 +93,12 @@ const NameSet& Providers::system_set(Loader loader) const {
   return set;
 }
 
+const std::set<std::string_view>& Providers::allowed_by(std::string_view libc, std::string_view version) const {
+  const auto [found, is_new] = allowed_.try_emplace({libc, version});
+  if (is_new) found->second = allowed_libraries(table_("manylinux"), libc, version);
+  return found->second;
+}
+
 bool Providers::is_system(std::string_view name, Loader loader) const {
   if (loader == Loader::windows) return system_set(loader).contains(lower(name)) || holds(python_, name);
   if (system_set(loader).contains(name)) return true;
@@ -96,12 +107,11 @@ bool Providers::is_system(std::string_view name, Loader loader) const {
   if (loader == Loader::dyld || platform_.os == Os::android) return false;
   if (is_glibc_loader(name) || is_musl_libc(name)) return true;
   const std::string_view libc = loader == Loader::musl ? "musl" : "glibc";
-  return !platform_.is_conda && allowed_libraries(table_("manylinux"), libc, platform_.floor).contains(name);
+  return !platform_.is_conda && allowed_by(libc, platform_.floor).contains(name);
 }
 
 bool Providers::is_customary(std::string_view name) const {
-  return !is_image_ && (holds(NameSet(table_("system-libraries")["customary"]), name) ||
-                        (platform_.is_conda && allowed_libraries(table_("manylinux"), "glibc", "").contains(name)));
+  return !is_image_ && (holds(customary_, name) || (platform_.is_conda && allowed_by("glibc", "").contains(name)));
 }
 
 const Requisites::value_type* Providers::declared_provider(std::string_view name) const {
@@ -111,6 +121,7 @@ const Requisites::value_type* Providers::declared_provider(std::string_view name
 
 bool Providers::brings(const std::string& package, const std::string& other) const {
   const Tree& table = table_("libraries")[platform_.is_conda ? "conda-brings" : "wheel-brings"];
+  spend(2000);
   return NameSet(table[normalize_name(package)]).contains(normalize_name(other));
 }
 

@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "base/pattern.h"
@@ -30,7 +31,7 @@ class NameSet {
   bool contains(std::string_view name) const;
 
  private:
-  std::set<std::string_view> names_;
+  std::unordered_set<std::string_view> names_;
   std::vector<Pattern> globs_;
 };
 
@@ -58,6 +59,7 @@ class Providers {
  private:
   static bool holds(const NameSet& set, std::string_view name);
   const NameSet& system_set(Loader loader) const;
+  const std::set<std::string_view>& allowed_by(std::string_view libc, std::string_view version) const;
 
   TableSource table_;
   Platform platform_;
@@ -65,9 +67,11 @@ class Providers {
   NameSet drivers_;
   NameSet preloaded_;
   NameSet python_;
+  NameSet customary_;
   std::vector<std::pair<const Requisites::value_type*, NameSet>> declared_;
   std::vector<std::string> unknown_;
   mutable std::map<Loader, NameSet> system_sets_;
+  mutable std::map<std::pair<std::string_view, std::string_view>, std::set<std::string_view>> allowed_;
   mutable std::vector<std::pair<std::string, NameSet>> catalogue_;
 };
 

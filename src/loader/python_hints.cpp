@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/effort.h"
 #include "base/search.h"
 #include "base/text.h"
 #include "loader/python_outline.h"
@@ -21,13 +22,23 @@ constexpr std::array needles = {Words(folder_calls), Words(opening_calls), Words
 constexpr std::array listing_calls = {"glob"sv, "iglob"sv, "listdir"sv, "iterdir"sv, "scandir"sv};
 constexpr std::array walking_calls = {"walk"sv, "rglob"sv};
 constexpr std::array self_references = {"__file__"sv, "__path__"sv};
+constexpr std::array other_names = {"environ"sv, "RTLD_GLOBAL"sv, "import_module"sv};
 
 // Other rules may have kept more texts, which must not change what these ones find.
 bool was_asked_for(const Node& file) {
-  if (!file.member->text || !file.name.ends_with(".py")) return false;
+  if (!file.name.ends_with(".py")) return false;
   const auto holds = [&](std::string_view needle) { return has_needle(*file.member->text, needle); };
   return (file.name == "__init__.py" && holds("import")) ||
          std::ranges::any_of(needles, [&](Words words) { return std::ranges::any_of(words, holds); });
+}
+
+bool is_telling(std::string_view name) {
+  constexpr size_t shortest = 4;
+  if (name.size() < shortest) return false;
+  const auto is_part = [&](std::string_view call) { return name.size() >= call.size() && name.contains(call); };
+  const auto is_among = [&](Words words) { return std::ranges::contains(words, name); };
+  return is_among(other_names) || is_among(listing_calls) || is_among(walking_calls) || is_among(self_references) ||
+         std::ranges::any_of(opening_calls, is_part) || std::ranges::any_of(folder_calls, is_part);
 }
 
 // Also finds LoadLibraryExW by "LoadLibrary".
@@ -47,13 +58,17 @@ std::vector<const Node*> spelled_folders(const Node& file, const PythonOutline& 
   std::set<std::string> words;
   for (const std::string_view literal : outline.literals) {
     const std::string path = lower(replace_all(literal, "\\", "/"));
-    for (const std::string_view part : split(path, '/')) words.emplace(part);
+    for (const std::string_view part : split(path, '/')) {
+      spend(50);
+      if (words.emplace(part).second) spend_on_bytes(32);
+    }
   }
   for (const std::string_view name : outline.imports) words.insert(lower(name));
   for (const std::string_view name : outline.guarded_imports) words.insert(lower(name));
   const bool walks = uses(outline, walking_calls) || words.contains("**");
   std::vector<const Node*> folders;
   for (const Node* candidate : candidates) {
+    spend(100);
     if (walks && candidate->is_within(file.parent)) {
       folders.push_back(candidate);
       continue;
@@ -76,7 +91,7 @@ void add_opened(const Node& file, const PythonOutline& outline, const std::vecto
     names_a_suffix |=
         stem.empty() && (literal.contains(".so") || literal.contains(".dll") || literal.contains(".dylib"));
     if (stem.empty()) continue;
-    hints.opened.insert(stem);
+    if (hints.opened.insert(stem).second) spend_on_bytes(100 + stem.size());
     if (is_top) hints.opened_on_import.insert(stem);
   }
   if (!names_a_suffix || !(uses(outline, listing_calls) || uses(outline, walking_calls))) return;
@@ -90,12 +105,14 @@ void add_imported_by_name(const PythonOutline& outline, PythonHints& hints) {
     const std::string_view dotted = literal.substr(0, literal.find_first_of("{%"));
     const std::string_view name = dotted.substr(dotted.rfind('.') + 1);
     if (literal.contains(' ')) continue;
+    spend_on_bytes(16);
     if (dotted == literal && dotted.contains('.')) hints.with_fallback.insert(name);
     if (dotted != literal && name.size() >= shortest_prefix) hints.name_prefixes.insert(name);
   }
 }
 
 void add_new(std::vector<const Node*>& folders, const std::vector<const Node*>& more) {
+  spend(folders.size() * more.size() / 4);
   for (const Node* folder : more) {
     if (!std::ranges::contains(folders, folder)) folders.push_back(folder);
   }
@@ -105,6 +122,7 @@ void add_new(std::vector<const Node*>& folders, const std::vector<const Node*>& 
 
 bool PythonHints::is_optional(std::string_view module) const {
   if (imported.contains(module)) return false;
+  spend(5 * name_prefixes.size());
   return with_fallback.contains(module) ||
          std::ranges::any_of(name_prefixes, [&](std::string_view prefix) { return module.starts_with(prefix); });
 }
@@ -122,8 +140,9 @@ PythonHints read_python_hints(const Layout& layout, const std::set<const Package
                               const std::vector<const Node*>& library_folders) {
   PythonHints hints;
   for (const Node* file : layout.files()) {
-    if (!packages.contains(file->package) || !was_asked_for(*file) || is_test_data(file->member->path)) continue;
-    const PythonOutline outline = outline_python(*file->member->text);
+    if (!file->member->text || !packages.contains(file->package)) continue;
+    if (is_test_data(file->member->path) || !was_asked_for(*file)) continue;
+    const PythonOutline outline = outline_python(*file->member->text, is_telling);
     if (calls(outline, folder_calls)) {
       add_new(hints.dll_folders, spelled_folders(*file, outline, library_folders));
       hints.adds_unknown_folders |= !uses(outline, self_references);

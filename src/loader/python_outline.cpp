@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/effort.h"
 #include "model/python_tokens.h"
 
 namespace wheelgate {
@@ -13,17 +14,25 @@ struct Statement {
   std::vector<std::string_view> names;
 };
 
-Statement read_statement(Cursor& cursor, PythonOutline& outline) {
-  Statement statement{cursor.take_while([](char c) { return c == ' ' || c == '\t'; }).size()};
+// Short lists are gone with their file, and cost only time.
+void append(std::vector<std::string_view>& list, std::string_view item) {
+  constexpr size_t short_list = 1 << 16;
+  spend(20);
+  if (list.size() > short_list) spend_on_bytes(2 * sizeof(item));
+  list.push_back(item);
+}
+
+void read_statement(Cursor& cursor, Statement& statement, PythonOutline& outline) {
+  statement.indent = cursor.take_while([](char c) { return c == ' ' || c == '\t'; }).size();
+  statement.names.clear();
   int brackets = 0;
   for (std::string_view token = take_python_token(cursor); !token.empty() && (token != "\n" || brackets > 0);
        token = take_python_token(cursor)) {
     brackets += bracket_step(token.front());
-    if (is_name_part(token.front())) statement.names.push_back(token);
+    if (is_name_part(token.front())) append(statement.names, token);
     const bool is_short_string = is_quote(token.front()) && token.size() > 2 && token[1] != token[0];
-    if (is_short_string) outline.literals.push_back(token.substr(1, token.size() - 2));
+    if (is_short_string) append(outline.literals, token.substr(1, token.size() - 2));
   }
-  return statement;
 }
 
 // Sorts imports into guarded ones and others, which is known only once their `try` statement has ended.
@@ -46,6 +55,7 @@ class ImportSorter {
     }
     if (!std::ranges::contains(statement.names, "import")) return;
     for (size_t i = 0; i < statement.names.size(); ++i) {
+      spend_on_bytes(32);
       if (i == 0 || statement.names[i - 1] != "as") keep(statement.names[i]);
     }
   }
@@ -76,6 +86,7 @@ class ImportSorter {
   static constexpr size_t deepest = 100;  // Python's own limit on indentation
 
   void keep(std::string_view name) {
+    spend(10 * open_.size());
     const auto guard = std::ranges::find(open_.rbegin(), open_.rend(), "try", &Try::clause);
     if (guard == open_.rend()) {
       outline_.imports.insert(name);
@@ -90,15 +101,18 @@ class ImportSorter {
 
 }  // namespace
 
-PythonOutline outline_python(std::string_view source) {
+PythonOutline outline_python(std::string_view source, bool (*is_wanted)(std::string_view name)) {
+  spend(3 * source.size());
   PythonOutline outline;
   ImportSorter sorter(outline);
   Cursor cursor{source};
   cursor.accept("\xEF\xBB\xBF");
-  while (!cursor.at_end()) {
-    const Statement statement = read_statement(cursor, outline);
+  for (Statement statement; !cursor.at_end();) {
+    read_statement(cursor, statement, outline);
     if (statement.names.empty()) continue;
-    outline.names.insert(statement.names.begin(), statement.names.end());
+    for (const std::string_view name : statement.names) {
+      if (is_wanted(name) && outline.names.insert(name).second) spend_on_bytes(48);
+    }
     sorter.add(statement);
   }
   sorter.close_from(0);

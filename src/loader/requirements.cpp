@@ -5,11 +5,13 @@
 #include <set>
 #include <tuple>
 
+#include "base/effort.h"
 #include "base/text.h"
 #include "loader/admission.h"
 #include "model/match_spec.h"
 #include "model/platform.h"
 #include "model/requirement.h"
+#include "model/tag.h"
 
 namespace wheelgate {
 namespace {
@@ -21,6 +23,7 @@ std::vector<Environment> environments_of(const Package& package) {
   std::vector<Environment> environments;
   for (const Platform& platform : parse_platforms(package.platforms)) {
     for (const std::string& python : package.pythons) {
+      spend_on_bytes(1000);
       environments.push_back(marker_environment(platform, is_one_python ? python : ""));
     }
   }
@@ -30,10 +33,16 @@ std::vector<Environment> environments_of(const Package& package) {
 
 // With no `extra`, any extra will do. What cannot be told counts as true.
 bool applies(const Requirement& requirement, std::vector<Environment> environments, const std::string* extra) {
+  spend(300 * environments.size());
   return !requirement.marker || std::ranges::all_of(environments, [&](Environment& environment) {
     if (extra != nullptr) environment["extra"] = *extra;
     return evaluate(*requirement.marker, environment).value_or(true);
   });
+}
+
+bool has_binaries(const Package& package) {
+  spend(package.members.size());
+  return std::ranges::any_of(package.members, [](const Member& member) { return !member.binaries.empty(); });
 }
 
 // A package that is installed with one of its extras, or with none ("").
@@ -138,6 +147,17 @@ Requisites requisites_of(const Package& package, std::span<const Package* const>
   return requisites;
 }
 
+bool may_apply(const Requirement& requirement, const std::vector<std::string>& pythons,
+               const std::vector<std::string>& abis, const std::vector<std::string>& platforms) {
+  if (!requirement.marker) return true;
+  spend(1000 * pythons.size() * abis.size() * platforms.size());
+  const std::vector<Tag> tags = expand_tags(pythons, abis, platforms);
+  return tags.empty() || std::ranges::any_of(tags, [&](const Tag& tag) {
+           const std::string python = tag.abi.starts_with("abi3") ? "cp3" : tag.python;
+           return evaluate(*requirement.marker, marker_environment(parse_platform(tag.platform), python)) != false;
+         });
+}
+
 std::vector<const Package*> installable_beside(const Package& package, std::span<const Package> candidates) {
   std::vector<const Package*> packages;
   for (const Package& other : candidates) {
@@ -148,10 +168,6 @@ std::vector<const Package*> installable_beside(const Package& package, std::span
   }
   keep_one_of_each(package, packages);
   return packages;
-}
-
-bool has_binaries(const Package& package) {
-  return std::ranges::any_of(package.members, [](const Member& member) { return !member.binaries.empty(); });
 }
 
 }  // namespace wheelgate

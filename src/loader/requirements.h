@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/package.h"
+#include "model/requirement.h"
 
 namespace wheelgate {
 
@@ -25,9 +26,11 @@ using Requisites = std::map<std::string, Requisite, std::less<>>;
 
 Requisites requisites_of(const Package& package, std::span<const Package* const> alongside);
 
+// Whether its marker may hold for some user of a wheel with those tags. With no tags, it may.
+bool may_apply(const Requirement& requirement, const std::vector<std::string>& pythons,
+               const std::vector<std::string>& abis, const std::vector<std::string>& platforms);
+
 // Those of `candidates` that could be installed beside `package`: other projects, for the same system and machine.
 std::vector<const Package*> installable_beside(const Package& package, std::span<const Package> candidates);
-
-bool has_binaries(const Package& package);
 
 }  // namespace wheelgate

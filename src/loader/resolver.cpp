@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace wheelgate {
 namespace {
 
-constexpr size_t deepest_chain = 200;
 constexpr size_t most_read_ahead = 16;
 
 using Files = std::vector<const IndexFile*>;
@@ -90,7 +90,7 @@ std::optional<Obstacle> Resolver::obstacle_to(const Demand& demand) {
   // A demand that is still being followed has no obstacle so far, which is what ends a cycle.
   const auto [answer, is_new] = known_.try_emplace(demand.text);
   if (!is_new) return answer->second;
-  if (++depth_ > deepest_chain) fail(ErrorKind::limit, "requirements are nested more than {} deep", deepest_chain);
+  enforce(Limit::nesting, ++depth_, "the length of a chain of requirements");
   answer->second = search(demand, project->second);
   --depth_;
   return answer->second;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "loader/modules.h"
 
 namespace wheelgate {
 namespace {
@@ -24,19 +25,6 @@ std::set<Kind> loadable_kinds(const std::vector<Object>& objects, const Package&
   return {std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first};
 }
 
-bool is_module(const Object& object) {
-  const std::string& name = object.node->name;
-  if (!name.ends_with(".so") && !lower(name).ends_with(".pyd")) return false;
-  if (name.contains(".cpython-") || name.contains(".pypy") || !name.ends_with(".so")) return true;
-  if (name.ends_with(".abi3.so") && !name.starts_with("lib")) return true;
-  const std::string_view stem = module_name(object);
-  return std::ranges::any_of(object.binary->exports, [&](const Symbol& symbol) {
-    if (!symbol.name.ends_with(stem)) return false;
-    const std::string_view prefix = symbol.name.substr(0, symbol.name.size() - stem.size());
-    return prefix == "PyInit_" || prefix == "PyModExport_" || prefix == "init";
-  });
-}
-
 // "MPI.mpich.cpython-312-darwin.so" has a part too many for an import. The package picks among such builds itself.
 bool is_variant(const Object& object) { return std::ranges::count(object.node->name, '.') > 2; }
 
@@ -53,7 +41,7 @@ Purpose purpose_of(const Object& object, const Layout& layout, const PythonHints
     const bool is_command = lies_in(object, layout, "bin sbin Scripts Library/bin usr/bin usr/sbin usr/local/bin");
     return {Role::program, is_command ? "" : "it is a program that is not installed as a command"};
   }
-  if (is_module(object)) {
+  if (is_extension_module(object.node->name, *object.binary)) {
     if (hints.is_optional(module_name(object))) return {Role::module, "it is imported on demand or with a fallback"};
     if (is_variant(object)) return {Role::module, "it is a variant that no plain import finds"};
     const bool is_stray = package.format == PackageFormat::image && object.node->member->site_path.empty();

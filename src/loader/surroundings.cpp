@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/effort.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace wheelgate {
@@ -14,6 +16,7 @@ constexpr std::string_view conda_path =
     "Library/usr/bin Library/bin Scripts bin";
 
 Place place_at(const Layout& layout, const Node* folder, std::string_view path) {
+  spend_on_bytes(sizeof(Place) + path.size());
   const Lookup lookup = layout.find(folder, path);
   return {path.starts_with('/') ? std::string(path) : text("{}/{}", layout.show(folder), path), lookup};
 }
@@ -28,9 +31,10 @@ std::string_view text_at(const Lookup& lookup) {
 }
 
 // Stands in for ld.so.cache, which ldconfig builds from the same files.
-void read_ld_so_conf(const Layout& layout, const Lookup& file, std::set<const Node*>& seen,
-                     std::vector<Place>& places) {
-  if (seen.size() > 1000 || !seen.insert(file.node).second) return;
+void read_ld_so_conf(const Layout& layout, const Lookup& file, std::set<const Node*>& seen, std::vector<Place>& places,
+                     uint64_t depth = 0) {
+  if (!seen.insert(file.node).second) return;
+  enforce(Limit::nesting, depth, "the depth of the includes of ld.so.conf");
   for (const std::string_view line : split_lines(text_at(file))) {
     const std::vector<std::string_view> words = split_words(line.substr(0, line.find('#')));
     if (words.empty()) continue;
@@ -41,9 +45,10 @@ void read_ld_so_conf(const Layout& layout, const Lookup& file, std::set<const No
       if (folder == nullptr) continue;
       const std::vector<std::string_view> ends = split(base_name(glob), '*');
       for (const auto& [name, child] : folder->children) {
+        spend(20);
         const bool matches =
             ends.size() == 1 ? name == ends[0] : name.starts_with(ends[0]) && name.ends_with(ends.back());
-        if (matches) read_ld_so_conf(layout, layout.find(folder, name), seen, places);
+        if (matches) read_ld_so_conf(layout, layout.find(folder, name), seen, places, depth + 1);
       }
     }
   }
@@ -138,6 +143,7 @@ Surroundings surroundings_of(const Layout& layout, std::span<const Package* cons
   for (const Node* file : layout.files()) {
     if (file->package == &audited || file->member->binaries.empty()) continue;
     if (has_install_location(audited) && has_install_location(*file->package)) continue;
+    spend(around.system_folders.size());
     const auto is_listed = [&](const Place& place) { return place.lookup.node == file->parent; };
     if (std::ranges::none_of(around.system_folders, is_listed)) add_places(around.system_folders, {file->parent});
   }

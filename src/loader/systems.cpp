@@ -39,14 +39,18 @@ std::vector<TargetSystem> target_systems(const Tree& table, std::span<const std:
   return systems;
 }
 
+std::string tag_family(const Platform& platform) {
+  const std::string family = platform.tag.substr(0, platform.tag.find('_'));
+  return is_digit(family.back()) ? family : family + "_x_y";
+}
+
 TagFit fit_of(const Platform& platform, const TargetSystem& system) {
   if (platform.os != Os::gnu_linux) return TagFit::refused;
   if (platform.libc == Libc::unstated) return TagFit::taken;
   if ((platform.libc == Libc::musl) != (system.libc == "musl")) return TagFit::refused;
   if (is_newer(platform.floor, system.libc_version)) return TagFit::refused;
-  std::string family = platform.tag.substr(0, platform.tag.find('_'));
-  if (!is_digit(family.back())) family += "_x_y";
-  const bool is_known = platform.is_conda || system.pip_tags.empty() || std::ranges::contains(system.pip_tags, family);
+  const bool is_known =
+      platform.is_conda || system.pip_tags.empty() || std::ranges::contains(system.pip_tags, tag_family(platform));
   return is_known ? TagFit::taken : TagFit::needs_newer_pip;
 }
 

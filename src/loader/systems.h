@@ -31,6 +31,9 @@ std::vector<TargetSystem> known_systems(const Tree& table);
 // Those that `targets` names. Other names, such as a GPU's, are left out.
 std::vector<TargetSystem> target_systems(const Tree& table, std::span<const std::string> targets);
 
+// As `pip_tags` names it: "manylinux2014", "manylinux_x_y".
+std::string tag_family(const Platform& platform);
+
 // Whether a system installs a wheel with some platform tag, worst first. The machine is not looked at.
 enum class TagFit { refused, needs_newer_pip, taken };
 TagFit fit_of(const Platform& platform, const TargetSystem& system);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/effort.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "model/cursor.h"
@@ -180,6 +181,7 @@ std::string to_string(const Marker& marker) {
 }
 
 std::optional<bool> evaluate(const Marker& marker, const Environment& environment) {
+  spend(300 + 100 * (marker.left.text.size() + marker.right.text.size()));
   if (marker.kind == Marker::Kind::comparison) return evaluate_comparison(marker, environment);
   const bool decisive = marker.kind == Marker::Kind::any;
   std::optional<bool> result = !decisive;

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/effort.h"
 #include "base/text.h"
 
 namespace wheelgate {
 
 std::vector<std::string> Headers::all(std::string_view name) const {
+  spend(10 * fields.size());
   const std::string wanted = lower(name);
   std::vector<std::string> values;
   for (const Field& field : fields) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/effort.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "model/cursor.h"
@@ -58,6 +59,7 @@ SpecifierSet take_specifiers(Cursor& cursor) {
 }  // namespace
 
 Requirement parse_requirement(std::string_view source) {
+  spend(2000 + 100 * source.size());
   Cursor cursor{source};
   Requirement requirement{.name = take_name(cursor, "a project's name"), .extras = take_extras(cursor)};
   if (cursor.accept("@")) {

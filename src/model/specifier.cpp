@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/effort.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -63,6 +64,7 @@ std::vector<Version> neighbours(const Version& version, size_t depth) {
 }  // namespace
 
 bool Specifier::contains(const Version& candidate) const {
+  spend(50 + 5 * (operand.size() + candidate.release.size()));
   if (relation == "===") return lower(operand) == to_string(candidate);
   const Version& bound = *version;
   if (bound.local.empty() && !candidate.local.empty()) return contains(candidate.without_local());
@@ -121,6 +123,7 @@ std::optional<Specifier> parse_specifier(std::string_view source) {
 }
 
 SpecifierSet parse_specifiers(std::string_view source) {
+  spend(100 * source.size());
   // `overlaps` takes time in the square of the length.
   enforce_terms(source, ",.", "the number of terms in a version specifier");
   SpecifierSet set;
