@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include <unordered_set>
 #include "base/limits.h"
 #include "base/text.h"
 #include "facts/fact.h"
@@ -76,10 +77,12 @@ std::optional<Fault> leaves_package(const std::string& path) {
 
 std::optional<Fault> unfit_for_windows(std::string_view name) {
   static const Pattern device(R"(re:(?i)^(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|$))");
-  if (const size_t at = name.find_first_of("<>:\"|?*"); at != std::string_view::npos) {
-    return Fault{"windows-name", text("Windows allows no '{}' in a name", name[at])};
+  for (const char c : name) {
+    if (c != '<' && c != '>' && c != ':' && c != '"' && c != '|' && c != '?' && c != '*') continue;
+    return Fault{"windows-name", text("Windows allows no '{}' in a name", c)};
   }
-  if (name.size() >= 3 && device.matches(name))
+  constexpr std::array<std::string_view, 6> starts{"con", "prn", "aux", "nul", "com", "lpt"};
+  if (std::ranges::contains(starts, lower(name.substr(0, 3))) && device.matches(name))
     return Fault{"windows-name", text("on Windows, {} names a device", name)};
   if (name != "." && (name.ends_with('.') || name.ends_with(' '))) {
     return Fault{"windows-name", text("Windows drops the last character of '{}'", name), false};
@@ -116,8 +119,8 @@ std::optional<Fault> misplaced_in_wheel(const Member& member) {
   return std::nullopt;
 }
 
-// Follows a link as the kernel would, through the package's other links. `work` is summed over all of them.
-std::optional<Fault> bad_link(const Package& package, const Member& link, uint64_t& work) {
+// Follows a link as the kernel would, through the package's other links.
+std::optional<Fault> bad_link(const Package& package, const Member& link) {
   constexpr int most_links = 40;
   // pip and uv refuse an sdist with such a link. Elsewhere the target may be meant.
   const bool is_sdist = package.format == PackageFormat::sdist;
@@ -126,9 +129,7 @@ std::optional<Fault> bad_link(const Package& package, const Member& link, uint64
   for (int followed = 0; !pending.empty();) {
     const std::string_view name = pending.back();
     pending.pop_back();
-    // A link that is two folders deep costs about a thousand.
-    work += 100 + place.size();
-    enforce(Limit::members, work / 1000, "the work of following the links");
+    spend(150 + place.size());
     if (name.empty() || name == ".") continue;
     const std::string next =
         name == ".." ? std::string(folder_name(place)) : text("{}{}{}", place, place.empty() ? "" : "/", name);
@@ -148,19 +149,28 @@ std::optional<Fault> bad_link(const Package& package, const Member& link, uint64
   return std::nullopt;
 }
 
-std::optional<Fault> bad_type(const Package& package, const Member& member, uint64_t& link_work) {
+// Null if no path leads through the member.
+const Member* first_child(const Package& package, const Member& member) {
+  // Those that start with its path follow it at once.
+  const std::span later(&member + 1, package.members.data() + package.members.size());
+  if (later.empty() || !later.front().path.starts_with(member.path)) return nullptr;
+  const std::string folder = member.path + '/';
+  const auto below = std::ranges::lower_bound(later, folder, {}, &Member::path);
+  return below != later.end() && below->path.starts_with(folder) ? &*below : nullptr;
+}
+
+std::optional<Fault> bad_type(const Package& package, const Member& member) {
   if (member.type == MemberType::directory) return std::nullopt;
   if (member.type == MemberType::special) {
     return Fault{"special-file", "it is a device, pipe or socket", !package.platforms.empty() || package.metadata};
   }
-  const std::string folder = member.path + '/';
-  const auto below = std::ranges::lower_bound(package.members, folder, {}, &Member::path);
-  const bool has_children = below != package.members.end() && below->path.starts_with(folder);
+  const Member* below = first_child(package, member);
+  const bool has_children = below != nullptr;
   if (member.type != MemberType::symlink) {
     if (has_children) return Fault{"file-and-folder", text("it is a file, and also the folder of {}", below->path)};
     return std::nullopt;
   }
-  std::optional<Fault> fault = bad_link(package, member, link_work);
+  std::optional<Fault> fault = bad_link(package, member);
   if (fault && has_children)
     return Fault{fault->code, text("{}, and {} is written through it", fault->detail, below->path)};
   return fault;
@@ -178,20 +188,35 @@ bool is_same_content(const Member& a, const Member& b) {
   return a.sha256 == b.sha256 && a.link_target == b.link_target;
 }
 
+std::string place_of(const Package& package, const Member& member) {
+  std::string place;
+  for (const std::string_view name : destination(package, member)) place.append(place.empty() ? "" : "/").append(name);
+  return place;
+}
+
+// No two members have one path, so two can only meet at a place that is not the path of one. Nobody has taken these
+// yet.
+std::unordered_map<std::string, const Member*> contested_places(const Package& package) {
+  std::unordered_map<std::string, const Member*> places;
+  for (const Member& member : package.members) {
+    if (std::string place = place_of(package, member); place != member.path) places.emplace(std::move(place), nullptr);
+  }
+  return places;
+}
+
 void unsafe_paths(const Context& context, Sink& sink) {
   const Package& package = context.package;
   const Claims claims = claims_of(package);
-  std::unordered_map<std::string, const Member*> taken;
-  uint64_t link_work = 0;
+  std::unordered_map<std::string, const Member*> taken = contested_places(package);
   for (const Member& member : package.members) {
     std::optional<Fault> fault = leaves_package(member.path);
     if (!fault && package.wheel) fault = misplaced_in_wheel(member);
-    if (!fault) fault = bad_type(package, member, link_work);
+    if (!fault) fault = bad_type(package, member);
     if (!fault) fault = unfit_for_systems(package, member.path, claims);
-    if (!fault && member.type != MemberType::directory) {
-      std::string place;
-      for (const std::string_view name : destination(package, member)) place.append("/").append(name);
-      const Member& first = *taken.emplace(std::move(place), &member).first->second;
+    const auto place = taken.empty() ? taken.end() : taken.find(place_of(package, member));
+    if (!fault && member.type != MemberType::directory && place != taken.end()) {
+      if (place->second == nullptr) place->second = &member;
+      const Member& first = *place->second;
       if (!is_same_content(first, member)) fault = {"same-destination", text("it is installed over {}", first.path)};
     }
     if (fault) add(sink, member.path, *fault);
@@ -227,13 +252,29 @@ struct Node {
   bool is_reported = false;
 };
 
+// Of two names that differ only in case, one has a capital. These are such names, folded.
+std::unordered_set<std::string> names_with_capitals(const Package& package) {
+  std::unordered_set<std::string> names;
+  for (const Member& member : package.members) {
+    if (fold_case(member.path) == member.path) continue;
+    for (const std::string_view name : destination(package, member)) {
+      std::string folded = fold_case(name);
+      if (folded != name && names.insert(std::move(folded)).second) spend_on_bytes(32);
+    }
+  }
+  return names;
+}
+
 void case_collisions(const Context& context, Sink& sink) {
   const Claims claims = claims_of(context.package);
   const bool folds = claims.windows || claims.apple;
   std::unordered_map<std::string, Node> nodes;
   uint64_t folders = 0;
+  const std::unordered_set<std::string> doubtful = names_with_capitals(context.package);
+  const auto is_doubtful = [&](std::string_view name) { return doubtful.contains(fold_case(name)); };
   for (const Member& member : context.package.members) {
     const std::vector<std::string_view> names = destination(context.package, member);
+    if (std::ranges::none_of(names, is_doubtful)) continue;
     size_t parent = 0;
     bool is_respelled = false;
     for (const std::string_view& name : names) {

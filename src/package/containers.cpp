@@ -2,12 +2,34 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "base/containment.h"
 #include "base/limits.h"
 #include "base/parallel.h"
 
 namespace wheelgate {
+namespace {
+
+// A member is large, so each is moved only once, when its place is known.
+void sort_by_path(std::vector<Member>& members) {
+  std::vector<std::pair<std::string_view, size_t>> order;
+  order.reserve(members.size());
+  for (const Member& member : members) order.emplace_back(member.path, order.size());
+  std::ranges::stable_sort(order, {}, [](const auto& entry) { return entry.first; });
+  for (size_t start = 0; start < order.size(); ++start) {
+    if (order[start].second == start) continue;
+    Member first = std::move(members[start]);
+    size_t at = start;
+    for (; order[at].second != start; at = std::exchange(order[at].second, at)) {
+      members[at] = std::move(members[order[at].second]);
+    }
+    members[at] = std::move(first);
+    order[at].second = at;
+  }
+}
+
+}  // namespace
 
 std::string member_path(std::string_view name) {
   while (name.starts_with("./")) name.remove_prefix(2);
@@ -24,7 +46,7 @@ std::string read_whole(Reader reader) {
 
 void settle_members(Package& package) {
   std::vector<Member>& members = package.members;
-  std::ranges::stable_sort(members, {}, &Member::path);
+  sort_by_path(members);
   size_t kept = 0;
   for (size_t i = 0; i < members.size(); ++i) {
     Member& member = members[i];
@@ -49,7 +71,11 @@ void settle_members(Package& package) {
 void scan_files(std::vector<Member>& members, Scanner& scanner, const std::function<Reader(size_t)>& open) {
   std::vector<size_t> order(members.size());
   std::ranges::iota(order, size_t{0});
-  std::ranges::stable_sort(order, std::greater<>(), [&](size_t index) { return members[index].size; });
+  // Largest first, so that no thread is left with a long one at the end. Small ones are read in the order of the file.
+  constexpr uint64_t small = 64 << 10;
+  const auto rest = std::ranges::stable_partition(order, [&](size_t index) { return members[index].size > small; });
+  std::ranges::stable_sort(order.begin(), rest.begin(), std::greater<>(),
+                           [&](size_t index) { return members[index].size; });
   parallel_for(order.size(), scanner.options().jobs, [&](size_t turn) {
     Member& member = members[order[turn]];
     try {

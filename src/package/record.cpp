@@ -2,7 +2,6 @@
 // its own signatures, and has no hash for itself.
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "base/hash.h"
 #include "base/limits.h"
@@ -86,7 +85,11 @@ std::vector<Claim> match_rows(Package& package, const Member& record) {
   const std::array signatures = {record.path + ".jws", record.path + ".p7s"};
   const auto is_signature = [&](const Member& member) { return std::ranges::contains(signatures, member.path); };
   std::vector<Claim> claims;
-  std::unordered_map<const Member*, std::string> hashes;
+  claims.reserve(package.members.size());
+  // By member: its first row, among the claims.
+  constexpr size_t unlisted = SIZE_MAX;
+  std::vector<size_t> first_rows(package.members.size(), unlisted);
+  const auto first_row = [&](const Member& member) -> size_t& { return first_rows[&member - package.members.data()]; };
   std::string_view rest = *record.text;
   if (rest.starts_with("\xEF\xBB\xBF")) {
     note(record.path, "malformed-row",
@@ -109,13 +112,18 @@ std::vector<Claim> match_rows(Package& package, const Member& record) {
       note(row[0], row[1].empty() ? "stale-row" : "missing-file", "RECORD lists it, but the wheel does not have it");
       continue;
     }
-    const auto [first, is_new] = hashes.emplace(member, row[1]);
-    if (first->second != row[1]) note(member->path, "conflicting-rows", "RECORD lists it twice, with different hashes");
-    const bool is_hashed = member->content != Content::none && member != &record && !is_signature(*member);
-    if (is_new && is_hashed) claims.push_back({member, row[1], row[2]});
+    if (size_t& first = first_row(*member); first == unlisted) {
+      first = claims.size();
+      claims.push_back({member, std::move(row[1]), std::move(row[2])});
+    } else if (claims[first].hash != row[1]) {
+      note(member->path, "conflicting-rows", "RECORD lists it twice, with different hashes");
+    }
   }
+  std::erase_if(claims, [&](const Claim& claim) {
+    return claim.member->content == Content::none || claim.member == &record || is_signature(*claim.member);
+  });
   for (const Member& member : package.members) {
-    if (hashes.contains(&member) || member.type == MemberType::directory || is_signature(member)) continue;
+    if (first_row(member) != unlisted || member.type == MemberType::directory || is_signature(member)) continue;
     note(member.path, &member == &record ? "record-unlisted" : "unlisted-file", "RECORD does not list it");
   }
   return claims;

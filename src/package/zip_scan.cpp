@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <iterator>
 #include <memory>
+#include <mutex>
 #include <unordered_map>
 
 #include <sys/stat.h>
@@ -94,8 +95,14 @@ Reopen scan_zip(const Source& source, Scanner& scanner, Package& package) {
     return member.path.empty() && member.type == MemberType::directory && !member.problem;
   });
 
-  return [&source, zip, by_path = index_by_path(*zip)](const std::string& path) {
-    return open_zip_entry(source, *by_path.at(path));
+  // Hardly any wheel has a hash other than SHA-256, for which a member is read again.
+  struct Index {
+    std::once_flag once;
+    std::unordered_map<std::string, const ZipEntry*> by_path;
+  };
+  return [&source, zip, index = std::make_shared<Index>()](const std::string& path) {
+    std::call_once(index->once, [&] { index->by_path = index_by_path(*zip); });
+    return open_zip_entry(source, *index->by_path.at(path));
   };
 }
 
