@@ -241,6 +241,20 @@ def test_dyld_inherits_rpaths_and_follows_reexports(tmp_path):
     assert finding["notes"][-1].endswith("the file there is for x86_64")
 
 
+def test_executable_path_is_that_of_each_program(tmp_path):
+    inner = link_library(tmp_path / "libinner.dylib", target=MACOS)
+    outer = link_library(tmp_path / "libouter.dylib", CALLER, MACOS, link=[inner, "-rpath", "@executable_path/../lib"])
+    code = compile_object(tmp_path / "main.o", "int main(void) { return 0; }", MACOS)
+    program = tmp_path / "program"
+    machine = ["-arch", "arm64", "-platform_version", "macos", "11", "11"]
+    rpaths = ["-rpath", "@loader_path/../shared", "-rpath", "@loader_path/../../shared"]
+    tool("ld64.lld", *machine, "-o", program, code, outer, *rpaths)
+    files = {"bin/first": program, "shared/libouter.dylib": outer, "lib/libinner.dylib": inner}
+    assert not audit(make_conda(tmp_path, files, subdir="osx-arm64")).failed
+    report = audit(make_conda(tmp_path, files | {"libexec/demo/second": program}, subdir="osx-arm64"))
+    assert report.values("unresolved-library") == ["@rpath/libinner.dylib"]
+
+
 def test_windows_imports_by_name_ordinal_and_forwarder(tmp_path):
     def dll(name, source, *link):
         return link_library(tmp_path / name, source, WINDOWS, language="c++", link=link)
