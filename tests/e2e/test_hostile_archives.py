@@ -128,11 +128,11 @@ def test_long_paths(tmp_path):
     assert_stops(write(tmp_path / "a.tar.zst", bomb), "--limit metadata-size=", "--limit", "metadata-size=4MiB")
 
 
-def test_folders_and_links_count_as_members(tmp_path):
-    deep = tar_bytes({f"{number}/{'a/' * 150}b": "" for number in range(10)})
+def test_folders_and_webs_of_links_are_bounded(tmp_path):
+    deep = tar_bytes({f"{number}/{'A/' * 150}b": "" for number in range(10)})
     assert_stops(write(tmp_path / "a.tar", deep), "--limit members=", "--limit", "members=1000")
     loops = tar_bytes({}, links={f"{number}": "./" * 2000 + f"{number}" for number in range(300)})
-    assert_stops(write(tmp_path / "a.tar", loops), "--limit members=")
+    assert_stops(write(tmp_path / "a.tar", loops), "--limit steps=")
 
 
 @pytest.mark.parametrize("name", ["METADATA", "RECORD", "WHEEL", "entry_points.txt"])

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support.packages import MODULE, make_conda, make_wheel
+from support.packages import MODULE, make_wheel
 from support.program import capped, check
 from workloads import LINUX, function_name, shared_object
 
@@ -52,11 +52,6 @@ def deep_modules(folder):
     return make_wheel(folder, files | {"demo-1.0.dist-info/entry_points.txt": "[console_scripts]\na = demo:main\n"})
 
 
-def link_web(folder):
-    links = {f"lib/l{i}": "x/../" * 800 + f"l{(i + 1) % 1000}" for i in range(1000)}
-    return make_conda(folder, {"lib/x/file": ""}, links=links)
-
-
 def text_file(path, unit, start="", end=""):
     def make(folder):
         content = start + unit * ((24 << 20) // len(unit)) + end
@@ -70,7 +65,6 @@ HOSTILE = {
     "missing libraries": missing_libraries,
     "requirements": requirements,
     "deep modules": deep_modules,
-    "web of links": link_web,
     "cmake arguments": text_file("demo/demoConfig.cmake", "a ", "link_libraries(", ")"),
     "cmake list": text_file("demo/demoConfig.cmake", ";", 'link_libraries("', '")'),
     "pkg-config flags": text_file("demo/demo.pc", "-I/a ", "Cflags: "),

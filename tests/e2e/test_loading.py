@@ -243,7 +243,8 @@ def test_dyld_inherits_rpaths_and_follows_reexports(tmp_path):
 
 def test_executable_path_is_that_of_each_program(tmp_path):
     inner = link_library(tmp_path / "libinner.dylib", target=MACOS)
-    outer = link_library(tmp_path / "libouter.dylib", CALLER, MACOS, link=[inner, "-rpath", "@executable_path/../lib"])
+    words = [inner, "-fixup_chains", "-rpath", "@executable_path/../lib"]
+    outer = link_library(tmp_path / "libouter.dylib", CALLER, MACOS, link=words)
     code = compile_object(tmp_path / "main.o", "int main(void) { return 0; }", MACOS)
     program = tmp_path / "program"
     machine = ["-arch", "arm64", "-platform_version", "macos", "11", "11"]
