@@ -126,7 +126,7 @@ void check_identity(const Headers& metadata, const Faults& faults) {
   for (const char* field : {"Metadata-Version", "Name", "Version"}) {
     if (!metadata.first(field)) faults.serious(field, "is missing");
   }
-  if (const auto name = metadata.first("Name"); name && !is_valid_name(trim(*name))) {
+  if (const auto name = metadata.first("Name"); name && !is_valid_name(*name)) {
     faults.serious("Name", text("'{}' is not a valid name", *name));
   }
   if (const auto version = metadata.first("Version"); version && !parse_version(*version)) {

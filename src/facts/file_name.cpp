@@ -19,7 +19,7 @@ void compare_identity(const Package& package, const std::string& name, const std
                       const Faults& faults) {
   if (!package.metadata) return;
   const auto stated_name = package.metadata->first("Name");
-  if (stated_name && normalize_name(*stated_name) != normalize_name(name)) {
+  if (stated_name && normalize_name(trim(*stated_name)) != normalize_name(name)) {
     faults.serious("name", text("the file name says {}, but the metadata says {}", name, *stated_name));
   }
   const auto stated_version = parse_version(package.metadata->first("Version").value_or(""));

@@ -47,7 +47,7 @@ void check_dist_info_name(const Package& package, const Faults& faults) {
   const size_t hyphen = std::min(stem.rfind('-'), stem.size());
   const auto name = package.metadata->first("Name");
   const auto version = parse_version(package.metadata->first("Version").value_or(""));
-  if (name && normalize_name(stem.substr(0, hyphen)) != normalize_name(*name)) {
+  if (name && normalize_name(stem.substr(0, hyphen)) != normalize_name(trim(*name))) {
     faults.serious("dist-info", text("{} is not named after the project, {}", folder, *name));
   } else if (version && parse_version(stem.substr(std::min(hyphen + 1, stem.size()))) != version) {
     faults.mild("dist-info", text("{} is not named after the version, {}", folder, to_string(*version)));

@@ -71,6 +71,10 @@ std::optional<Flaw> verify(const Claim& claim, const Reopen& reopen) {
     return flaw("wrong-hash", text("RECORD has {}, but the file has {}={}", claim.hash, algorithm, actual));
   }
   if (digest.size() < 32) return flaw("weak-hash", text("{} is weaker than sha256", algorithm));
+  if (!claim.size.empty() && !parse_number(trim(claim.size))) {
+    return flaw("malformed-row",
+                text("its size in RECORD, '{}', is no whole number, so uv refuses the wheel", claim.size));
+  }
   if (!claim.size.empty() && parse_number(trim(claim.size)) != member.size) {
     return flaw("wrong-size", text("RECORD has {} bytes, but the file has {}", claim.size, member.size));
   }

@@ -61,7 +61,7 @@ def flipped(blob, at, chance):
 
 
 def contents(blob, suffix):
-    """The members as Python unpacks them, or None if it cannot."""
+    """The members as Python unpacks them, or why it cannot."""
     try:
         if suffix == ".whl":
             with zipfile.ZipFile(io.BytesIO(blob)) as archive:
@@ -74,8 +74,8 @@ def contents(blob, suffix):
         unpack = {".tar.gz": gzip, ".tar.bz2": bz2, ".tar.xz": lzma, ".tar.zst": zstandard}[suffix].decompress
         with tarfile.open(fileobj=io.BytesIO(unpack(blob))) as archive:
             return {member.name: archive.extractfile(member).read() for member in archive}
-    except Exception:
-        return None
+    except Exception as error:
+        return str(error)
 
 
 @pytest.mark.parametrize("suffix", [*SUFFIXES, ".tar.xz", ".tar.zst"])
@@ -90,8 +90,10 @@ def test_changed_byte_of_the_file_passes_only_if_it_changes_no_member(tmp_path, 
     whole = make(tmp_path, suffix, some_files(chance)).read_bytes()
     blobs = [flipped(whole, at, chance) for at in range(len(whole))]
     members, verdicts = contents(whole, suffix), passes(tmp_path / "changes", blobs, suffix)
-    assert members
-    assert [at for at, blob in enumerate(blobs) if verdicts[at] and contents(blob, suffix) != members] == []
+    assert isinstance(members, dict)
+    unpacked = [contents(blob, suffix) for blob, passed in zip(blobs, verdicts, strict=True) if passed]
+    # zlib refuses a gap among the distance codes even where the data is whole, as docs/inputs.md says.
+    assert [one for one in unpacked if one != members and "invalid distances set" not in one] == []
 
 
 @pytest.mark.parametrize("suffix", [".whl", ".conda", ".tar.bz2"])

@@ -59,6 +59,7 @@ def digest(algorithm, content=SOURCE):
         (f"demo/__init__.py,{digest('sha256')}=,10\n", ["hash-encoding"]),
         (f"demo/__init__.py,{digest('md5')},10\n", ["weak-hash"]),
         (f"demo/__init__.py,{digest('sha256')}\n", ["malformed-row"]),
+        (f"demo/__init__.py,{digest('sha256')},10.0\n", ["malformed-row"]),
         ("demo/__init__.py,crc=1,10\n", ["unknown-hash"]),
         ("demo/__init__.py,,\n", ["no-hash"]),
         (f"demo/gone.py,{digest('sha256')},10\n", ["unlisted-file", "missing-file"]),

@@ -127,3 +127,8 @@ def test_metadata_as_windows_and_older_tools_write_it(tmp_path, ending):
     files |= {f"demo-1.0.dist-info/{name}": text.replace("\n", ending) for name, text in texts.items()}
     path = "demo-1.0.dist-info/RECORD"
     assert_reads_silently(make_wheel(tmp_path, files, after={path: record(files, path).replace("\n", ending)}), {})
+
+
+def test_space_after_the_name_is_the_one_cause_given(tmp_path):
+    report = check(make_wheel(tmp_path, MODULE | {"demo-1.0.dist-info/METADATA": core_metadata("demo ")}))
+    assert (report.failed, report.values("invalid-metadata")) == ({"invalid-metadata"}, ["Name"])
