@@ -198,3 +198,45 @@ def test_impossible_signatures_are_a_finding(fields):
 
     assert "changed after signing" in fault()
     assert "the signature is damaged" in fault(**fields)
+
+
+def doubling_itanium(steps, name="f"):
+    doublings = "".join(f"S_IS{step}_S{step}_E" for step in "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[:steps])
+    return f"_Z{len(name)}{name}1aIiE{doublings}"
+
+
+def doubling_msvc(steps, name="f"):
+    return f"?{name}@@YAX{'V?$a@' * steps}Vb@@{'V1@@@' * steps}@Z"
+
+
+@pytest.mark.parametrize("doubling", [doubling_itanium, doubling_msvc])
+class TestSymbolsThatDemangleExponentially:
+    def test_one(self, doubling):
+        members = [elf_with_names([doubling(35)])]
+        report = audit(members)
+        assert_over_limit(report, "demangled-length")
+        assert [outcome["rule"] for outcome in report.json["outcomes"] if outcome.get("reason", "").count("limit")] == [
+            "spelled"
+        ]
+
+    def test_one_within_a_raised_limit(self, doubling):
+        members = [elf_with_names([doubling(18)])]
+        assert_over_limit(audit(members), "demangled-length")
+        assert audit(members, "--limit=demangled-length=16MiB").exit == 1
+
+    def test_many_over_the_limit(self, doubling):
+        name = doubling(35)
+        assert_over_limit(audit([elf_with_names([name] * 100_000)]), "demangled-length")
+
+    def test_many_just_within_it(self, doubling):
+        assert_over_limit(audit([elf_with_names([doubling(14)] * 100_000)]), "binary-tables")
+
+    def test_one_in_each_of_many_members(self, doubling):
+        assert audit([elf_with_names([doubling(35)])] * 2_000).exit == 2
+
+    def test_messages_show_them_raw(self, doubling):
+        names = ["PyInit_m", *(doubling(35, f"f{number}") for number in range(10_000))]
+        module = elf_with_names(names, is_defined=False)
+        wheel = make_wheel(Path(), {"demo/m.abi3.so": module}, tag="cp312-abi3-manylinux_2_28_x86_64")
+        report = check(wheel, "--select=unresolved-symbol", preexec_fn=capped)
+        assert (report.exit, names[1] in report.values("unresolved-symbol")) == (1, True)
