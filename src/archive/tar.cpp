@@ -34,7 +34,7 @@ void check_headers(std::string_view headers, std::string_view path) {
   while (headers.size() >= tar_block_size) {
     const char type = headers[156];
     if (!std::string_view("xXgLKVA").contains(type)) {
-      const bool is_posix = headers.substr(257, 6) == std::string_view("ustar", 6);
+      const bool is_posix = headers.substr(257).starts_with("ustar") && headers[262] == '\0';
       if (!is_posix && type != 'S' && headers[345] != '\0') refuse(path, "its header has a prefix, but is not POSIX's");
       break;
     }
