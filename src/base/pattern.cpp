@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 #include <re2/re2.h>
 
@@ -23,16 +24,44 @@ struct LongestRun {
   }
 };
 
+// The literal texts of which every value that matches a glob ends with one. They settle most paths without RE2.
+class Endings {
+ public:
+  void add(char c) {
+    for (std::string& ending : current) ending += c;
+  }
+  void add_wildcard() { current.assign(1, ""); }
+  void open_choice() { choices_.push_back({current, {}}); }
+  void next_choice() { choices_.back().after.append_range(std::exchange(current, choices_.back().before)); }
+  void close_choice() {
+    constexpr size_t most_worth_trying = 32;
+    current.append_range(choices_.back().after);
+    choices_.pop_back();
+    if (current.size() > most_worth_trying) add_wildcard();
+  }
+
+  std::vector<std::string> current{""};
+
+ private:
+  struct Choice {
+    std::vector<std::string> before;
+    std::vector<std::string> after;
+  };
+  std::vector<Choice> choices_;
+};
+
 struct Translation {
   std::string regex;
   std::string needle;
   bool is_literal = true;
+  std::vector<std::string> endings{""};
 };
 
 Translation translate_glob(std::string_view glob, GlobMode mode) {
   const bool is_path = mode == GlobMode::path;
   Translation result{.regex = "^(?:"};
   LongestRun literal;
+  Endings endings;
   int depth = 0;
   const auto add_syntax = [&](std::string_view regex) {
     result.regex += regex;
@@ -41,6 +70,7 @@ Translation translate_glob(std::string_view glob, GlobMode mode) {
   };
   for (size_t i = 0; i < glob.size(); ++i) {
     const std::string_view rest = glob.substr(i);
+    if (rest[0] == '*' || rest[0] == '?') endings.add_wildcard();
     if (is_path && rest.starts_with("**/")) {
       add_syntax("(?:.*/)?");
       i += 2;
@@ -53,16 +83,20 @@ Translation translate_glob(std::string_view glob, GlobMode mode) {
       add_syntax(is_path ? R"([^/\x80-\xBF][\x80-\xBF]*)" : R"([^\x80-\xBF][\x80-\xBF]*)");
     } else if (rest[0] == '{') {
       add_syntax("(?:");
+      endings.open_choice();
       ++depth;
     } else if (rest[0] == ',' && depth > 0) {
       add_syntax("|");
+      endings.next_choice();
     } else if (rest[0] == '}' && depth > 0) {
       add_syntax(")");
+      endings.close_choice();
       --depth;
     } else {
       // Before any other character a backslash is itself, as in a Windows path.
       if (rest.size() > 1 && rest[0] == '\\' && std::string_view("*?{},![\\").contains(rest[1])) ++i;
       result.regex += RE2::QuoteMeta(glob.substr(i, 1));
+      endings.add(glob[i]);
       if (depth == 0) literal.run += glob[i];
     }
   }
@@ -70,6 +104,7 @@ Translation translate_glob(std::string_view glob, GlobMode mode) {
     fail(ErrorKind::usage, "the pattern '{}' has a '{{' with no '}}'; write '\\{{' for the character", glob);
   literal.end();
   result.needle = literal.best;
+  result.endings = std::move(endings.current);
   result.regex += ")$";
   return result;
 }
@@ -133,6 +168,7 @@ struct Pattern::Compiled {
   std::string source;
   Translation translation;
   bool matches_all = false;
+  bool is_ending_enough = false;  // as for **/*.py
   mutable std::once_flag once;
   mutable std::unique_ptr<RE2> compiled;
 
@@ -143,6 +179,9 @@ struct Pattern::Compiled {
       translation.needle = required_literal(translation.regex);
     } else {
       translation = translate_glob(source, mode);
+      const std::string_view any_start = mode == GlobMode::path ? "**/*" : "*";
+      is_ending_enough =
+          source.starts_with(any_start) && source.find_first_of("*?{", any_start.size()) == std::string::npos;
       matches_all = source == "**" || (source == "*" && mode == GlobMode::text);
     }
   }
@@ -176,6 +215,11 @@ int Pattern::group_count() const { return compiled_->regex().NumberOfCapturingGr
 bool Pattern::matches(std::string_view value) const {
   if (compiled_->matches_all) return true;
   if (compiled_->translation.is_literal) return value == needle();
+  const auto ends_it = [&](const std::string& ending) {
+    return ending.empty() || (value.ends_with(ending.back()) && value.ends_with(ending));
+  };
+  if (std::ranges::none_of(compiled_->translation.endings, ends_it)) return false;
+  if (compiled_->is_ending_enough) return true;
   if (!has_needle(value, needle())) return false;
   return RE2::PartialMatch(value, compiled_->regex());
 }

@@ -116,9 +116,16 @@ bool may_hold_gpu_code(std::string_view slice, const Section& section, const Req
   const std::string_view bytes = slice.substr(section.offset, section.size);
   const std::array starts{"\x50\xed\x55\xba\1\0\x10\0"sv, offload_bundle_magic, "CCOB\1\0"sv, "CCOB\2\0"sv,
                           "CCOB\3\0"sv};
-  const bool is_found = std::ranges::any_of(starts, [&](std::string_view start) { return has_needle(bytes, start); });
-  request.release(bytes);
-  return is_found;
+  // Window by window, so that a large file is never in memory at once.
+  constexpr size_t window_size = 1 << 20;
+  for (size_t at = 0; at < bytes.size(); at += window_size) {
+    const std::string_view window = bytes.substr(at, window_size + offload_bundle_magic.size());
+    const bool is_found =
+        std::ranges::any_of(starts, [&](std::string_view start) { return has_needle(window, start); });
+    request.release(window);
+    if (is_found) return true;
+  }
+  return false;
 }
 
 }  // namespace

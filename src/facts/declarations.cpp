@@ -15,6 +15,15 @@ const Tree& conda_index(const Package& package) {
   return package.conda && package.conda->index.is(Tree::Kind::table) ? package.conda->index : none;
 }
 
+// A file of which nothing could be parsed must not pass for one that declares nothing.
+std::optional<Excuse> unless_parsed(const Context& context) {
+  const Package& package = context.package;
+  const bool is_garbled = package.conda ? !conda_index(package) && package.find(conda_index_file) != nullptr
+                                        : package.metadata && package.metadata->fields.empty();
+  if (is_garbled) return skipped(text("could not parse {}: see invalid-metadata", metadata_file(package)));
+  return unless_it_declares(context);
+}
+
 void metadata(const Context& context, Sink& sink) {
   const Package& package = context.package;
   const std::string file = metadata_file(package);
@@ -67,7 +76,7 @@ const RegisterFacts registration{
          "`field` is the name as written, such as Requires-Python or build_number. A list gives a value for each item.",
      .attributes = {"field"},
      .depth = Depth::metadata,
-     .excuse = unless_it_declares,
+     .excuse = unless_parsed,
      .of_package = metadata},
     {.name = "requirement",
      .summary = "Each valid entry of Requires-Dist or of conda's `depends`, in one spelling: "
@@ -75,14 +84,14 @@ const RegisterFacts registration{
                 "`extra`, the extra that asks for it, are empty where there is none.",
      .attributes = {"name", "marker", "extra"},
      .depth = Depth::metadata,
-     .excuse = unless_it_declares,
+     .excuse = unless_parsed,
      .of_package = requirements},
     {.name = "pin",
      .summary = "The version of each requirement that allows exactly one. The attributes are those of `requirement`.",
      .type = ValueType::version,
      .attributes = {"name", "marker", "extra"},
      .depth = Depth::metadata,
-     .excuse = unless_it_declares,
+     .excuse = unless_parsed,
      .of_package = pins},
 };
 

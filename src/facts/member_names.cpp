@@ -306,6 +306,7 @@ const RegisterFacts registration{
      .summary = "Why a member cannot be unpacked where it belongs, on the systems that the package claims. `hurts` is "
                 "`yes` if an install fails or writes outside its folder, else `no`.",
      .attributes = {"hurts"},
+     .reads = Reads::contents,
      .excuse = unless_to_be_unpacked,
      .of_package = unsafe_paths},
     {.name = "case-twin",
@@ -313,6 +314,7 @@ const RegisterFacts registration{
                 "if a file is lost on a system that the package claims, else `no`.",
      .type = ValueType::path,
      .attributes = {"hurts"},
+     .reads = Reads::contents,
      .excuse = unless_to_be_unpacked,
      .of_package = case_collisions},
 };

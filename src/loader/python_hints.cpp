@@ -33,8 +33,7 @@ bool was_asked_for(const Node& file) {
 }
 
 bool is_telling(std::string_view name) {
-  constexpr size_t shortest = 4;
-  if (name.size() < shortest) return false;
+  if (name.size() < "glob"sv.size()) return false;
   const auto is_part = [&](std::string_view call) { return name.size() >= call.size() && name.contains(call); };
   const auto is_among = [&](Words words) { return std::ranges::contains(words, name); };
   return is_among(other_names) || is_among(listing_calls) || is_among(walking_calls) || is_among(self_references) ||

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support.packages import MODULE, make_wheel
+from support.packages import MODULE, make_conda, make_wheel
 from support.program import capped, check
 from workloads import LINUX, function_name, shared_object
 
@@ -140,6 +140,11 @@ def test_no_pass_on_metadata_that_could_not_be_read(tmp_path):
     wheel.write_bytes(content)
     report = check(wheel, "--select", "banned")
     assert (report.exit, report.status("banned")) == (2, "error")
+    wide = make_wheel(tmp_path, after={"demo-1.0.dist-info/METADATA": "Requires-Dist: banned\n".encode("utf-16")})
+    cut = make_conda(tmp_path, {"file": ""}, after={"info/index.json": '{"depends": ["banned"],'})
+    for garbled in wide, cut:
+        report = check(garbled, "--select", "banned")
+        assert (report.exit, report.status("banned")) == (2, "skipped")
 
 
 def test_a_library_named_like_an_abi3_module_is_a_library_to_every_rule(tmp_path):

@@ -41,6 +41,35 @@ TEST_CASE("captures come from every match") {
   CHECK(Pattern(R"(re:v(\d+)\.(\d+))").captures("v1.2 and v30.4") == expected);
 }
 
+TEST_CASE("a glob's endings never change what it matches") {
+  const std::pair<const char*, const char*> pieces[] = {{"a", "a"},
+                                                        {"b", "b"},
+                                                        {"/", "/"},
+                                                        {"a*", "a[^/]*"},
+                                                        {"?", "[^/]"},
+                                                        {"a**a", "a.*a"},
+                                                        {"{a,b/}", "(a|b/)"},
+                                                        {"{,a*}", "(|a[^/]*)"},
+                                                        {"{a{a,b},b}", "(a(a|b)|b)"}};
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  for (int round = 0; round < 500; ++round) {
+    std::string glob = round % 2 == 0 ? "**/*" : "";
+    std::string regex = round % 2 == 0 ? "re:^.*" : "re:^";
+    for (int i = 0; i < round % 5; ++i) {
+      const auto& [as_glob, as_regex] = pieces[random() % std::size(pieces)];
+      glob += as_glob;
+      regex += as_regex;
+    }
+    const Pattern ours(glob, GlobMode::path);
+    const Pattern reference(regex + "$");
+    for (int trial = 0; trial < 40; ++trial) {
+      std::string value;
+      for (int i = 0; i < trial % 7; ++i) value += "ab/"[random() % 3];
+      REQUIRE_MESSAGE(ours.matches(value) == reference.matches(value), glob, " on ", value);
+    }
+  }
+}
+
 TEST_CASE("the needle never hides a match") {
   const std::vector<std::string> parts{"a", "b",     "ab",  "*",   "?",    "+",   "|",   "(",     ")",    "(?i)",
                                        ".", "{0,2}", "{2}", "[a]", "[]a]", "\\.", "\\d", "\\x61", "[^b]", "{"};
