@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from support.program import capped
+
 SANITIZER = os.environ.get("WHEELGATE_SANITIZE")
 
 
@@ -21,6 +23,8 @@ def sanitizer_reports(tmp_path_factory):
     start = subprocess.Popen.__init__
 
     def start_with_options(self, *words, env=None, **rest):
+        if rest.get("preexec_fn") is capped:
+            skip_if_sanitized("the program maps terabytes and is too slow for the caps")
         start(self, *words, env={**(os.environ if env is None else env), **options}, **rest)
 
     with pytest.MonkeyPatch.context() as patch:
