@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support.program import capped
+from support.program import ROOT, capped
 
 SANITIZER = os.environ.get("WHEELGATE_SANITIZE")
 
@@ -20,6 +20,7 @@ def sanitizer_reports(tmp_path_factory):
     """The folder that they go to, even from a program that a test starts with an environment of its own."""
     folder = tmp_path_factory.mktemp("sanitizer")
     options = {f"{name}_OPTIONS": f"log_path={folder}/report:print_stacktrace=1" for name in ["ASAN", "UBSAN", "TSAN"]}
+    options["TSAN_OPTIONS"] += f":suppressions={ROOT}/tests/support/tsan.supp"
     start = subprocess.Popen.__init__
 
     def start_with_options(self, *words, env=None, **rest):
