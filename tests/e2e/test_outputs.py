@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from support.packages import MODULE, make_wheel
 from support.program import BUILD, run
+from support.sanitizers import skip_if_sanitized
 
 WRITERS = {
     "report": ["check", "--output", "json=kept"],
@@ -54,6 +55,7 @@ def test_a_full_disk(wheel, output):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 @pytest.mark.parametrize("output", WRITERS)
 def test_a_signal_while_a_file_is_written(wheel, output, number):
+    skip_if_sanitized("the first new file may be the sanitizer's own")
     run(*WRITERS[output], wheel)
     whole = contents()
     Path(*whole).unlink()
