@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <charconv>
 #include <csignal>
 #include <cstdlib>
@@ -62,6 +63,9 @@ class HandlerStack {
   static constexpr size_t size = 64 << 10;
   std::unique_ptr<char[]> memory_ = std::make_unique_for_overwrite<char[]>(size);
 };
+
+// Never `none`.
+Subject subject_of(uint64_t hash, uint64_t salt) { return Subject{(hash + (salt << 2)) >> 1 | 1}; }
 
 void give_handler_a_stack() {
   if (restart().argv != nullptr) thread_local const HandlerStack stack;
@@ -124,10 +128,10 @@ Contained::Contained(Subject entered) : outer_(subject) {
 }
 
 Contained::Contained(std::string_view name, uint64_t salt)
-    : Contained(Subject{(std::hash<std::string_view>()(name) + (salt << 2)) >> 1 | 1}) {}
+    : Contained(subject_of(std::hash<std::string_view>()(name), salt)) {}
 
-Contained::Contained(std::span<const uint8_t> digest, uint64_t salt)
-    : Contained(std::string_view(reinterpret_cast<const char*>(digest.data()), digest.size()), salt) {}
+Contained::Contained(const std::array<uint8_t, 32>& digest, uint64_t salt)
+    : Contained(subject_of(std::bit_cast<std::array<uint64_t, 4>>(digest)[0], salt)) {}
 
 Contained::~Contained() { subject = outer_; }
 

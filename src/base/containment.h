@@ -4,8 +4,8 @@
 // subject. Memory cannot be trusted after one, so the program starts again, and that subject then fails with an Error.
 // Nothing is lost, because no output is written before all is judged.
 
+#include <array>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 namespace wheelgate {
@@ -27,7 +27,7 @@ class Contained {
  public:
   explicit Contained(Subject entered);
   explicit Contained(std::string_view name, uint64_t salt = 0);
-  explicit Contained(std::span<const uint8_t> digest, uint64_t salt = 0);
+  explicit Contained(const std::array<uint8_t, 32>& digest, uint64_t salt = 0);
   Contained(const Contained&) = delete;
   Contained& operator=(const Contained&) = delete;
   ~Contained();

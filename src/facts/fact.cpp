@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/containment.h"
+
 namespace wheelgate {
 namespace {
 
@@ -30,6 +32,7 @@ const void* Context::share(const void* key, std::shared_ptr<const void> (*make)(
 
 void Context::for_member(const Member& member, const std::function<void()>& work) const {
   try {
+    const Contained contained(member.sha256, 1);
     work();
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::usage) throw;
