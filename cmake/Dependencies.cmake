@@ -26,7 +26,6 @@ endfunction()
 
 require_library(curl curl/curl.h HEADER_ONLY)  # src/index/libcurl.cpp loads it
 require_library(isal isa-l/igzip_lib.h)
-require_library(LIEF LIEF/LIEF.hpp)
 require_library(LLVMDemangle llvm/Demangle/Demangle.h)
 require_library(tomlplusplus toml++/toml.h HEADER_ONLY)
 require_library(zstd zstd.h)

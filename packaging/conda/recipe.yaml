@@ -29,7 +29,6 @@ requirements:
     - isa-l 2.32.*
     - libarchive 3.8.*
     - libcurl 8.23.*
-    - liblief 0.17.*
     - llvmdev 22.1.*
     - nlohmann_json 3.12.*
     - openssl 3.6.*

@@ -50,6 +50,9 @@ std::string_view macho_machine(uint32_t cpu_type);
 
 bool is_code(const MachOSection& section);
 
+// Fills in `macho`, and the install name, libraries, search paths and versions of `binary`.
+void read_load_commands(MachOFile& macho, Binary& binary, Budget& budget);
+
 // Adds exports, imports, the symbols asked for and the size of the debug map. `binary` has its libraries already.
 void read_macho_symbols(const MachOFile& macho, const Request& request, Binary& binary);
 

@@ -1,6 +1,6 @@
 // dyld finds exports in a trie, and imports in the table of chained fixups or, before macOS 12, in little programs of
 // bind opcodes. Files from before those, and object files, have only the linker's symbol table. A large library has
-// a million entries in these, so they are streamed rather than handed to LIEF, which makes an object of each.
+// a million entries in these, so they are streamed.
 
 #include <algorithm>
 #include <array>

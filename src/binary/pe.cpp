@@ -44,7 +44,6 @@ Code without_pe_header(Bytes bytes) {
 
 std::string ordinal_name(uint16_t ordinal) { return text("#{}", ordinal); }
 
-// Read here because LIEF finds delay imports only in a copy of their whole section, and drops names that are not ASCII.
 class ImportReader {
  public:
   ImportReader(const PeFile& pe, Binary& binary, Names& names, Budget& budget)
@@ -103,8 +102,7 @@ SymbolType type_in(const PeSection* section) {
 }
 
 // The export table has three lists: addresses by ordinal, names, and for each name its place among the addresses. An
-// address within the table is that of a forwarder, "DLL.name". Read here because LIEF drops long names, and all but
-// one name of an address.
+// address within the table is that of a forwarder, "DLL.name".
 void read_exports(const PeFile& pe, const Request& request, Binary& binary, Names& names) {
   const uint32_t start = pe.address_of(PeDirectory::exports);
   if (start == 0) return;

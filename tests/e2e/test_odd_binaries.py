@@ -160,7 +160,7 @@ def test_one_name_bound_in_two_libraries():
     assert [(row[0], row[5]) for row in read(data)["binaries"][0]["imports"]] == [("f", "libA"), ("f", "libB")]
 
 
-def test_more_load_commands_than_lief_reads():
+def test_over_65535_load_commands():
     data = macho(commands=[command(0xC, DYLIB)] * 66_000)
     assert len(read(data)["binaries"][0]["libraries"]) == 66_000
 
