@@ -61,13 +61,19 @@ class Examiner {
     try {
       const Contained contained(name);
       work();
+    } catch (const Error& error) {
+      give_up(name, error);
+    } catch (const std::bad_alloc&) {
+      give_up(name, {ErrorKind::limit, "it takes more memory than there is; with several inputs, try --jobs 1"});
     } catch (const std::exception& cause) {
-      const auto* known = dynamic_cast<const Error*>(&cause);
-      const Error error = known != nullptr ? *known : Error(ErrorKind::io, cause.what());
-      const std::scoped_lock lock(mutex_);
-      result.audit.outcomes.append_range(judge_unreadable(agenda_.rules, name, error));
-      result.audit.errors.push_back({name, error.what()});
+      give_up(name, {ErrorKind::io, cause.what()});
     }
+  }
+
+  void give_up(const std::string& name, const Error& error) {
+    const std::scoped_lock lock(mutex_);
+    result.audit.outcomes.append_range(judge_unreadable(agenda_.rules, name, error));
+    result.audit.errors.push_back({name, error.what()});
   }
 
   const Policy& policy_;
