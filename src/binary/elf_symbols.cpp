@@ -149,7 +149,6 @@ void read_dynamic_symbols(const ElfFile& elf, const Request& request, const ElfD
     // A program "defines" the variables that the loader copies into it, but with the provider's version.
     names.add(entry->section == 0 || !symbol.library.empty() ? binary.imports : binary.exports, symbol);
   }
-  if (binary.exports.size() < count / 2) binary.exports.shrink_to_fit();
 }
 
 // The linker's table spells versions out: name@hidden, name@@default.

@@ -80,7 +80,8 @@ Code finish(Binary binary, std::string_view slice, const Request& request) {
   binary.strings = find_strings(slice, binary.sections, request);
   evaluate_constants(slice, request, binary);
   if (request.wants_gpu_code()) read_gpu_code(slice, request, binary);
-  binary.exports.shrink_to_fit();
+  // Shrinking copies the list, which is not worth it for a few spare places.
+  if (binary.exports.size() < binary.exports.capacity() / 4 * 3) binary.exports.shrink_to_fit();
   binary.imports.shrink_to_fit();
   Code code{.content = Content::binary};
   code.binaries.push_back(std::move(binary));

@@ -14,7 +14,6 @@ TargetSystem read_system(const std::string& name, const Tree& entry) {
                       .title = entry["title"] ? entry["title"].string() : name,
                       .libc = entry["libc"] ? entry["libc"].string() : "glibc",
                       .libc_version = entry["libc-version"].string(),
-                      .library_folders = entry["library-folders"].strings(),
                       .platlib = entry["platlib"] ? entry["platlib"].string() : "lib",
                       .python = optional_string(entry["python"]),
                       .pip = optional_string(entry["pip"]),
