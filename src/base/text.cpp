@@ -41,7 +41,7 @@ void add_part(std::vector<std::string_view>& parts, std::string_view part) {
   if (parts.empty()) parts.reserve(8);
   parts.push_back(part);
   if (parts.size() % batch != 0) return;
-  enforce(Limit::text_size, parts.size() * sizeof(part), "the list of a text's lines or words");
+  enforce(Limit::text_size, parts.size() * sizeof(std::string_view), "the list of a text's lines or words");
   spend(50 * batch);
 }
 

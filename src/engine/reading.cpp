@@ -47,14 +47,20 @@ std::optional<std::string> in_units(const std::string& number, std::span<const u
   return join(parts, ".");
 }
 
+// Real packages have few matches for an `extract`, and a made-up one may have millions.
+bool spend_on_match(const Value& value) {
+  spend_on_bytes(2 * sizeof(Value) + value.file.size() + value.text.size());
+  return true;
+}
+
 void derive(const Derivation& derivation, const Value& source, const Sink& sink) {
   using Captures = std::vector<std::vector<std::string>>;
   for (auto& groups : derivation.extract ? derivation.extract->captures(source.text) : Captures{{source.text}}) {
     std::erase(groups, "");
     const std::optional<std::string> result = in_units(join(groups, "."), derivation.units);
     if (!result || groups.empty()) continue;
-    Value value = source;
-    value.text = *result;
+    Value value{*result, source.file, source.attributes, source.detail, source.notes};
+    if (derivation.extract) spend_on_match(value);
     value.attributes.insert_range(value.attributes.begin(), derivation.added);
     sink.add(std::move(value));
   }
@@ -189,7 +195,7 @@ void FactReader::read_builtin(const Query& query, Sink& sink, Reading& reading) 
 void FactReader::read_derived(const Query& query, Sink& sink, Reading& reading) const {
   bool is_answered = false;
   for (const Derivation& derivation : query.fact->derivations) {
-    const Reading source = read(derivation.source, derivation.wanted());
+    const Reading source = read(derivation.source, derivation.wanted(), derivation.extract ? spend_on_match : Keep());
     if (&derivation == query.fact->derivations.data() || source.subject.empty()) reading.subject = source.subject;
     is_answered |= !source.excuse;
     reading.excuse = is_answered ? std::nullopt : source.excuse;

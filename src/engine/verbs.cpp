@@ -65,7 +65,10 @@ std::vector<Value> unmatched(const FactDefinition& fact, std::span<const Value> 
       others.empty() ? "has no value" : "is " + samples_of(std::vector(others.begin(), others.end()));
   std::vector<Value> found;
   for (const Value& value : values) {
-    const auto agrees = [&](const std::string& other) { return versions_agree(value.text, other); };
+    const auto agrees = [&](const std::string& other) {
+      spend(500);
+      return versions_agree(value.text, other);
+    };
     if (others.contains(value.text) || (are_versions && std::ranges::any_of(others, agrees))) continue;
     add_detail(found.emplace_back(value), text("is the {}, but {} {}", fact.name, other_fact.name, rest));
   }
@@ -92,7 +95,7 @@ bool is_breach(const Rule& rule, const Value& value) {
 uint64_t size_of(const Value& value) {
   uint64_t size = sizeof(value) + value.text.size() + value.file.size() + value.detail.size();
   for (const Attribute& attribute : value.attributes) size += sizeof(attribute) + attribute.value.size();
-  for (const std::string& note : value.notes) size += sizeof(note) + note.size();
+  for (const std::string& note : value.notes) size += sizeof(std::string) + note.size();
   return size;
 }
 
@@ -114,8 +117,11 @@ std::vector<Value> breaches(const Rule& rule, Reading reading, const Reading& ot
     case Verb::max:
     case Verb::min:
       return beyond_limit(rule, std::move(reading.values));
-    case Verb::equals:
-      return inequalities(rule, reading, other);
+    case Verb::equals: {
+      std::vector<Value> found;
+      Effort().run([&] { found = inequalities(rule, reading, other); });
+      return found;
+    }
     default:
       std::erase_if(reading.values, [&](const Value& value) { return !is_breach(rule, value); });
       return std::move(reading.values);

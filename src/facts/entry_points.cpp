@@ -57,6 +57,7 @@ void check_module(const Context& context, const EntryPoint& entry, std::string_v
   // An extension module may register submodules, and a dependency may add to a folder.
   if (kind == ModuleKind::file || (kind == ModuleKind::folder && !is_alone)) return;
   const std::string family = normalize_name(top);
+  spend(5 * neighbours.dependencies.size());
   const bool may_be_shared =
       std::ranges::any_of(neighbours.dependencies, [&](const std::string& name) { return name.contains(family); });
   faults.add(entry.is_script() && !may_be_shared, std::string(entry.name),

@@ -35,7 +35,7 @@ std::vector<std::string> take_modules(Cursor& cursor, std::string_view keyword) 
   std::vector<std::string> modules;
   do {
     if (std::string module = take_module(cursor); !module.empty()) {
-      if (modules.size() > short_list) spend_on_bytes(2 * sizeof(module));
+      if (modules.size() > short_list) spend_on_bytes(2 * sizeof(std::string));
       modules.push_back(std::move(module));
     }
     if (keyword == "from") return accept_token(cursor, "import") ? modules : std::vector<std::string>();

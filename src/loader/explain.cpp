@@ -101,7 +101,7 @@ std::vector<std::string> describe_search(const Layout& layout, const Loaders& lo
                                          const Process::Miss& miss) {
   std::vector<std::string> lines = lines_of_search(layout, loaders, process, miss);
   // The search, its link and its finding each hold a copy.
-  for (const std::string& line : lines) spend_on_bytes(3 * (sizeof(line) + line.size()));
+  for (const std::string& line : lines) spend_on_bytes(3 * (sizeof(std::string) + line.size()));
   return lines;
 }
 

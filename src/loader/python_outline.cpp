@@ -18,7 +18,7 @@ struct Statement {
 void append(std::vector<std::string_view>& list, std::string_view item) {
   constexpr size_t short_list = 1 << 16;
   spend(20);
-  if (list.size() > short_list) spend_on_bytes(2 * sizeof(item));
+  if (list.size() > short_list) spend_on_bytes(2 * sizeof(std::string_view));
   list.push_back(item);
 }
 

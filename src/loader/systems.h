@@ -19,7 +19,7 @@ struct TargetSystem {
   std::string libc;   // "glibc" or "musl"
   std::string libc_version;
   std::map<std::string, std::string, std::less<>> newest_versions;  // by family: GLIBCXX is "3.4.28"
-  std::string platlib;  // "lib" or "lib64"
+  std::string platlib;                                              // "lib" or "lib64"
   std::string python;
   std::string pip;
   std::vector<std::string> pip_tags;

@@ -94,6 +94,15 @@ def test_running_out_of_steps_fails_only_the_rules_that_need_more(tmp_path):
     assert report.status("record-mismatch") == "passed"
 
 
+def test_millions_of_matches_for_a_derived_fact(tmp_path):
+    Path("wheelgate.toml").write_text(
+        """[fact.number]\nfrom = "line"\ntype = "number"\nextract = 're:v(\\d)'\n[rule.low]\nfact = "number"\nmax = 5\n"""
+    )
+    report = check(text_file("demo/versions.txt", "v1\n")(tmp_path), preexec_fn=capped)
+    assert report.exit == 2
+    assert "--limit steps=" in report.outcome("low")["reason"]
+
+
 def test_a_member_past_a_limit_costs_only_itself(tmp_path):
     files = MODULE | {"a.pth": "\n" * 100_000, "b.pth": "/home/builder/src\n"}
     report = check(make_wheel(tmp_path, files), "--limit", "text-size=1MB")
