@@ -95,9 +95,8 @@ def test_running_out_of_steps_fails_only_the_rules_that_need_more(tmp_path):
 
 
 def test_millions_of_matches_for_a_derived_fact(tmp_path):
-    Path("wheelgate.toml").write_text(
-        """[fact.number]\nfrom = "line"\ntype = "number"\nextract = 're:v(\\d)'\n[rule.low]\nfact = "number"\nmax = 5\n"""
-    )
+    fact = """[fact.number]\nfrom = "line"\ntype = "number"\nextract = 're:v(\\d)'\n"""
+    Path("wheelgate.toml").write_text(fact + '[rule.low]\nfact = "number"\nmax = 5\n')
     report = check(text_file("demo/versions.txt", "v1\n")(tmp_path), preexec_fn=capped)
     assert report.exit == 2
     assert "--limit steps=" in report.outcome("low")["reason"]
