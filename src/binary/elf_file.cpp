@@ -10,6 +10,7 @@ namespace {
 
 // In the header, this stands for a number too large for 16 bits, which section 0 then holds.
 constexpr uint64_t escape = 0xffff;
+constexpr uint64_t page_size = 4096;
 
 ElfSegment read_segment(const ElfFile& elf, Bytes entry) {
   const uint64_t w = elf.word_size;
@@ -76,7 +77,6 @@ void read_sections(ElfFile& elf, Budget& budget) {
 // Whole pages are mapped, so unless zeros are to follow a segment, the rest of its last page is there too. Files that
 // went through patchelf and then strip rely on it.
 uint64_t mapped_size(const ElfFile& elf, const ElfSegment& segment) {
-  constexpr uint64_t page_size = 4096;
   if (segment.type != ElfSegment::load || segment.size == 0) return 0;
   if (segment.memory_size > segment.size || !elf.bytes.holds(segment.offset, segment.size)) return segment.size;
   const uint64_t end = segment.offset + segment.size;
@@ -108,7 +108,16 @@ Bytes ElfFile::at_address(uint64_t address, std::string_view what) const {
   });
   if (found.empty()) malformed("{} is at address {:#x}, where nothing is loaded", what, address);
   const ElfSegment& holder = found.front();
-  return bytes.slice(holder.offset, mapped_size(*this, holder), "a segment").from(address - holder.address);
+  uint64_t size = mapped_size(*this, holder);
+  // A table may run on into a segment that follows both in the file and in memory, as after patchelf has grown one.
+  for (const ElfSegment& next : found) {
+    if (next.type != ElfSegment::load || next.size == 0 || next.offset < holder.offset) continue;
+    const uint64_t distance = next.offset - holder.offset;
+    if (next.address - holder.address != distance || !bytes.holds(next.offset, next.size)) continue;
+    if (next.offset - next.offset % page_size > holder.offset + size) continue;
+    size = std::max(size, distance + mapped_size(*this, next));
+  }
+  return bytes.slice(holder.offset, size, "a segment").from(address - holder.address);
 }
 
 ElfFile read_elf_header(std::string_view file) {

@@ -128,6 +128,25 @@ def test_tables_may_lie_past_a_segment_on_its_last_page(tmp_path):
     assert list(by_name(read(path)["exports"])) == ["answer"]
 
 
+@pytest.mark.parametrize("gap", [0, 4096])
+def test_a_table_may_run_on_into_the_next_segment(tmp_path, gap):
+    name = "a" * 20_000
+    path = link_library(tmp_path / "lib.so", f"int {name}(void) {{ return 42; }}")
+    data = bytearray(path.read_bytes())
+    headers, load = 64, 120
+    assert (data[headers], data[load]) == (6, 1)
+    (size,) = struct.unpack_from("<Q", data, load + 32)
+    # The entry for the headers, which a library can do without, makes room to cut the first segment in two.
+    for at, start, end in (headers, 0, 4096), (load, 4096 + gap, size):
+        struct.pack_into("<2I6Q", data, at, 1, 4, start, start, start, end - start, end - start, 4096)
+    path.write_bytes(data)
+    if gap:
+        assert "the dynamic string table" in str(probe(path))
+    else:
+        assert ctypes.CDLL(path)[name]() == 42
+        assert list(by_name(read(path)["exports"])) == [name]
+
+
 def test_hidden_versions(tmp_path):
     source = """int old(void) { return 1; } int new(void) { return 2; }
                 __asm__(".symver old, f@V1; .symver new, f@@V2");"""
