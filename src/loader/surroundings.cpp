@@ -117,8 +117,17 @@ void add_conda_folders(const Layout& layout, const Node* prefix, Surroundings& a
   }
 }
 
-// Python stopped searching PATH in 3.8.
+// "py36" is also for every later Python 3, and "cp36" is not.
+bool is_before_38(std::string_view tag) {
+  if (tag.size() < 3) return false;
+  return tag[2] == '2' || (!tag.starts_with("py") && tag.size() == 4 && tag.substr(2) < "38");
+}
+
+// Python stopped searching PATH in 3.8. Old wheels for Windows often have the ABI tag "none".
 bool is_for_old_python(const Package& package) {
+  if (!package.pythons.empty() && std::ranges::all_of(package.pythons, is_before_38)) {
+    return !std::ranges::contains(package.abis, "abi3");
+  }
   return std::ranges::any_of(package.abis, [](const std::string& abi) {
     return abi.starts_with("cp") && (abi.ends_with('m') || abi.ends_with("mu"));
   });
