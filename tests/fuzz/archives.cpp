@@ -35,8 +35,8 @@ void zip(std::string_view input) {
     if (succeeds([&] { read_entry(source, entry); })) packed += entry.packed_size;
   }
   law(packed <= input.size());  // no byte is unpacked twice
-  // As a file behind a server is read: without its layout.
-  read_package(source, "demo-1.0-py3-none-any.whl", {}, {.metadata_only = true});
+  const char* name = input.contains(".tar.zst") ? "demo-1.0-0.conda" : "demo-1.0-py3-none-any.whl";
+  read_package(source, name, {}, {.metadata_only = input.size() % 2 == 0});
 }
 
 bool is_verified(std::string_view module, std::string_view record) {

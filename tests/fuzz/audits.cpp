@@ -81,7 +81,7 @@ void snapshot(std::string_view input) {
   std::string stored = input.starts_with(snapshot_magic) ? std::string(std::exchange(input, {}))  //
                                                          : text("{}1\n", snapshot_magic);
   while (!input.empty()) {
-    const std::string frame = compress(take_until(input, {"", 1}));
+    const std::string frame = compress(take_until(input, std::string(1, '\0')));
     stored += text("{}\n{}", frame.size(), frame);
   }
   const std::vector<Digest> digests = decode_snapshot(stored, queries);
