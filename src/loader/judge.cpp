@@ -37,6 +37,8 @@ bool is_named_after(std::string_view subject, const std::string& project) {
   const std::string haystack = lower(subject);
   return std::ranges::any_of(split(project, '-'), [&](std::string_view word) {
     if (word.starts_with("lib")) word.remove_prefix(3);
+    // Two letters turn up by chance, so they must be all of a name: "z3" of z3-solver for libz3.so.
+    if (word.size() == 2) return std::ranges::contains(split(haystack, '/'), word, library_stem);
     return word.size() >= 3 && word != "python" && word != "core" && haystack.contains(word);
   });
 }
