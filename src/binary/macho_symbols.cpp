@@ -209,6 +209,8 @@ class SymbolReader {
     Symbol symbol{.name = without_underscore(name)};
     if ((flags & weak) != 0) symbol.binding = Binding::weak;
     if ((flags & reexport) != 0) {
+      // Apple's linker writes this for a listed export that nothing defines. dyld loads the file, and never finds it.
+      if (target == 0 || target > libraries_.size()) return;
       symbol.library = library(target);
     } else if (const auto after = sections_.upper_bound(target); after != sections_.begin()) {
       if ((flags & kind) != absolute) symbol.type = type_in(*std::prev(after)->second);

@@ -8,7 +8,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from support.crafted import fat
+from support.crafted import fat, macho
 from support.program import FIXTURES
 from support.readobj import differences, llvm_views, probe
 from support.toolchain import LINUX, MACOS, WINDOWS, compile_object, link_library, tool
@@ -281,6 +281,14 @@ def test_damage_ends_in_a_verdict(tmp_path, target):
     results = probe("--symbols", "--strings", "*", *Path().glob("*.bad"))
     assert len(results) == 300
     assert {"binary", "malformed"} <= {result["content"] for result in results}
+
+
+def test_a_reexport_from_no_library_is_no_export(tmp_path):
+    defined = b"\2\0\0\0"
+    undefined = b"\x0c\x08\xfe" + b"\xff" * 8 + b"\1\0\0"  # from library -2, as -undefined dynamic_lookup leaves it
+    root = b"\0\2_a\0\x0a_b\0\x0e"
+    (tmp_path / "lib.dylib").write_bytes(macho({0x80000033: root + defined + undefined}))
+    assert list(by_name(read(tmp_path / "lib.dylib")["exports"])) == ["a"]
 
 
 def test_cyclic_export_trie(tmp_path):
