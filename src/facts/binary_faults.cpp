@@ -8,6 +8,7 @@
 #include "facts/binaries.h"
 #include "facts/binary_role.h"
 #include "facts/contents.h"
+#include "loader/process.h"
 #include "model/platform.h"
 
 namespace wheelgate {
@@ -24,8 +25,7 @@ bool claims_known_machines(const Context& context) {
 
 // Where the format and the machine fit, and so `wrong-architecture` finds nothing: FreeBSD's ELF, or iOS's Mach-O.
 bool is_for_another_system(const Context& context, const Binary& binary) {
-  constexpr std::array glibc_abis{0, 3, 64};  // System V, GNU and Arm's
-  const bool has_odd_abi = !std::ranges::contains(glibc_abis, binary.elf.os_abi);
+  const bool has_odd_abi = !has_glibc_abi(binary);
   if (!has_odd_abi && binary.macho.platform.empty()) return false;
   const auto refuses = [&](const Platform& platform) {
     if (has_odd_abi) return platform.os == Os::gnu_linux && platform.libc != Libc::musl;

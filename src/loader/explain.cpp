@@ -25,7 +25,7 @@ std::string describe_chain(const Loaders& loaders, const Process& process, int l
 }
 
 // Why the place did not serve, unless it simply has no such file.
-std::string obstacle(const Layout& layout, const Attempt& attempt) {
+std::string obstacle(const Layout& layout, const Attempt& attempt, const Binary& requester) {
   using enum Lookup::Fault;
   const Lookup& folder = attempt.place->lookup;
   if (folder.fault == absent) return "no such folder";
@@ -35,10 +35,14 @@ std::string obstacle(const Layout& layout, const Attempt& attempt) {
   if (file.fault == outside) return "a link that leaves the package";
   if (file.fault == absent) return file.entry != nullptr ? "a link to nothing" : "";
   if (file.node->member == nullptr || file.node->member->binaries.empty()) return "the file there is no library";
-  return text("the file there is for {}", file.node->member->binaries.front().machine);
+  const std::vector<Binary>& slices = file.node->member->binaries;
+  const auto slice = std::ranges::find(slices, requester.machine, &Binary::machine);
+  if (slice == slices.end()) return "the file there is for " + slices.front().machine;
+  if (slice->kind != BinaryKind::library) return "the file there is no library";
+  return "the file there is for " + (slice->macho.platform.empty() ? "another system" : slice->macho.platform);
 }
 
-std::string describe_attempt(const Layout& layout, const Attempt& attempt) {
+std::string describe_attempt(const Layout& layout, const Attempt& attempt, const Binary& requester) {
   const Place& place = *attempt.place;
   std::string line = "searched: ";
   line += place.lookup.node != nullptr ? layout.show(place.lookup.node)
@@ -46,7 +50,7 @@ std::string describe_attempt(const Layout& layout, const Attempt& attempt) {
                                        : place.written;
   line += text(" ({}", attempt.source);
   if (attempt.owner != nullptr) line += " of " + attempt.owner->node->name;
-  const std::string reason = obstacle(layout, attempt);
+  const std::string reason = obstacle(layout, attempt, requester);
   return line + (reason.empty() ? ")" : "): " + reason);
 }
 
@@ -74,7 +78,8 @@ std::vector<std::string> lines_of_search(const Layout& layout, const Loaders& lo
     spend(30 + attempt.place->written.size());
     const Node* folder = attempt.place->lookup.node;
     if (!seen.emplace(folder, folder != nullptr ? "" : attempt.place->written).second) return false;
-    lines.push_back(seen.size() > most_places ? "searched: further places" : describe_attempt(layout, attempt));
+    lines.push_back(seen.size() > most_places ? "searched: further places"
+                                              : describe_attempt(layout, attempt, *requester.binary));
     return seen.size() > most_places;
   });
   if (!layout.is_image() && !name.contains('/') && requester.loader != Loader::dyld) {

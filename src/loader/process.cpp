@@ -20,6 +20,15 @@ Loader loader_of(const Binary& binary, Libc promised) {
   return names_musl ? Loader::musl : Loader::glibc;
 }
 
+// dyld loads only its process's platform, but for macOS's libraries under Catalyst; glibc only the ABIs that it knows.
+bool is_for_other_system(const Binary& library, const Binary& requester, Libc libc) {
+  if (library.format == BinaryFormat::elf) {
+    return libc == Libc::glibc && has_glibc_abi(requester) && !has_glibc_abi(library);
+  }
+  const std::string &given = library.macho.platform, &wanted = requester.macho.platform;
+  return !given.empty() && !wanted.empty() && given != wanted && !(wanted == "maccatalyst" && given == "macos");
+}
+
 // What follows `token` in `path`, if the path starts with it as a whole part.
 std::optional<std::string_view> after_token(std::string_view path, std::string_view token) {
   if (!path.starts_with(token)) return std::nullopt;
@@ -92,6 +101,10 @@ struct Search {
 
 }  // namespace
 
+bool has_glibc_abi(const Binary& binary) {
+  return std::ranges::contains(std::array{0, 3, 64}, binary.elf.os_abi);  // System V, GNU and Arm's
+}
+
 Loaders::Loaders(const Layout& layout, Surroundings surroundings)
     : layout_(layout), surroundings_(std::move(surroundings)) {
   for (const Node* node : layout.files()) {
@@ -133,7 +146,9 @@ int Loaders::slice_for(const Node* file, const Object& requester) const {
     const Binary& slice = *objects_[index].binary;
     const bool fits = slice.machine == wanted.machine && slice.bits == wanted.bits;
     const bool adapts = slice.pe.is_hybrid || slice.pe.is_any_cpu || wanted.pe.is_hybrid;
-    if (slice.format == wanted.format && (fits || adapts)) return index;
+    if (slice.format == wanted.format && (fits || adapts) && !is_for_other_system(slice, wanted, surroundings_.libc)) {
+      return index;
+    }
   }
   return -1;
 }

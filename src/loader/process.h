@@ -16,6 +16,9 @@ namespace wheelgate {
 
 enum class Loader { glibc, musl, dyld, windows };
 
+// Whether glibc accepts the system that an ELF file says it is for.
+bool has_glibc_abi(const Binary& binary);
+
 // A folder that a loader looks in.
 struct Place {
   std::string written;  // as the file spells it

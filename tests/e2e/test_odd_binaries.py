@@ -181,3 +181,31 @@ def test_pe_tables_are_where_windows_maps_them():
     short_in_memory = patched(data, section + 8, "<I", 8)
     off_the_sector = patched(data, section + 20, "<I", 512 + 7)
     assert names(read(short_in_memory), "exports") == names(read(off_the_sector), "exports") == ["a"]
+
+
+def wheel_with_library(folder, target, tag, change):
+    """Its module links to a library whose bytes go through `change`."""
+    is_macos = target == MACOS
+    name = "libanswer.dylib" if is_macos else "libanswer.so"
+    library = link_library(folder / name, target=target, link=[] if is_macos else ["-soname", name])
+    source = "int answer(void); int (*call)(void) = answer; int PyInit_m(void) { return call(); }"
+    link = [library, "-rpath", "@loader_path" if is_macos else "$ORIGIN"]
+    module = link_library(folder / "m.abi3.so", source, target, link=link)
+    library.write_bytes(change(library.read_bytes()))
+    return make_wheel(folder, {f"demo/{file.name}": file.read_bytes() for file in (module, library)}, tag=tag)
+
+
+@pytest.mark.parametrize(("number", "platform"), [(1, "macos"), (2, "ios"), (6, "maccatalyst"), (7, "iossimulator")])
+def test_a_library_for_another_apple_system_is_not_loaded(tmp_path, number, platform):
+    def retarget(data):
+        return patched(data, data.index(struct.pack("<III", 0x32, 32, 1)) + 8, "<I", number)
+
+    report = check(wheel_with_library(tmp_path, MACOS, "cp312-abi3-macosx_11_0_arm64", retarget))
+    assert report.values("unresolved-library") == ([] if platform == "macos" else ["@rpath/libanswer.dylib"])
+    assert platform == "macos" or f"the file there is for {platform}" in str(report.outcome("unresolved-library"))
+
+
+@pytest.mark.parametrize("abi", [0, 3, 9])
+def test_a_library_with_another_systems_abi_is_judged_as_glibc_does(tmp_path, abi):
+    wheel = wheel_with_library(tmp_path, LINUX, "cp312-abi3-manylinux_2_28_x86_64", lambda d: patched(d, 7, "B", abi))
+    assert ("unresolved-library" in check(wheel).failed) == is_refused_by_glibc(tmp_path / "m.abi3.so") == (abi == 9)
