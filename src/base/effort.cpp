@@ -1,5 +1,6 @@
 #include "base/effort.h"
 
+#include <algorithm>
 #include <exception>
 #include <utility>
 
@@ -11,6 +12,10 @@ namespace {
 // Not an Error, so that code which passes over invalid input cannot pass over this.
 struct Exhausted : std::exception {};
 
+// Each run may take one part in this many of the limit, so that one costly rule does not cost the cheap ones after it.
+// Work therefore goes on after an Exhausted, which must not leave a cache half filled.
+constexpr uint64_t reserve_share = 100;
+
 thread_local uint64_t* steps_left = nullptr;
 
 }  // namespace
@@ -19,6 +24,7 @@ Effort::Effort() : left_(value_of(Limit::steps)) {}
 
 void Effort::run(const std::function<void()>& work) {
   if (steps_left == &left_) return work();
+  left_ = std::max(left_, value_of(Limit::steps) / reserve_share);
   struct Scope {
     uint64_t* outer;
     ~Scope() { steps_left = outer; }

@@ -42,6 +42,7 @@ constinit std::array rows{
     Row{Limit::parsed_size, "parsed-size", Unit::bytes, 512 << 20},
     Row{Limit::terms, "terms", Unit::count, 1000},
     Row{Limit::steps, "steps", Unit::count, 2'000'000'000},
+    Row{Limit::fact_size, "fact-size", Unit::bytes, 2ULL << 30},
 };
 
 const Row& row_of(Limit limit) { return *std::ranges::find(rows, limit, &Row::limit); }

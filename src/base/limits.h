@@ -30,6 +30,7 @@ enum class Limit {
   parsed_size,
   terms,
   steps,
+  fact_size,
 };
 
 // Work on binaries that is out of proportion to their size counts this many times against `binary_tables`.

@@ -33,8 +33,10 @@ class Examiner {
       identity.file = input.name;
       FactReader reader(policy_, package, alongside_);
       reader.set_inputs(input_names_);
-      add(make_digest(identity, reader, agenda_.queries), judge_package(policy_, agenda_.rules, identity, reader),
-          remarks_on(identity, reader));
+      // These share the package's steps, so their order is fixed and the rules come first.
+      std::vector<Outcome> outcomes = judge_package(policy_, agenda_.rules, identity, reader);
+      Digest digest = make_digest(identity, reader, agenda_.queries);
+      add(std::move(digest), std::move(outcomes), remarks_on(identity, reader));
     });
   }
 

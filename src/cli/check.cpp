@@ -1,4 +1,5 @@
 #include "base/files.h"
+#include "base/text.h"
 #include "cli/audit.h"
 #include "cli/options.h"
 #include "cli/verdict.h"
@@ -19,6 +20,14 @@ bool is_whole_release(const Options& options, const Inputs& inputs) {
 // Half a snapshot would pass for a whole one later.
 void write_snapshot(const std::string& path, Examination& examination, const Policy& policy) {
   hide_secrets(examination.digests, policy);
+  for (const Digest& digest : examination.digests) {
+    for (const auto& [key, reading] : digest.readings) {
+      if (reading.error.empty()) continue;
+      examination.audit.notices.push_back(
+          text("a snapshot of {} lacks a fact: {}", digest.identity.file, reading.error));
+      break;
+    }
+  }
   if (examination.audit.errors.empty()) return write_file(path, encode_snapshot(examination.digests));
   examination.audit.notices.push_back(path + " was not written, as an input could not be read");
 }

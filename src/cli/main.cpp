@@ -1,5 +1,6 @@
 #include <csignal>
 #include <exception>
+#include <new>
 
 #include "base/containment.h"
 #include "cli/console.h"
@@ -12,6 +13,9 @@ int main(int argc, char** argv) {
   try {
     const std::optional<wheelgate::Options> options = wheelgate::parse_arguments(argc, argv);
     return options ? options->command(*options) : wheelgate::exit_pass;
+  } catch (const std::bad_alloc&) {
+    wheelgate::print_error("this takes more memory than there is");
+    return wheelgate::exit_incomplete;
   } catch (const std::exception& error) {
     wheelgate::print_error(error.what());
     return wheelgate::exit_incomplete;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "policy/query.h"
 
@@ -91,6 +92,13 @@ Depth depth_needed(const FactDefinition& fact) {
 
 }  // namespace
 
+uint64_t size_of(const Value& value) {
+  uint64_t size = sizeof(value) + value.text.size() + value.file.size() + value.detail.size();
+  for (const Attribute& attribute : value.attributes) size += sizeof(attribute) + attribute.value.size();
+  for (const std::string& note : value.notes) size += sizeof(std::string) + note.size();
+  return size;
+}
+
 Sink sink_into(Reading& reading, const Query& query, std::span<const Pattern> wanted, Keep keep) {
   return {[&reading, &query, wanted, keep = std::move(keep)](Value value) {
             if (!wanted.empty() && find_match(wanted, value.text) == nullptr) return;
@@ -138,11 +146,17 @@ std::vector<Value> FactReader::values_for_fact(const Package& package, std::stri
 
 Reading FactReader::read(std::string_view fact) const { return read({.fact = &find_fact(policy_.facts, fact)}); }
 
-Reading FactReader::read(const Query& query, std::span<const Pattern> wanted, Keep keep) const {
+Reading FactReader::read(const Query& query, std::span<const Pattern> wanted, const Keep& keep) const {
   Reading reading;
   expect_package_fact({}, *query.fact);
   if (context_.package.depth < depth_needed(*query.fact)) return {.excuse = needs_deep()};
-  Sink sink = sink_into(reading, query, wanted, std::move(keep));
+  const std::string what = text("the size of the fact '{}'", query.fact->name);
+  uint64_t size = 0;
+  Sink sink = sink_into(reading, query, wanted, [&](const Value& value) {
+    if (keep && !keep(value)) return false;
+    enforce(Limit::fact_size, size += size_of(value), what);
+    return true;
+  });
   if (const auto given = given_.find(query.fact->name); given != given_.end()) {
     for (const Value& value : given->second) sink.add(value);
   } else {
@@ -156,6 +170,8 @@ Reading FactReader::read(const Query& query, std::span<const Pattern> wanted, Ke
       reading.unread.push_back({file, {.kind = ErrorKind::unsupported, .message = message}});
     }
   }
+  // Within a member it was only a lapse, but a diff would take the values that are missing for removed.
+  enforce(Limit::fact_size, size, what);
   if (reading.subject.empty()) note_files(query.files, reading);
   sort_and_merge(reading.files);
   sort_and_merge(reading.unread, &UnreadMember::file);

@@ -28,6 +28,9 @@ struct Reading {
   bool is_skipped() const { return excuse && excuse->kind == Excuse::Kind::skipped; }
 };
 
+// About the memory that it takes.
+uint64_t size_of(const Value& value);
+
 // Has the last word on whether a value is kept.
 using Keep = std::function<bool(const Value&)>;
 
@@ -50,7 +53,7 @@ class FactReader {
   void set_inputs(std::span<const std::string> names) { context_.inputs = names; }
 
   // If `wanted` is not empty, only values that match one of them are kept.
-  Reading read(const Query& query, std::span<const Pattern> wanted = {}, Keep keep = {}) const;
+  Reading read(const Query& query, std::span<const Pattern> wanted = {}, const Keep& keep = {}) const;
   Reading read(std::string_view fact) const;
 
  private:

@@ -92,13 +92,6 @@ bool is_breach(const Rule& rule, const Value& value) {
   return (find_match(rule.patterns, value.text) != nullptr) != (rule.verb == Verb::allow);
 }
 
-uint64_t size_of(const Value& value) {
-  uint64_t size = sizeof(value) + value.text.size() + value.file.size() + value.detail.size();
-  for (const Attribute& attribute : value.attributes) size += sizeof(attribute) + attribute.value.size();
-  for (const std::string& note : value.notes) size += sizeof(std::string) + note.size();
-  return size;
-}
-
 }  // namespace
 
 Keep keep_breaches(const Rule& rule) {

@@ -102,11 +102,12 @@ Libc libc_of(const Context& context, const Binary& binary) {
 }
 
 std::span<const LinuxPolicy> policies_for(const Context& context, Libc libc, const std::string& machine) {
-  const auto [entry, is_new] = context.shared<empty_cache>().by_machine.try_emplace({libc, machine});
-  spend(is_new ? 200'000 : 20);
-  if (is_new)
-    entry->second = linux_policies(context.table("manylinux"), libc == Libc::musl ? "musl" : "glibc", machine);
-  return entry->second;
+  auto& cache = context.shared<empty_cache>().by_machine;
+  spend(20);
+  if (const auto found = cache.find({libc, machine}); found != cache.end()) return found->second;
+  spend(200'000);
+  return cache[{libc, machine}] =
+             linux_policies(context.table("manylinux"), libc == Libc::musl ? "musl" : "glibc", machine);
 }
 
 const LinuxPolicy* policy_at(std::span<const LinuxPolicy> policies, std::string_view libc_version) {

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 from support.packages import MODULE, make_conda, make_wheel
-from support.program import capped, check
+from support.program import capped, check, run
+from support.toolchain import link_library
 from workloads import LINUX, function_name, shared_object
 
 SUFFIX = ".cpython-312-x86_64-linux-gnu.so"
@@ -92,6 +93,37 @@ def test_running_out_of_steps_fails_only_the_rules_that_need_more(tmp_path):
     assert (report.exit, report.status("unresolved-library")) == (2, "error")
     assert "--limit steps=" in report.outcome("unresolved-library")["reason"]
     assert report.status("record-mismatch") == "passed"
+
+
+def test_a_costly_rule_does_not_hide_the_findings_of_cheap_ones(tmp_path):
+    libraries = [library(f"libq{number}.so", needs=names(10_000)) for number in range(40)]
+    report = check(linux_wheel(tmp_path, [*libraries, {"b.pth": "/home/builder/src\n"}]), preexec_fn=capped)
+    assert (report.exit, report.status("unresolved-library")) == (2, "error")
+    assert report.values("hardcoded-path") == ["/home/builder/src"]
+
+
+def test_a_rule_that_ends_says_the_same_wherever_the_steps_ran_out(tmp_path):
+    parts = [module("m", ["answer"], ["libc.so.6", "libz.so.1", "libgone.so", "libcudart.so.12"])]
+    Path("versions").write_text("GLIBCXX_3.4.32 { answer; };")
+    runtime = link_library(tmp_path / "runtime", link=["-soname", "libstdc++.so.6", "--version-script", "versions"])
+    user = link_library(tmp_path / "user", "int answer(void); int ask(void) { return answer(); }", link=[runtime])
+    wheel = linux_wheel(tmp_path, [*parts, {"demo/libuser.so": user.read_bytes()}])
+    report = check(wheel)
+    assert "symbol-version-too-new" in report.failed
+    whole = report.json["outcomes"]
+    for steps in (int(50_000 * 1.4**power) for power in range(20)):
+        outcomes = check(wheel, f"--limit=steps={steps}").json["outcomes"]
+        assert [o for o in outcomes if o not in whole and "--limit steps=" not in o.get("reason", "")] == [], steps
+
+
+def test_a_fact_that_is_kept_whole_has_a_limit(tmp_path):
+    wheel = linux_wheel(tmp_path, [library("libmany.so", [function_name(number) for number in range(5000)])])
+    snapshot = tmp_path / "demo.snapshot"
+    limit = "--limit=fact-size=1MB"
+    assert "--limit fact-size=" in run("check", wheel, "--snapshot", snapshot, limit).stdout
+    for words in ("inspect", wheel, "--fact=export", limit), ("diff", wheel, wheel, limit), ("diff", snapshot, wheel):
+        done = run(*words)
+        assert (done.returncode, "--limit fact-size=" in done.stdout + done.stderr) == (2, True), words
 
 
 def test_millions_of_matches_for_a_derived_fact(tmp_path):
