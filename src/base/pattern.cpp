@@ -31,10 +31,18 @@ class Endings {
     for (std::string& ending : current) ending += c;
   }
   void add_wildcard() { current.assign(1, ""); }
-  void open_choice() { choices_.push_back({current, {}}); }
-  void next_choice() { choices_.back().after.append_range(std::exchange(current, choices_.back().before)); }
+  // Each alternative gets a copy of what came before, so that is forgotten if it is much.
+  void open_choice() {
+    const auto is_long = [](const std::string& ending) { return ending.size() > longest_copied; };
+    if (choices_.size() >= deepest_copied || std::ranges::any_of(current, is_long)) add_wildcard();
+    choices_.push_back({current, {}});
+  }
+  void next_choice() {
+    Choice& choice = choices_.back();
+    choice.after.append_range(std::exchange(current, choice.before));
+    if (choice.after.size() > most_worth_trying) choice.after.assign(1, "");
+  }
   void close_choice() {
-    constexpr size_t most_worth_trying = 32;
     current.append_range(choices_.back().after);
     choices_.pop_back();
     if (current.size() > most_worth_trying) add_wildcard();
@@ -43,6 +51,10 @@ class Endings {
   std::vector<std::string> current{""};
 
  private:
+  static constexpr size_t most_worth_trying = 32;
+  static constexpr size_t longest_copied = 64;
+  static constexpr size_t deepest_copied = 8;
+
   struct Choice {
     std::vector<std::string> before;
     std::vector<std::string> after;

@@ -98,7 +98,9 @@ def test_extend(tmp_path):
 
 def test_braces_in_a_glob_are_not_expanded(tmp_path):
     wheel = make_wheel(tmp_path, MODULE | {"demo/" + "ab" * 100: ""})
-    for glob, status in [("{a,b}" * 200, 1), ("{a,{b" * 100_000 + "}}" * 100_000, 0)]:
+    deep = "{a,{b" * 100_000 + "}}" * 100_000
+    wide = "a" * 100_000 + "{" + "," * 100_000 + "}"
+    for glob, status in [("{a,b}" * 200, 1), ("*{" + "x," * 20 + "b," + "x," * 20 + "y}", 1), (deep, 0), (wide, 0)]:
         Path("wheelgate.toml").write_text(f"[rule.x]\nfact = 'path'\nforbid = 'demo/{glob}'")
         assert run("check", wheel, preexec_fn=capped).returncode == status
 
