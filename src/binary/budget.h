@@ -21,7 +21,7 @@ class Budget {
   Budget(Ledger& ledger, uint64_t file_size);
   Budget(const Budget&) = delete;
   Budget& operator=(const Budget&) = delete;
-  // Gives the memory back, unless the file was read to its end.
+  // Gives the memory back, unless it was committed.
   ~Budget();
   void commit() { held_ = 0; }
 

@@ -96,9 +96,15 @@ Code read_code(std::string_view file, std::string_view path, const ScanPlan& pla
   if (format == nullptr) return {};
   Ledger own;
   Budget budget(ledger != nullptr ? *ledger : own, file.size());
-  Code code = format->read(file, Request(plan, path, budget, release, jobs));
-  budget.commit();
-  return code;
+  try {
+    Code code = format->read(file, Request(plan, path, budget, release, jobs));
+    budget.commit();
+    return code;
+  } catch (const Error& error) {
+    // Were a damaged file's share given back, reaching the limit would depend on how many are read at once.
+    if (error.kind() != ErrorKind::limit) budget.commit();
+    throw;
+  }
 }
 
 }  // namespace wheelgate

@@ -240,3 +240,11 @@ class TestSymbolsThatDemangleExponentially:
         wheel = make_wheel(Path(), {"demo/m.abi3.so": module}, tag="cp312-abi3-manylinux_2_28_x86_64")
         report = check(wheel, "--select=unresolved-symbol", preexec_fn=capped)
         assert (report.exit, names[1] in report.values("unresolved-symbol")) == (1, True)
+
+
+@pytest.mark.parametrize(("limit", "status"), [("40MB", 2), ("400MB", 1)])
+def test_the_verdict_on_damaged_tables_does_not_depend_on_jobs(limit, status):
+    damaged = elf_with_symbols(b"\0abc\0", elf_symbol(1) * 300_000 + elf_symbol(10**9))
+    wheel = make_wheel(Path(), {f"demo/lib{number}.so": damaged for number in range(6)}, tag="py3-none-linux_x86_64")
+    words = [wheel, "--select=malformed-binary", f"--limit=binary-tables={limit}"]
+    assert [check(*words, f"--jobs={jobs}").exit for jobs in (1, 4)] == [status, status]
