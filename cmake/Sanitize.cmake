@@ -14,7 +14,7 @@ endif()
 
 if(WHEELGATE_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-gline-tables-only -fno-omit-frame-pointer")
-  # Parsing the standard headers is a third of the work. Without the time stamp, ccache can keep the result.
+  # Without its time stamp, ccache can keep a precompiled header.
   add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
   set(common_headers
     <algorithm> <array> <functional> <map> <memory> <optional> <set> <span> <stdexcept> <string> <unordered_map> <vector>)
