@@ -33,6 +33,10 @@ PACKAGES = {
         "linux-64/libtorch-2.10.0-cuda129_mkl_hd6d2a1f_303.conda",
         "6e6a0d47573bf30ccbab013ba89c00b80fbe8bf86d07aaa7f96e040f98b77e69",
     ),
+    "vtk": (
+        "linux-64/vtk-7.0.0-py27_1.tar.bz2",
+        "67ce237b0dd0c5f5d9576b503f5d99408f6195beec8fbd0ca237ca99a62a4878",
+    ),
     "requests": (
         "requests-2.32.4-py3-none-any.whl",
         "27babd3cda2a6d50b30443204ee89830707d396671944c998b5975b031ac2b2c",
@@ -122,6 +126,12 @@ def conda(runs: int) -> Iterator[Cells]:
         os.sync()
         ours, zstd = compare(runs, wheelgate("check", libtorch), command("zstd", "-t", payload))
     yield [f"conda {title('libtorch')} CUDA", seconds(ours), at_most(ours, zstd, "`zstd -t`", 1.3), memory(ours, 384)]
+
+
+def bzip2(runs: int) -> Iterator[Cells]:
+    ours, theirs = compare(runs, wheelgate("check", package("vtk")), command("bzip2", "-t", package("vtk")))
+    ratio = f"{ours.seconds / theirs.seconds:.2f} of `bzip2 -t` ({seconds(theirs)})"
+    yield [f"conda {title('vtk')}, a `.tar.bz2`", seconds(ours), ratio, f"{ours.mebibytes:.0f} MiB"]
 
 
 def large_library(kind: str, label: str, runs: int) -> Iterator[Cells]:
@@ -218,6 +228,7 @@ TARGETS: dict[str, Row] = {
     "pytorch": pytorch_pack,
     "gpu": gpu_facts,
     "conda": conda,
+    "bzip2": bzip2,
     "macho": functools.partial(large_library, "macho", "Mach-O"),
     "pe": functools.partial(large_library, "pe", "PE"),
     "pure": pure_wheel,
