@@ -112,12 +112,7 @@ void check(const Tree& change, const Place& place) {
   // These are queries, whose `where` is checked as a rule's is.
   if (place.path == "overview/diff/*")
     return expect_keys(change, std::array<std::string, 4>{"title", "fact", "files", "where"});
-  if (!is_open(place.path)) {
-    std::vector<std::string> keys = place.keys();
-    // It has no effect, but stored rule files may have it.
-    if (folder_name(place.path) == "systems" && change["library-folders"]) keys.emplace_back("library-folders");
-    expect_keys(change, keys);
-  }
+  if (!is_open(place.path)) expect_keys(change, place.keys());
   if (place.path.starts_with("systems/") && place.path.ends_with("/versions")) check_families(change, place);
   for (const auto& [key, value] : change.entries()) check(value, place.at(key));
 }

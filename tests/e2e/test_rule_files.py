@@ -199,8 +199,3 @@ def test_explain():
     assert 'max = "100 MiB"' in run("explain", "oversized-package").stdout
     assert "oversized-package" in run("explain", "package-size").stdout
     assert "did you mean 'export'?" in run("explain", "exports").stderr
-
-
-def test_a_stored_system_may_list_library_folders(tmp_path):
-    Path("wheelgate.toml").write_text('[data.systems."ubuntu-18.04"]\nlibrary-folders = ["/opt/lib"]\n')
-    assert check(make_wheel(tmp_path)).exit == 0
