@@ -25,9 +25,12 @@ void* find_function(const char* name) {
 
 }  // namespace
 
+// curl.h has an enumeration before each `...`. It is as wide as an int, so its promotion changes nothing.
+#pragma GCC diagnostic ignored "-Wvarargs"
+
 #define REAL(name) reinterpret_cast<decltype(&(name))>(find_function(#name))
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, modernize-avoid-variadic-functions)
+// NOLINTBEGIN(readability-inconsistent-*, modernize-avoid-variadic-functions, bugprone-branch-clone)
 CURLcode curl_global_init(long flags) { return REAL(curl_global_init)(flags); }
 void curl_free(void* block) { REAL(curl_free)(block); }
 
@@ -77,4 +80,4 @@ CURLUcode curl_url_get(const CURLU* url, CURLUPart what, char** part, unsigned f
 CURLUcode curl_url_set(CURLU* url, CURLUPart what, const char* part, unsigned flags) {
   return REAL(curl_url_set)(url, what, part, flags);
 }
-// NOLINTEND(readability-inconsistent-declaration-parameter-name, modernize-avoid-variadic-functions)
+// NOLINTEND(readability-inconsistent-*, modernize-avoid-variadic-functions, bugprone-branch-clone)
