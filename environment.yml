@@ -7,13 +7,13 @@ dependencies:
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14
+  - bzip2=1.0
   - cli11=2.7
   - doctest=2.5
   - fmt=12.1
   - isa-l=2.32
   - libarchive=3.8
   - libcurl=8.23
-  - liblief=0.17
   - llvmdev=22.1 # only its demanglers are linked
   - nlohmann_json=3.12
   - openssl=3.6
