@@ -21,6 +21,10 @@ constexpr uint64_t shortest_run = 16 << 20;
 
 }  // namespace
 
+bool may_have_kernel_section(std::string_view start) {
+  return start.starts_with("\177ELF") || (start.starts_with("MZ") && start.contains(".nv_fatb"));
+}
+
 void GpuPayloads::feed(std::string_view chunk, const Found& found) {
   const uint64_t start = position_;
   position_ += chunk.size();

@@ -7,6 +7,9 @@
 
 namespace wheelgate {
 
+// Whether a file that starts so is worth the guess. A PE file names its sections first, and CUDA has left macOS.
+bool may_have_kernel_section(std::string_view start);
+
 // Guesses, as a binary streams by, where its CUDA kernels lie. They are most of a GPU library, and no rule reads them.
 // It is only a guess, as the section headers come last: whoever leaves those bytes out must notice a read of them.
 class GpuPayloads {

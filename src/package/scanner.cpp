@@ -76,7 +76,8 @@ void Scanner::scan(Member& member, Chunks& data) {
   const TextSelector::Interest* interest = is_metadata(member.path) ? &everything : nullptr;
   if (is_text && interest == nullptr) interest = texts_.interest_in(member.path);
   std::optional<Spool> held;
-  if (is_code || interest != nullptr) held.emplace(member.size, interest == nullptr && !options_.holds_kernels);
+  const bool drops_kernels = interest == nullptr && !options_.holds_kernels && may_have_kernel_section(start);
+  if (is_code || interest != nullptr) held.emplace(member.size, drops_kernels);
 
   Hasher hasher;
   const auto consume = [&](std::string_view bytes) {

@@ -8,7 +8,7 @@ import pytest
 from support.gpu import fatbin, fatbin_entry, library_with
 from support.packages import make_wheel
 from support.program import BUILD, check, inspect
-from support.toolchain import link_library
+from support.toolchain import LINUX, WINDOWS, link_library
 
 MIB = 1 << 20
 TAG = "cp312-cp312-manylinux_2_28_x86_64"
@@ -27,8 +27,9 @@ def bytes_written(*words):
     return written
 
 
-def test_kernels_are_counted_but_not_written(tmp_path):
-    library = library_with(tmp_path / "libgpu.so", ".nv_fatbin", kernels(60))
+@pytest.mark.parametrize(("target", "section"), [(LINUX, ".nv_fatbin"), (WINDOWS, ".nv_fatb")])
+def test_kernels_are_counted_but_not_written(tmp_path, target, section):
+    library = library_with(tmp_path / "gpu.bin", section, kernels(60), target)
     found = {value["value"]: value["containers"] for value in inspect(library, "gpu-arch")}
     assert found == {"sm_80": "30", "sm_90": "30"}
     assert bytes_written("inspect", library, "--fact", "gpu-arch") < 20 * MIB
@@ -36,6 +37,11 @@ def test_kernels_are_counted_but_not_written(tmp_path):
 
 def test_padded_containers_among_data_are_written_once(tmp_path):
     library = library_with(tmp_path / "libgpu.so", ".rodata", (kernels(1) + bytes(8)) * 40)
+    assert bytes_written("check", library) < 45 * MIB
+
+
+def test_a_dll_with_containers_among_data_is_written_once(tmp_path):
+    library = library_with(tmp_path / "gpu.dll", ".rdata", kernels(40), WINDOWS)
     assert bytes_written("check", library) < 45 * MIB
 
 
