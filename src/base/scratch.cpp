@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/files.h"
 
 namespace wheelgate {
 namespace {
@@ -47,24 +48,23 @@ void ScratchFile::append(std::string_view bytes) {
   while (next_hole_ < holes_.size() && size_ + bytes.size() > holes_[next_hole_].start) {
     const Hole& hole = holes_[next_hole_];
     const std::string_view before = bytes.substr(0, hole.start - std::min(size_, hole.start));
-    write_all(before);
+    write_at_end(before);
     const std::string_view inside = bytes.substr(before.size(), hole.end - size_);
     size_ += inside.size();
     bytes.remove_prefix(before.size() + inside.size());
     if (size_ < hole.end) return;
+    if (lseek(descriptor_, static_cast<off_t>(size_), SEEK_SET) < 0) fail_to("write");
     ++next_hole_;
   }
-  write_all(bytes);
+  write_at_end(bytes);
 }
 
-void ScratchFile::write_all(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(size_));
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0) fail_to("write");
-    size_ += written;
-    bytes.remove_prefix(written);
+void ScratchFile::write_at_end(std::string_view bytes) {
+  if (const int code = write_all(descriptor_, bytes)) {
+    errno = code;
+    fail_to("write");
   }
+  size_ += bytes.size();
 }
 
 std::string_view ScratchFile::map() {

@@ -34,7 +34,7 @@ class ScratchFile {
     uint64_t end = 0;
   };
 
-  void write_all(std::string_view bytes);
+  void write_at_end(std::string_view bytes);
   void cover_holes();
   char* at(uint64_t offset) const { return static_cast<char*>(mapping_) + offset; }
   [[noreturn]] void fail_to(std::string_view action) const;
