@@ -119,6 +119,12 @@ def gpu_facts(runs: int) -> Iterator[Cells]:
     yield ["torch with the GPU rules", seconds(ours), at_most(ours, without, "the time without", 1.1), ""]
 
 
+def secret_search(runs: int) -> Iterator[Cells]:
+    torch = package("torch")
+    ours, without = compare(runs, wheelgate("check", torch), wheelgate("check", "--ignore=leaked-secret", torch))
+    yield ["torch with the secret search", seconds(ours), at_most(ours, without, "the time without", 1.1), ""]
+
+
 def conda(runs: int) -> Iterator[Cells]:
     libtorch = package("libtorch")
     with zipfile.ZipFile(libtorch) as archive, tempfile.TemporaryDirectory(dir=CACHE) as folder:
@@ -227,6 +233,7 @@ TARGETS: dict[str, Row] = {
     "torch": functools.partial(linux_wheel, "torch", 4, 1.0, 256),
     "pytorch": pytorch_pack,
     "gpu": gpu_facts,
+    "secrets": secret_search,
     "conda": conda,
     "bzip2": bzip2,
     "macho": functools.partial(large_library, "macho", "Mach-O"),

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace wheelgate {
 
@@ -18,6 +19,20 @@ class Source {
 
 // Up to `length` bytes: fewer only where the source ends.
 std::string read_range(const Source& source, uint64_t offset, uint64_t length);
+
+class MemorySource final : public Source {
+ public:
+  // `bytes` must outlive the source.
+  explicit MemorySource(std::string_view bytes) : bytes_(bytes) {}
+
+  uint64_t size() const override { return bytes_.size(); }
+  void read(uint64_t offset, std::span<char> buffer) const override {
+    bytes_.copy(buffer.data(), buffer.size(), offset);
+  }
+
+ private:
+  std::string_view bytes_;
+};
 
 class FileSource final : public Source {
  public:

@@ -75,6 +75,17 @@ bool is_known_hash(std::string_view algorithm) { return algorithm == "sha256" ||
 std::array<uint8_t, 32> sha256(std::string_view bytes) { return digest_of<32>("sha256", bytes); }
 std::array<uint8_t, 20> sha1(std::string_view bytes) { return digest_of<20>("sha1", bytes); }
 
+std::string slow_fingerprint(std::string_view secret, std::string_view salt) {
+  // Baselines store the result, so neither number may change.
+  constexpr int rounds = 50'000;
+  std::array<uint8_t, 4> key{};
+  if (PKCS5_PBKDF2_HMAC(secret.data(), static_cast<int>(secret.size()), reinterpret_cast<const uint8_t*>(salt.data()),
+                        static_cast<int>(salt.size()), rounds, EVP_sha256(), key.size(), key.data()) != 1) {
+    fail(ErrorKind::unsupported, "PBKDF2 is not available");
+  }
+  return to_hex(key);
+}
+
 std::string to_hex(std::span<const uint8_t> digest) {
   constexpr std::string_view digits = "0123456789abcdef";
   std::string hex;

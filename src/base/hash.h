@@ -29,6 +29,9 @@ bool is_known_hash(std::string_view algorithm);
 std::array<uint8_t, 32> sha256(std::string_view bytes);
 std::array<uint8_t, 20> sha1(std::string_view bytes);
 
+// A short name for a secret that is slow to work out, so that it is of little use for guessing a weak password.
+std::string slow_fingerprint(std::string_view secret, std::string_view salt);
+
 // Lower case.
 std::string to_hex(std::span<const uint8_t> digest);
 // URL-safe and unpadded, as in a wheel's RECORD.

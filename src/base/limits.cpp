@@ -43,6 +43,7 @@ constinit std::array rows{
     Row{Limit::terms, "terms", Unit::count, 1000},
     Row{Limit::steps, "steps", Unit::count, 2'000'000'000},
     Row{Limit::fact_size, "fact-size", Unit::bytes, 2ULL << 30},
+    Row{Limit::secrets, "secrets", Unit::count, 100'000},
 };
 
 const Row& row_of(Limit limit) { return *std::ranges::find(rows, limit, &Row::limit); }

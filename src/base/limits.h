@@ -31,6 +31,7 @@ enum class Limit {
   terms,
   steps,
   fact_size,
+  secrets,
 };
 
 // Work on binaries that is out of proportion to their size counts this many times against `binary_tables`.

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/search.h"
 #include "base/text.h"
+#include "base/tree.h"
 
 namespace wheelgate {
 namespace {
@@ -236,17 +237,31 @@ bool Pattern::matches(std::string_view value) const {
   return RE2::PartialMatch(value, compiled_->regex());
 }
 
-std::vector<std::vector<std::string>> Pattern::captures(std::string_view value) const {
-  std::vector<std::vector<std::string>> matches;
+std::vector<std::vector<std::string_view>> Pattern::find_all(std::string_view value) const {
+  std::vector<std::vector<std::string_view>> matches;
   if (!this->matches(value)) return matches;
   std::vector<absl::string_view> groups(group_count() + 1);
   size_t start = 0;
   while (start <= value.size() && compiled_->regex().Match(value, start, value.size(), RE2::UNANCHORED, groups.data(),
                                                            static_cast<int>(groups.size()))) {
-    matches.emplace_back(groups.begin() + 1, groups.end());
+    matches.emplace_back(groups.begin(), groups.end());
     start = groups[0].data() - value.data() + std::max<size_t>(groups[0].size(), 1);
   }
   return matches;
+}
+
+std::vector<std::vector<std::string>> Pattern::captures(std::string_view value) const {
+  std::vector<std::vector<std::string>> matches;
+  for (const std::vector<std::string_view>& groups : find_all(value)) {
+    matches.emplace_back(groups.begin() + 1, groups.end());
+  }
+  return matches;
+}
+
+std::vector<Pattern> patterns_of(const Tree& list, GlobMode mode) {
+  std::vector<Pattern> patterns;
+  for (const std::string& source : list.strings()) patterns.emplace_back(source, mode);
+  return patterns;
 }
 
 const Pattern* find_match(std::span<const Pattern> patterns, std::string_view value) {

@@ -26,6 +26,8 @@ class Pattern {
   const std::string& needle() const;
   // The number of capture groups of a regular expression; 0 for a glob.
   int group_count() const;
+  // Each match in `value`: the whole of it, then its capture groups. A group that took no part has no data.
+  std::vector<std::vector<std::string_view>> find_all(std::string_view value) const;
   // The capture groups of each match in `value`.
   std::vector<std::vector<std::string>> captures(std::string_view value) const;
 
@@ -33,6 +35,10 @@ class Pattern {
   struct Compiled;
   std::shared_ptr<const Compiled> compiled_;
 };
+
+class Tree;
+// A data table's list of patterns.
+std::vector<Pattern> patterns_of(const Tree& list, GlobMode mode = GlobMode::text);
 
 // The first pattern that matches, or null.
 const Pattern* find_match(std::span<const Pattern> patterns, std::string_view value);

@@ -14,6 +14,7 @@ Code read_elf(std::string_view file, const Request& request);
 Code read_macho(std::string_view file, const Request& request);
 Code read_fat(std::string_view file, const Request& request);
 Code read_pe(std::string_view file, const Request& request);
+Code read_wasm(std::string_view file, const Request& request);
 
 constexpr std::array<std::string_view, 4> thin_macho_magics{"\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xfe\xed\xfa\xcf",
                                                             "\xfe\xed\xfa\xce"};

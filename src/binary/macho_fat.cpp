@@ -70,6 +70,7 @@ void add_slice(const Slice& slice, const Request& request, Code& code) {
     malformed("a slice is for another machine than its list of slices says");
   }
   for (Binary& binary : thin.binaries) {
+    binary.offset = slice.offset;
     if (is_loadable(binary) && slice.offset % (slice.cpu_type == arm64 ? 4 * page_size : page_size) != 0) {
       malformed("its {} slice does not start on a page", machine);
     }

@@ -212,6 +212,7 @@ Code read_pe(std::string_view file, const Request& request) {
 
   Binary binary{.format = BinaryFormat::pe, .machine = std::string(machine), .bits = pe.is_64 ? 64 : 32};
   binary.pe = {.linker_version = text("{}.{}", pe.optional.u8(2), pe.optional.u8(3)),
+               .is_managed = pe.address_of(PeDirectory::clr) != 0,
                .is_any_cpu = is_any_cpu(pe, binary),
                .is_hybrid = is_hybrid(pe)};
   for (const PeSection& section : pe.sections) {

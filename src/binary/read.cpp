@@ -37,7 +37,7 @@ constexpr std::array formats{
     Format{"MZ", read_pe},
     Format{"!<arch>\n", unread<Content::static_archive>},
     Format{"!<thin>\n", unread<Content::static_archive>},
-    Format{"\0asm"sv, unread<Content::foreign_code>},
+    Format{"\0asm"sv, read_wasm},
 };
 
 const Format* format_of(std::string_view head) {

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "cli/console.h"
 #include "cli/progress.h"
 #include "engine/judge.h"
 #include "engine/plan.h"
@@ -29,12 +30,17 @@ class Examiner {
   void take_package(const Input& input, const ScanOptions& scan) {
     guarded(input.name, [&] {
       const Package package = input.read(plan_, scan);
+      redactor().learn(package);
       Identity identity = identity_of(package);
       identity.file = input.name;
       FactReader reader(policy_, package, alongside_);
       reader.set_inputs(input_names_);
       // These share the package's steps, so their order is fixed and the rules come first.
       std::vector<Outcome> outcomes = judge_package(policy_, agenda_.rules, identity, reader);
+      if (package.format == PackageFormat::tree && !outcomes.empty() &&
+          !has_judged_anything(policy_, package, outcomes)) {
+        fail(ErrorKind::usage, "the folder has no package, binary or script in it, so no rule had anything to judge");
+      }
       Digest digest = make_digest(identity, reader, agenda_.queries);
       add(std::move(digest), std::move(outcomes), remarks_on(identity, reader));
     });

@@ -1,7 +1,9 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/audit.h"
+#include "cli/console.h"
 #include "cli/options.h"
+#include "cli/rule_loading.h"
 #include "cli/verdict.h"
 #include "engine/redaction.h"
 #include "engine/release.h"
@@ -18,8 +20,8 @@ bool is_whole_release(const Options& options, const Inputs& inputs) {
 }
 
 // Half a snapshot would pass for a whole one later.
-void write_snapshot(const std::string& path, Examination& examination, const Policy& policy) {
-  hide_secrets(examination.digests, policy);
+void write_snapshot(const std::string& path, Examination& examination) {
+  hide_secrets(examination.digests, redactor());
   for (const Digest& digest : examination.digests) {
     for (const auto& [key, reading] : digest.readings) {
       if (reading.error.empty()) continue;
@@ -38,17 +40,17 @@ ExitStatus run_check(const Options& options) {
   const Inputs inputs = find_inputs(options.operands);
   PolicyOptions for_audit = options.policy;
   for_audit.builtin_tests = BuiltinTests::skip;
-  const Policy policy = load_policy(for_audit, inputs.paths());
+  const Policy policy = load_rules(for_audit, inputs.paths());
   const Closing closing(options, policy);
   Agenda agenda = agenda_for(policy, options, {Scope::package, Scope::release});
   agenda.queries.append_range(closing.queries());
   if (options.snapshot) agenda.queries.append_range(snapshot_queries(policy));
 
   Examination examination = examine(inputs, policy, agenda, options);
-  if (!inputs.snapshots.empty()) hide_secrets(examination.digests, policy);
+  if (!inputs.snapshots.empty()) hide_secrets(examination.digests, redactor());
   examination.audit.outcomes.append_range(
       judge_releases(policy, agenda.rules, examination.digests, is_whole_release(options, inputs)));
-  if (options.snapshot) write_snapshot(*options.snapshot, examination, policy);
+  if (options.snapshot) write_snapshot(*options.snapshot, examination);
   return closing.close(std::move(examination.audit), examination.digests);
 }
 

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "policy/tables.h"
 
 namespace wheelgate {
 namespace {
@@ -29,8 +30,15 @@ void print_report(std::string_view report) {
   }
 }
 
-void print_diagnostic(std::string_view message) { write_all(STDERR_FILENO, message); }
+Redactor& redactor() {
+  static Redactor one(std::make_shared<const SecretTable>(load_tables({})("secrets")));
+  return one;
+}
 
-void print_error(std::string_view message) { print_diagnostic(text("wheelgate: {}\n", printable(message))); }
+void print_diagnostic(std::string_view message) { write_all(STDERR_FILENO, redactor().hidden(message)); }
+
+void print_error(std::string_view message) {
+  print_diagnostic(text("wheelgate: {}\n", printable(redactor().hidden(message))));
+}
 
 }  // namespace wheelgate

@@ -1,8 +1,10 @@
 #include <algorithm>
 
 #include "cli/audit.h"
+#include "cli/console.h"
 #include "cli/options.h"
 #include "cli/published.h"
+#include "cli/rule_loading.h"
 #include "cli/verdict.h"
 #include "engine/change.h"
 #include "engine/comparison.h"
@@ -20,7 +22,7 @@ ExitStatus run_diff(const Options& options) {
   const Inputs new_inputs = local_inputs(options.operands.back());
   std::vector<std::string> paths = old_inputs.paths();
   paths.append_range(new_inputs.paths());
-  const Policy policy = load_policy(options.policy, paths);
+  const Policy policy = load_rules(options.policy, paths);
   const Closing closing(options, policy);
   Agenda agenda = agenda_for(policy, options, {Scope::change});
   agenda.queries.append_range(comparison_queries(policy));
@@ -35,7 +37,7 @@ ExitStatus run_diff(const Options& options) {
   Examination old_side = examine_side(options.operands.front(), old_inputs);
   Examination new_side = examine_side(options.operands.back(), new_inputs);
   if (!old_inputs.snapshots.empty() || !new_inputs.snapshots.empty()) {
-    for (Examination* side : {&old_side, &new_side}) hide_secrets(side->digests, policy);
+    for (Examination* side : {&old_side, &new_side}) hide_secrets(side->digests, redactor());
   }
   Audit& audit = new_side.audit;
   audit.errors.append_range(old_side.audit.errors);

@@ -5,6 +5,8 @@
 #include "cli/audit.h"
 #include "cli/console.h"
 #include "cli/options.h"
+#include "cli/rule_loading.h"
+#include "engine/redaction.h"
 #include "report/starter.h"
 
 namespace wheelgate {
@@ -36,8 +38,9 @@ ExitStatus run_init(const Options& options) {
   expect_no_rule_file();
   expect_writable(rule_file);
   const Inputs inputs = find_inputs(options.operands);
-  const Policy policy = load_policy(options.policy, inputs.paths());
-  const Examination examination = examine(inputs, policy, {.queries = starter_queries(policy)}, options);
+  const Policy policy = load_rules(options.policy, inputs.paths());
+  Examination examination = examine(inputs, policy, {.queries = starter_queries(policy)}, options);
+  hide_secrets(examination.digests, redactor());
   expect_all_read(examination);
 
   std::vector<std::string> inherited = options.policy.extend;

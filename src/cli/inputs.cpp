@@ -7,6 +7,7 @@
 
 #include "base/containment.h"
 #include "base/files.h"
+#include "cli/console.h"
 #include "cli/progress.h"
 #include "engine/snapshot.h"
 
@@ -116,7 +117,7 @@ std::vector<Package> read_all(std::span<const std::string> operands, const ScanP
   for (const Input& input : inputs.found) {
     try {
       const Contained contained(input.name);
-      packages.push_back(input.read(plan, scan));
+      redactor().learn(packages.emplace_back(input.read(plan, scan)));
     } catch (const Error& error) {
       fail(error.kind(), "{}: {}", input.path, error.what());
     }

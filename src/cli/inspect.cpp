@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
+#include "cli/rule_loading.h"
 #include "engine/plan.h"
 #include "engine/redaction.h"
 #include "policy/query.h"
@@ -44,7 +45,7 @@ ExitStatus run_inspect(const Options& options) {
   if (inputs.found.size() > 1) {
     fail(ErrorKind::usage, "{} holds {} packages; inspect takes one", options.operands.front(), inputs.found.size());
   }
-  const Policy policy = load_policy(options.policy, inputs.paths());
+  const Policy policy = load_rules(options.policy, inputs.paths());
   const std::vector<Query> queries = queries_for(options, policy);
   const ScanPlan plan = plan_scan(policy, {}, queries);
 
@@ -53,7 +54,7 @@ ExitStatus run_inspect(const Options& options) {
   const FactReader reader(policy, packages.front(), alongside);
   Digest digest{.identity = identity_of(packages.front())};
   for (const Query& query : queries) digest.readings[query.fact->name] = reader.read(query);
-  hide_secrets({&digest, 1}, policy);
+  hide_secrets({&digest, 1}, redactor());
   const Inspection inspection{std::move(digest.identity), std::move(digest.readings)};
 
   const Painter paint = painter_for(options.color);

@@ -2,6 +2,7 @@
 #include <exception>
 #include <new>
 
+#include <span>
 #include "base/containment.h"
 #include "cli/console.h"
 #include "cli/options.h"
@@ -11,6 +12,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   wheelgate::contain_crashes(argv);
   try {
+    for (const char* argument : std::span(argv, argc)) wheelgate::redactor().learn(argument);
     const std::optional<wheelgate::Options> options = wheelgate::parse_arguments(argc, argv);
     return options ? options->command(*options) : wheelgate::exit_pass;
   } catch (const std::bad_alloc&) {

@@ -1,6 +1,8 @@
 #include "engine/release.h"
 
+#include "cli/console.h"
 #include "cli/published.h"
+#include "cli/rule_loading.h"
 #include "cli/verdict.h"
 #include "facts/index_dependencies.h"
 
@@ -45,7 +47,7 @@ std::vector<Outcome> judge_published(Registry& registry, Published& published, c
 ExitStatus run_release(const Options& options) {
   const Inputs local = find_inputs(std::span(options.operands).subspan(1));
   for (const InputError& error : local.errors) fail(ErrorKind::io, "{}: {}", error.input, error.message);
-  const Policy policy = load_policy(options.policy, local.paths());
+  const Policy policy = load_rules(options.policy, local.paths());
   const Closing closing(options, policy);
   Agenda agenda = agenda_for(policy, options, {Scope::package, Scope::release});
   agenda.queries.append_range(closing.queries());

@@ -1,13 +1,14 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/options.h"
+#include "cli/rule_loading.h"
 #include "engine/rule_test.h"
 #include "report/reference.h"
 
 namespace wheelgate {
 
 ExitStatus run_rules_list(const Options& options) {
-  const Policy policy = load_policy(options.policy);
+  const Policy policy = load_rules(options.policy);
   print_report(options.format == "json" ? list_rules_as_json(policy) : list_rules(policy, painter_for(options.color)));
   return exit_pass;
 }
@@ -22,11 +23,11 @@ ExitStatus run_rules_test(const Options& options) {
       const std::optional<std::string> fault = run_rule_test(policy, test.table);
       ++(fault ? failed : passed);
       if (!fault) continue;
-      print_report(text("{} {}: {}: {}\n", paint(Style::red, "FAILED"), printable(test.table.origin),
-                        test.table["rule"].string(), printable(*fault)));
+      print_report(text("{} {}: {}: {}\n", paint(Style::red, "FAILED"), printable(redactor().hidden(test.table.origin)),
+                        test.table["rule"].string(), printable(redactor().hidden(*fault))));
     }
   };
-  const Policy policy = load_policy(options.policy);
+  const Policy policy = load_rules(options.policy);
   run_tests(policy, "");
   if (options.tests_builtin || policy.files.empty()) {
     // Each pack is tested as it was written, without the overrides of a rule file or of another pack.

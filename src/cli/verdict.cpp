@@ -33,7 +33,13 @@ const Format* find_format(std::string_view name) {
 Baseline read_baseline(const std::string& path) {
   const std::string json = read_file(path);
   try {
-    return decode_baseline(json);
+    // An earlier release may have stored what is now hidden in the findings too.
+    Baseline baseline;
+    for (const auto& [key, count] : decode_baseline(json)) {
+      baseline[{redactor().hidden(key.project), key.rule, redactor().hidden(key.file), redactor().hidden(key.value)}] +=
+          count;
+    }
+    return baseline;
   } catch (const Error& error) {
     fail(ErrorKind::usage, "{}: {}", path, error.what());
   }
@@ -89,29 +95,39 @@ Closing::Closing(const Options& options, const Policy& policy) : options_(option
   expect_own_file(options.snapshot, snapshot_magic, "snapshot");
 }
 
+// A rule file's `targets` serve all of a project's builds, while --target speaks of this run.
+bool Closing::needs_inputs_for_targets() const {
+  return !options_.policy.targets.empty() && options_.command != run_diff;
+}
+
 std::vector<Query> Closing::queries() const {
   std::vector<Query> queries;
   const auto add = [&](const Format* format) {
     if (format->queries != nullptr) queries.append_range(format->queries(policy_));
   };
+  if (needs_inputs_for_targets()) queries.push_back(target_query(policy_));
   add(find_format(options_.format));
   for (const Output& output : outputs_) add(output.format);
   return queries;
 }
 
-ExitStatus Closing::close(Audit audit, std::span<const Digest> digests) const {
-  hide_secrets(audit, policy_);
+ExitStatus Closing::close(Audit audit, std::span<Digest> digests) const {
+  hide_secrets(audit, redactor());
+  const auto shows_facts = [](const Output& output) { return output.format->queries != nullptr; };
+  if (shows_facts({find_format(options_.format)}) || std::ranges::any_of(outputs_, shows_facts))
+    hide_secrets(digests, redactor());
   apply_waivers(audit, policy_, today());
   const Baseline baseline = options_.new_baseline ? make_baseline(audit, policy_) : baseline_;
   if (!baseline.empty()) apply_baseline(audit, policy_, baseline);
   const Severity fail_on = options_.fail_on == "warning" ? Severity::warning : Severity::error;
   conclude(audit, policy_, fail_on);
+  if (needs_inputs_for_targets()) require_inputs_for_targets(audit, policy_, digests);
   if (has_crashed() && audit.verdict != Verdict::incomplete) {
     audit.errors.push_back({"wheelgate", "it crashed and started again, which is a fault in wheelgate"});
     audit.verdict = Verdict::incomplete;
   }
   if (options_.new_baseline && audit.verdict == Verdict::incomplete) {
-    audit.notices.push_back(*options_.new_baseline + " was not written, as the audit is incomplete");
+    audit.notices.push_back(redactor().hidden(*options_.new_baseline) + " was not written, as the audit is incomplete");
   } else if (options_.new_baseline) {
     write_file(*options_.new_baseline, encode_baseline(baseline));
   }

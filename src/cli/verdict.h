@@ -16,13 +16,15 @@ class Closing {
   // What the reports need in each digest.
   std::vector<Query> queries() const;
 
-  ExitStatus close(Audit audit, std::span<const Digest> digests) const;
+  ExitStatus close(Audit audit, std::span<Digest> digests) const;
 
  private:
   struct Output {
     const Format* format;
     std::string path;
   };
+
+  bool needs_inputs_for_targets() const;
 
   const Options& options_;
   const Policy& policy_;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/hash.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "engine/acceptance.h"
@@ -11,24 +12,38 @@ namespace {
 constexpr int64_t format_version = 1;
 constexpr std::string_view format_key = "wheelgate-baseline";
 
-// Calls `visit` for each finding that is not waived, with how often its like has come up in that outcome.
-template <typename AuditType, typename Visit>
-void for_each_finding(AuditType& audit, const Policy& policy, const Visit& visit) {
+// Calls `visit` with each finding that is not waived, its key less any fingerprint, and counts that last for one
+// outcome.
+void for_each_finding(auto& audit, const Policy& policy, const auto& visit) {
   const Identities identities(audit);
   for (auto& outcome : audit.outcomes) {
     if (outcome.findings.empty()) continue;
     const Identity identity = identities.behind(outcome);
+    const Rule& rule = policy.rules.at(outcome.rule);
     Baseline seen;
     for (auto& finding : outcome.findings) {
       if (finding.state == State::waived) continue;
-      const Rule& rule = policy.rules.at(outcome.rule);
       StableFinding key = stable_finding(rule, finding.value, identity);
       // A known warning must not hide the error that it turns into.
       if (finding.severity < rule.severity) key.value += " (warning)";
-      visit(finding, key, ++seen[key]);
+      visit(finding, std::move(key), seen);
     }
   }
 }
+
+// Adds to the key of a secret what tells it from another of its kind.
+class Fingerprints {
+ public:
+  void add(const Value& value, StableFinding& key) {
+    if (!value.secret_hash) return;
+    std::string& fingerprint = known_[{*value.secret_hash, key.project}];
+    if (fingerprint.empty()) fingerprint = slow_fingerprint(*value.secret_hash, key.project);
+    key.value += " " + fingerprint;
+  }
+
+ private:
+  std::map<std::pair<std::string, std::string>, std::string> known_;
+};
 
 }  // namespace
 
@@ -53,17 +68,31 @@ StableFinding stable_finding(const Rule& rule, const Value& value, const Identit
 
 Baseline make_baseline(const Audit& audit, const Policy& policy) {
   Baseline baseline;
-  for_each_finding(audit, policy, [&](const Finding&, const StableFinding& key, uint64_t count) {
-    baseline[key] = std::max(baseline[key], count);
+  Fingerprints fingerprints;
+  for_each_finding(audit, policy, [&](const Finding& finding, StableFinding key, Baseline& seen) {
+    fingerprints.add(finding.value, key);
+    baseline[key] = std::max(baseline[key], ++seen[key]);
   });
   return baseline;
 }
 
 void apply_baseline(Audit& audit, const Policy& policy, const Baseline& baseline) {
-  for_each_finding(audit, policy, [&](Finding& finding, const StableFinding& key, uint64_t count) {
+  Fingerprints fingerprints;
+  bool has_vague_entry = false;
+  for_each_finding(audit, policy, [&](Finding& finding, StableFinding key, Baseline& seen) {
+    // A fingerprint takes time, which is wasted if the baseline has nothing like the finding.
+    const auto first = baseline.lower_bound(key);
+    if (first == baseline.end() || first->first.file != key.file || !first->first.value.starts_with(key.value)) return;
+    has_vague_entry |= finding.value.secret_hash && first->first == key;
+    fingerprints.add(finding.value, key);
     const auto known = baseline.find(key);
-    if (known != baseline.end() && count <= known->second) finding.state = State::known;
+    if (known != baseline.end() && ++seen[key] <= known->second) finding.state = State::known;
   });
+  if (has_vague_entry) {
+    audit.notices.emplace_back(
+        "the baseline lists credentials only by kind, which no longer covers them; check them, then write it again "
+        "with --write-baseline");
+  }
 }
 
 std::string encode_baseline(const Baseline& baseline) {

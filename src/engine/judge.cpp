@@ -91,6 +91,20 @@ std::vector<Outcome> judge_package(const Policy& policy, std::span<const Rule* c
   });
 }
 
+bool has_judged_anything(const Policy& policy, const Package& package, std::span<const Outcome> outcomes) {
+  const auto is_software = [](const Member& member) {
+    return member.content >= Content::binary || member.python || !member.head.empty() || member.text || member.problem;
+  };
+  const auto has_looked = [&](const Outcome& outcome) {
+    if (outcome.is_incomplete || (outcome.status == Status::failed && outcome.severity == Severity::error)) return true;
+    const Rule& rule = policy.rules.at(outcome.rule);
+    const bool is_pointed = policy.demanded.contains(rule.id) || !rule.query.files.included().empty() ||
+                            rule.verb == Verb::require || rule.query.fact->name == "line";
+    return is_pointed && (outcome.status == Status::passed || outcome.status == Status::failed);
+  };
+  return std::ranges::any_of(package.members, is_software) || std::ranges::any_of(outcomes, has_looked);
+}
+
 std::vector<Outcome> judge_unreadable(std::span<const Rule* const> rules, const std::string& input,
                                       const Error& error) {
   return for_package_rules(rules, input, [&](Outcome& outcome, const Rule& rule) {
@@ -141,5 +155,26 @@ void conclude(Audit& audit, const Policy& policy, Severity fail_on) {
   }
   audit.verdict = is_incomplete ? Verdict::incomplete : has_failed ? Verdict::fail : Verdict::pass;
 }
+
+void require_inputs_for_targets(Audit& audit, const Policy& policy, std::span<const Digest> digests) {
+  if (digests.empty()) return;
+  for (const std::string& target : policy.targets) {
+    const auto serves = [&](const Digest& digest) {
+      const auto served = digest.readings.find(target_query(policy).key);
+      return served != digest.readings.end() && std::ranges::contains(served->second.values, target, &Value::text);
+    };
+    if (std::ranges::any_of(digests, serves)) continue;
+    const std::string message = "no input is built for this target, so nothing was checked against it";
+    if (audit.verdict == Verdict::fail) {
+      audit.notices.push_back(text("--target {}: {}", target, message));
+    } else {
+      audit.errors.push_back({"--target " + target, message, true});
+      audit.verdict = Verdict::incomplete;
+    }
+  }
+  std::ranges::stable_sort(audit.errors, {}, &InputError::input);
+}
+
+Query target_query(const Policy& policy) { return whole_fact(policy.facts.at("target")); }
 
 }  // namespace wheelgate

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "model/site_path.h"
 #include "policy/toml.h"
+#include "secrets/search.h"
+#include "syntax/python_summary.h"
 
 namespace wheelgate {
 namespace {
@@ -189,7 +191,9 @@ class Builder {
 
 }  // namespace
 
-MockPackage mock_package(const Tree& test, const FactDefinitions& facts) {
+MockPackage mock_package(const Tree& test, const Policy& policy) {
+  const SecretTable secrets(policy.tables("secrets"));
+  std::atomic<uint64_t> secret_count = 0;
   MockPackage mock{.package = describe_package(test["package"])};
   Package& package = mock.package;
   package.members.reserve(test["given"].entries().size());
@@ -201,7 +205,7 @@ MockPackage mock_package(const Tree& test, const FactDefinitions& facts) {
     for (const auto& [name, values] : table.entries()) {
       Tree reference = name;
       reference.origin = values.origin;
-      const FactDefinition& fact = find_fact(facts, reference);
+      const FactDefinition& fact = find_fact(policy.facts, reference);
       if (one_or_more(values).empty()) mock.given[name];
       for (const Tree& node : one_or_more(values)) {
         Value value = parse_value(node, file, fact);
@@ -212,6 +216,9 @@ MockPackage mock_package(const Tree& test, const FactDefinitions& facts) {
     }
     package.size += member.size;
     member.sha256 = sha256(member.text.value_or(file));
+    if (!member.text) continue;
+    member.secrets = SecretSearch::in_text(secrets, file, *member.text, secret_count);
+    if (file.ends_with(".py")) member.python = std::make_shared<const PythonSummary>(summarize_python(*member.text));
   }
   std::ranges::sort(package.members, {}, &Member::path);
   assign_site_paths(package);

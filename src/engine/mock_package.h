@@ -10,6 +10,6 @@ struct MockPackage {
 };
 
 // Builds the package that the `package` and `given` keys of a rule's test describe.
-MockPackage mock_package(const Tree& test, const FactDefinitions& facts);
+MockPackage mock_package(const Tree& test, const Policy& policy);
 
 }  // namespace wheelgate

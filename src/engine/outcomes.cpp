@@ -17,6 +17,12 @@ bool comes_before(const Value& a, const Value& b) {
   return order != 0 ? order < 0 : a.text < b.text;
 }
 
+std::string reason_for_warning(const Rule& rule, const Value& value) {
+  if (!rule.warn_because.empty()) return rule.warn_because;
+  const auto found = std::ranges::find(mitigations(), value.attribute("reason"), &MitigationText::name);
+  return std::string(found != mitigations().end() ? found->clause : "it matches the rule's warn-where");
+}
+
 // The rule that reports this damage, if the problem is damage and that rule is on.
 std::optional<std::string> reporter_of(const Problem& problem, const Policy& policy) {
   const std::string id = problem.stage == Problem::Stage::archive ? "corrupt-archive" : "malformed-binary";
@@ -45,14 +51,16 @@ void record_excuse(Outcome& outcome, const Excuse& excuse) {
 
 void record_breaches(Outcome& outcome, const Rule& rule, std::vector<Value> breaches) {
   std::ranges::stable_sort(breaches, comes_before);
-  const auto key = [](const Value& value) { return std::tie(value.file, value.text, value.detail); };
+  const auto key = [](const Value& value) { return std::tie(value.file, value.text, value.detail, value.secret_hash); };
   for (Value& value : breaches) {
     const bool is_mild = !rule.warn_where.empty() && satisfies(value, rule.warn_where);
     const Severity severity = is_mild ? Severity::warning : rule.severity;
-    if (!outcome.findings.empty() && key(outcome.findings.back().value) == key(value)) {
-      outcome.findings.back().severity = std::max(outcome.findings.back().severity, severity);
-    } else {
-      outcome.findings.push_back({std::move(value), severity});
+    Finding finding{std::move(value), severity};
+    if (severity < rule.severity) finding.lowered_because = reason_for_warning(rule, finding.value);
+    if (outcome.findings.empty() || key(outcome.findings.back().value) != key(finding.value)) {
+      outcome.findings.push_back(std::move(finding));
+    } else if (severity > outcome.findings.back().severity) {
+      outcome.findings.back() = std::move(finding);
     }
   }
   if (outcome.findings.empty()) return;

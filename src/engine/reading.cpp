@@ -5,6 +5,8 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "engine/plan.h"
+#include "model/platform.h"
 #include "policy/query.h"
 
 namespace wheelgate {
@@ -60,7 +62,8 @@ void derive(const Derivation& derivation, const Value& source, const Sink& sink)
     std::erase(groups, "");
     const std::optional<std::string> result = in_units(join(groups, "."), derivation.units);
     if (!result || groups.empty()) continue;
-    Value value{*result, source.file, source.attributes, source.detail, source.notes};
+    Value value = source;
+    value.text = *result;
     if (derivation.extract) spend_on_match(value);
     value.attributes.insert_range(value.attributes.begin(), derivation.added);
     sink.add(std::move(value));
@@ -75,9 +78,39 @@ bool declares_package(const Package& package, const Member& member) {
   return name == "PKG-INFO" && !folder_name(member.path).contains('/');
 }
 
+bool reads_binaries(const Fact& fact) { return fact.reads >= Reads::binaries || fact.of_binary != nullptr; }
+
+// Whether the plan asks for what could not be had of that member.
+bool misses(const ScanPlan& plan, const Member& member, const Problem& gap) {
+  if (gap.stage == Problem::Stage::secrets) return plan.secrets != nullptr;
+  return std::ranges::any_of(plan.texts, [&](const Probe& probe) { return probe.files.matches(member.path); });
+}
+
+// Why it means nothing if the fact has no values: the package is for a platform that wheelgate knows too little about.
+std::optional<Excuse> blind_spot(const Fact& fact, const Package& package) {
+  if (!reads_binaries(fact)) return std::nullopt;
+  const auto has = [&](Content content) { return std::ranges::contains(package.members, content, &Member::content); };
+  for (const Platform& platform : parse_platforms(package.platforms)) {
+    if (!binary_format_of(platform.os) && platform.os != Os::any && has(Content::foreign_code)) {
+      return skipped(text("cannot read the binaries of {}", platform.tag));
+    }
+    const bool is_modelled = platform.os != Os::android && platform.os != Os::ios && platform.os != Os::other;
+    if (fact.reads == Reads::loading && !is_modelled && has(Content::binary)) {
+      return skipped(text("cannot follow the loader of {}", platform.tag));
+    }
+  }
+  return std::nullopt;
+}
+
+void add_harm(Value& value) {
+  if (!value.attribute("harm").empty()) return;
+  if (value.mitigation) value.attributes.push_back({"reason", std::string(text_of(*value.mitigation).name)});
+  value.attributes.insert(value.attributes.begin(), {"harm", value.mitigation ? "possible" : "certain"});
+}
+
 // Whether the fact goes short for want of that member, which has a problem.
 bool misses(const Fact& fact, const Package& package, const Member& member) {
-  if (fact.reads == Reads::binaries || fact.of_binary != nullptr) return true;
+  if (reads_binaries(fact)) return true;
   if (member.problem->stage == Problem::Stage::binary) return false;
   if (fact.reads == Reads::contents || fact.of_text != nullptr) return true;
   return fact.depth == Depth::metadata && declares_package(package, member);
@@ -100,8 +133,10 @@ uint64_t size_of(const Value& value) {
 }
 
 Sink sink_into(Reading& reading, const Query& query, std::span<const Pattern> wanted, Keep keep) {
-  return {[&reading, &query, wanted, keep = std::move(keep)](Value value) {
+  const bool has_harm = query.fact->builtin != nullptr && std::ranges::contains(query.fact->attributes, "harm");
+  return {[&reading, &query, wanted, has_harm, keep = std::move(keep)](Value value) {
             if (!wanted.empty() && find_match(wanted, value.text) == nullptr) return;
+            if (has_harm) add_harm(value);
             if (!selects(query.files, value.file) || !satisfies(value, query.where)) return;
             if (!keep || keep(value)) reading.values.push_back(std::move(value));
           },
@@ -128,7 +163,10 @@ FactReader::FactReader(const Policy& policy, const Package& package, std::span<c
   context_.read = [this](const Package& other, std::string_view fact) { return values_for_fact(other, fact); };
   for (const Member& member : package.members) {
     if (!member.binaries.empty()) binaries_.push_back(&member);
-    if (member.problem) unread_.push_back(&member);
+    if (member.problem || !member.gaps.empty()) unread_.push_back(&member);
+  }
+  for (const Remnant& remnant : package.remnants) {
+    if (!remnant.member.gaps.empty()) unread_.push_back(&remnant.member);
   }
 }
 
@@ -165,6 +203,10 @@ Reading FactReader::read(const Query& query, std::span<const Pattern> wanted, co
     effort_.run([&] {
       query.fact->builtin != nullptr ? read_builtin(query, sink, reading) : read_derived(query, sink, reading);
     });
+    if (query.fact->builtin != nullptr && reading.values.empty() && !reading.is_skipped()) {
+      if (std::optional<Excuse> excuse = blind_spot(*query.fact->builtin, context_.package))
+        reading.excuse = std::move(excuse);
+    }
     // No other rule reports these, so they do not count as damage.
     for (const auto& [file, message] : std::exchange(context_.lapses, std::move(outer))) {
       reading.unread.push_back({file, {.kind = ErrorKind::unsupported, .message = message}});
@@ -184,6 +226,7 @@ void FactReader::read_builtin(const Query& query, Sink& sink, Reading& reading) 
   if (fact.excuse != nullptr) reading.excuse = fact.excuse(context_);
   // Also with an excuse: "no binaries" is none while one could not be read.
   note_unread(*query.fact, query.files, reading);
+  note_gaps(query, reading);
   if (reading.excuse) return;
   if (fact.of_package != nullptr) return fact.of_package(context_, sink);
   const Member* in_hand = nullptr;
@@ -232,14 +275,25 @@ void FactReader::note_files(const Filter& files, Reading& reading) const {
   }
 }
 
+void FactReader::note_gaps(const Query& query, Reading& reading) const {
+  if (std::ranges::all_of(unread_, [](const Member* member) { return member->gaps.empty(); })) return;
+  const ScanPlan plan = plan_scan(policy_, {}, {&query, 1});
+  for (const Member* member : unread_) {
+    for (const Problem& gap : member->gaps) {
+      if (query.files.matches(member->path) && misses(plan, *member, gap))
+        reading.unread.push_back({member->path, gap});
+    }
+  }
+}
+
 void FactReader::note_unread(const FactDefinition& definition, const Filter& files, Reading& reading) const {
   for (const FactDefinition* used : definition.uses) note_unread(*used, files, reading);
   for (const Derivation& derivation : definition.derivations) note_unread(*derivation.source.fact, files, reading);
   if (definition.builtin == nullptr) return;
   for (const Member* member : unread_) {
-    if (misses(*definition.builtin, context_.package, *member) && files.matches(member->path)) {
+    if (!files.matches(member->path)) continue;
+    if (member->problem && misses(*definition.builtin, context_.package, *member))
       reading.unread.push_back({member->path, *member->problem});
-    }
   }
 }
 

@@ -61,6 +61,7 @@ class FactReader {
   void read_builtin(const Query& query, Sink& sink, Reading& reading) const;
   void read_derived(const Query& query, Sink& sink, Reading& reading) const;
   void note_files(const Filter& files, Reading& reading) const;
+  void note_gaps(const Query& query, Reading& reading) const;
   void note_unread(const FactDefinition& definition, const Filter& files, Reading& reading) const;
 
   const Policy& policy_;

@@ -4,14 +4,9 @@
 #include <utility>
 
 #include "base/text.h"
-#include "policy/query.h"
 
 namespace wheelgate {
 namespace {
-
-constexpr size_t shortest_secret = 6;  // with what marks it as one
-// Each costs a pass over the text, so one with more is hidden whole.
-constexpr size_t most_secrets = 100;
 
 // The lines of a PEM block are values of their own, and nothing but their place marks them as a key.
 void hide_key_lines(std::span<Value> values) {
@@ -27,85 +22,82 @@ void hide_key_lines(std::span<Value> values) {
   }
 }
 
-class Redactor {
- public:
-  explicit Redactor(const Tree& table) {
-    for (const auto& [name, row] : table["token"].entries()) {
-      signatures_.push_back(
-          {parse_filter(row["files"], GlobMode::path), parse_patterns(row["patterns"], GlobMode::text)});
-    }
-    signatures_.push_back(
-        {{}, {Pattern(R"(re:://[^\s/:@]*:([^\s/@$][^\s/@]*)@)"), Pattern("re:PRIVATE KEY-----(.{32,})")}});
-  }
+void hide(std::vector<std::string>& texts, const Redactor& redactor, std::string_view file = {}) {
+  for (std::string& one : texts) redactor.hide(one, file);
+}
 
-  void hide(std::string& words, std::string_view file = "") {
-    if (words.size() < shortest_secret) return;
-    for (const Pattern* pattern : patterns_for(file)) {
-      const std::vector<std::vector<std::string>> matches = pattern->captures(words);
-      if (matches.size() > most_secrets) {
-        words = "***";
-        return;
-      }
-      for (const std::vector<std::string>& groups : matches) {
-        if (!groups.empty() && !groups[0].empty()) words = replace_all(words, groups[0], "***");
-      }
-    }
-  }
+void hide(Value& value, const Redactor& redactor) {
+  redactor.hide(value.text, value.file);
+  redactor.hide(value.detail, value.file);
+  hide(value.notes, redactor, value.file);
+  for (Attribute& attribute : value.attributes) redactor.hide(attribute.value, value.file);
+  redactor.hide(value.file);
+}
 
-  void hide(Value& value) {
-    hide(value.text, value.file);
-    hide(value.detail, value.file);
-    for (std::string& note : value.notes) hide(note, value.file);
-    for (Attribute& attribute : value.attributes) hide(attribute.value, value.file);
-  }
+void hide(Identity& identity, const Redactor& redactor) {
+  for (std::string* one : {&identity.file, &identity.name, &identity.version}) redactor.hide(*one);
+  for (auto* tags : {&identity.platforms, &identity.pythons, &identity.abis}) hide(*tags, redactor);
+}
 
- private:
-  // Values come file by file.
-  const std::vector<const Pattern*>& patterns_for(std::string_view file) {
-    if (last_file_ == file) return last_patterns_;
-    last_file_ = file;
-    last_patterns_.clear();
-    for (const auto& [files, patterns] : signatures_) {
-      if (!selects(files, file)) continue;
-      for (const Pattern& pattern : patterns) last_patterns_.push_back(&pattern);
-    }
-    return last_patterns_;
-  }
-
-  struct Signature {
-    Filter files;
-    std::vector<Pattern> patterns;
-  };
-  std::vector<Signature> signatures_;
-  std::optional<std::string> last_file_;
-  std::vector<const Pattern*> last_patterns_;
-};
-
-}  // namespace
-
-void hide_secrets(Audit& audit, const Policy& policy) {
-  const auto is_plain = [](const Outcome& outcome) { return outcome.findings.empty() && !outcome.is_incomplete; };
-  if (audit.comparisons.empty() && audit.errors.empty() && std::ranges::all_of(audit.outcomes, is_plain)) return;
-  Redactor redactor(policy.tables("secrets"));
-  for (InputError& error : audit.errors) redactor.hide(error.message);
-  for (Outcome& outcome : audit.outcomes) {
-    if (outcome.is_incomplete) redactor.hide(outcome.reason);
-    for (Finding& finding : outcome.findings) redactor.hide(finding.value);
-  }
-  for (Comparison& comparison : audit.comparisons) {
-    for (Topic& topic : comparison.topics) {
-      for (Difference& difference : topic.differences) redactor.hide(difference.text);
-    }
+void hide(Reading& reading, const Redactor& redactor) {
+  hide_key_lines(reading.values);
+  for (Value& value : reading.values) hide(value, redactor);
+  hide(reading.files, redactor);
+  redactor.hide(reading.error);
+  if (reading.excuse) redactor.hide(reading.excuse->reason);
+  for (auto& [file, problem] : reading.unread) {
+    redactor.hide(file);
+    redactor.hide(problem.message);
   }
 }
 
-void hide_secrets(std::span<Digest> digests, const Policy& policy) {
-  Redactor redactor(policy.tables("secrets"));
+void hide(Comparison& comparison, const Redactor& redactor) {
+  if (comparison.before) hide(*comparison.before, redactor);
+  if (comparison.after) hide(*comparison.after, redactor);
+  for (Topic& topic : comparison.topics) {
+    redactor.hide(topic.title);
+    redactor.hide(topic.gap);
+    for (Difference& difference : topic.differences) redactor.hide(difference.text);
+  }
+}
+
+}  // namespace
+
+void hide_secrets(Audit& audit, const Redactor& redactor) {
+  for (PackageEntry& entry : audit.packages) {
+    hide(entry.identity, redactor);
+    for (Attribute& remark : entry.remarks) redactor.hide(remark.value);
+  }
+  for (InputError& error : audit.errors) {
+    redactor.hide(error.input);
+    redactor.hide(error.message);
+  }
+  for (Outcome& outcome : audit.outcomes) {
+    if (outcome.package) redactor.hide(*outcome.package);
+    redactor.hide(outcome.release);
+    redactor.hide(outcome.reason);
+    for (Finding& finding : outcome.findings) hide(finding.value, redactor);
+  }
+  for (Comparison& comparison : audit.comparisons) hide(comparison, redactor);
+  hide(audit.notices, redactor);
+}
+
+void hide_secrets(std::span<Digest> digests, const Redactor& redactor) {
   for (Digest& digest : digests) {
-    for (auto& [key, reading] : digest.readings) {
-      hide_key_lines(reading.values);
-      for (Value& value : reading.values) redactor.hide(value);
-    }
+    hide(digest.identity, redactor);
+    for (auto& [key, reading] : digest.readings) hide(reading, redactor);
+  }
+}
+
+void hide_secrets(Policy& policy, const Redactor& redactor) {
+  for (auto& [id, rule] : policy.rules) {
+    for (std::string* one :
+         {&rule.group, &rule.summary, &rule.why, &rule.fix, &rule.see, &rule.link, &rule.warn_because, &rule.query.key})
+      redactor.hide(*one);
+  }
+  for (Waiver& waiver : policy.waivers) {
+    redactor.hide(waiver.reason);
+    redactor.hide(waiver.origin);
   }
 }
 

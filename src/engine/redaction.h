@@ -1,16 +1,18 @@
 #pragma once
 
+#include <span>
+
 #include "engine/digest.h"
 #include "model/outcome.h"
-#include "policy/policy.h"
+#include "secrets/redactor.h"
 
 namespace wheelgate {
 
-// Any rule may quote a line, a requirement or a string that holds a credential, and reports end up in public logs.
-// This puts *** for whatever the table `secrets` knows, and for the password in any URL.
-void hide_secrets(Audit& audit, const Policy& policy);
-
-// The same for facts that are shown or stored. Whatever is compared with a snapshot must go through it too.
-void hide_secrets(std::span<Digest> digests, const Policy& policy);
+// These put *** for the credentials in all that a report, a baseline or a snapshot is made of.
+void hide_secrets(Audit& audit, const Redactor& redactor);
+// Whatever is compared with a snapshot must go through this too.
+void hide_secrets(std::span<Digest> digests, const Redactor& redactor);
+// The texts of rules and waivers. Their patterns stay as they are.
+void hide_secrets(Policy& policy, const Redactor& redactor);
 
 }  // namespace wheelgate

@@ -20,7 +20,7 @@ Outcome outcome_of(const Policy& policy, const Rule& rule, const Tree& test) {
   const auto examine = [&](std::span<const Tree> tables) {
     std::vector<Digest> digests;
     for (const Tree& table : tables) {
-      const MockPackage mock = mock_package(table, policy.facts);
+      const MockPackage mock = mock_package(table, policy);
       const FactReader reader(policy, mock.package, {}, mock.given);
       outcomes.append_range(judge_package(policy, rules, identity_of(mock.package), reader));
       digests.push_back(make_digest(identity_of(mock.package), reader, digest_queries(rules)));

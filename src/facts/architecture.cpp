@@ -149,7 +149,12 @@ bool can_run(const Member& member, const Target& target) {
   return binary.machine == "i686" && target.machine == "x86_64";
 }
 
-enum class Misfit { none, possible, certain };
+enum class Misfit { none, retired, possible, certain };
+
+std::optional<Mitigation> mitigation_of(Misfit misfit) {
+  return only_if(misfit != Misfit::certain,
+                 misfit == Misfit::retired ? Mitigation::obsolete_system : Mitigation::other_system);
+}
 
 Misfit judge(const Context& context, const Member& member, BinaryRole role, const Target& target) {
   const Survey& package = context.shared<survey>();
@@ -158,7 +163,7 @@ Misfit judge(const Context& context, const Member& member, BinaryRole role, cons
   const Binary& binary = member.binaries.front();
   const bool is_retired_mac =
       target.format == BinaryFormat::macho && (target.machine == "i686" || target.machine.starts_with("ppc"));
-  if (is_retired_mac && package.served.size() > 1) return Misfit::possible;
+  if (is_retired_mac && package.served.size() > 1) return Misfit::retired;
   if (role == BinaryRole::module) return Misfit::certain;
   if (binary.pe.is_hybrid && target.machine == "aarch64") return Misfit::none;
   if (!served.empty() && is_labelled(context, member, target)) return Misfit::none;
@@ -187,12 +192,12 @@ void wrong_architectures(const Context& context, const Member& member, Sink& sin
     worst = std::max(worst, misfit);
     if (misfit == Misfit::none || !fits_some) continue;
     sink.add({.text = text("no {} build", target.machine),
-              .attributes = {harm(misfit == Misfit::certain)},
+              .mitigation = mitigation_of(misfit),
               .detail = text("it is {} only, but the package is for {}", describe_binary(member), claim)});
   }
   if (worst == Misfit::none || fits_some) return;
   sink.add({.text = describe_binary(member),
-            .attributes = {harm(worst == Misfit::certain)},
+            .mitigation = mitigation_of(worst),
             .detail = text("the package is for {}", claim)});
 }
 
@@ -219,7 +224,8 @@ void native_in_pure(const Context& context, const Member& member, Sink& sink) {
   sink.add({.text = role == BinaryRole::module    ? "extension module"
                     : role == BinaryRole::program ? "program"
                                                   : "library",
-            .attributes = {harm(role == BinaryRole::module && !is_optional)},
+            .mitigation = first_of({only_if(role != BinaryRole::module, Mitigation::other_system),
+                                    only_if(is_optional, Mitigation::has_source)}),
             .detail = describe_binary(member)});
 }
 

@@ -63,13 +63,14 @@ void malformed_binaries(const Context& context, const Member& member, Sink& sink
   const bool is_module = !problem && has_module_suffix(member.path) && !member.site_path.empty();
   const std::string_view what = is_module ? impostor(context, member) : "";
   if (!is_damaged && what.empty()) return;
-  const bool is_used = !is_carried(role_of(context, member)) && context.package.format != PackageFormat::sdist;
+  const auto mitigation = first_of(
+      {if_carried(context, member), only_if(context.package.format == PackageFormat::sdist, Mitigation::not_run)});
   if (is_damaged) {
-    sink.add({.text = "damaged", .attributes = {harm(is_used)}, .detail = problem->message});
-  } else if (is_used) {
+    sink.add({.text = "damaged", .mitigation = mitigation, .detail = problem->message});
+  } else if (!mitigation) {
     const bool is_code = member.content == Content::binary || member.content == Content::foreign_code;
     sink.add({.text = is_code ? "not a library" : "not a binary",
-              .attributes = {harm(true)},
+
               .detail = text("it is named as an extension module, but is {}", what)});
   }
 }
@@ -96,7 +97,7 @@ void executable_stacks(const Context& context, const Member& member, const Binar
       (std::ranges::contains(executable_by_default, binary.machine) || binary.machine.starts_with("mips"));
   if ((!is_marked && !is_implied) || !is_in_use(context, member)) return;
   sink.add({.text = is_marked ? "GNU_STACK RWE" : "no GNU_STACK",
-            .attributes = {harm(is_library && meets_glibc(context, binary))},
+            .mitigation = only_if(!is_library || !meets_glibc(context, binary), Mitigation::loads_today),
             .detail = is_marked ? "it asks for an executable stack"
                                 : text("on {} that means an executable stack", binary.machine)});
 }

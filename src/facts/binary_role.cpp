@@ -30,7 +30,7 @@ BinaryRole find_role(const Context& context, const Member& member) {
   const bool is_extension = member.binaries.empty() ? has_module_suffix(member.path)
                                                     : is_extension_module(member.path, member.binaries.front());
   if (find_match(is_extension ? places.test_data : places.samples, member.path) != nullptr &&
-      is_sample(context, member)) {
+      is_test_data(context, member)) {
     return BinaryRole::sample;
   }
   if (is_extension) return BinaryRole::module;
@@ -55,6 +55,11 @@ bool may_have_binaries(const Context& context) {
 
 BinaryRole role_of(const Context& context, const Member& member) {
   return member.binaries.empty() ? find_role(context, member) : context.shared<roles_of_binaries>().at(&member);
+}
+
+std::optional<Mitigation> if_carried(const Context& context, const Member& member) {
+  const BinaryRole role = role_of(context, member);
+  return only_if(is_carried(role), role == BinaryRole::sample ? Mitigation::test_data : Mitigation::not_run);
 }
 
 bool is_native(const Member& member) {

@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "facts/fact.h"
-#include "facts/harm.h"
-#include "loader/modules.h"
+#include "model/module_file.h"
 
 namespace wheelgate {
 
@@ -16,6 +15,9 @@ enum class BinaryRole { module, library, program, sample, launcher, sysroot };
 
 BinaryRole role_of(const Context& context, const Member& member);
 inline bool is_carried(BinaryRole role) { return role >= BinaryRole::sample; }
+
+// Why a fault in the file hurts nobody, if it is only carried along.
+std::optional<Mitigation> if_carried(const Context& context, const Member& member);
 
 // Whether the file is a program or library for a particular machine.
 bool is_native(const Member& member);

@@ -68,7 +68,7 @@ bool is_prefix_believed(const Package& package, const Member& member) {
 
 void build_paths(const Context& context, const Member& member, Sink& sink) {
   const std::vector<PathMention> mentions = mentions_in(context.package, member);
-  if (mentions.empty() || is_sample(context, member)) return;
+  if (mentions.empty() || is_test_data(context, member)) return;
   if (find_match(context.shared<exemptions_of>().files, member.path) != nullptr) return;
   std::set<std::pair<std::string_view, bool>> seen;
   for (const PathMention& mention : mentions) {

@@ -159,7 +159,7 @@ Comparison compare(const Context& context, std::string_view fact) {
       spend_on_bytes(2 * sizeof(Value) + need.file.size() + need.reason.size() + mismatch->clause.size());
       comparison.mismatches.push_back({.text = need.version,
                                        .file = need.file,
-                                       .attributes = {harm(mismatch->is_certain)},
+                                       .mitigation = only_if(!mismatch->is_certain, Mitigation::compatible_version),
                                        .detail = text("{}, but {}", need.reason, mismatch->clause)});
     }
   }

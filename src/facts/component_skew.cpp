@@ -69,7 +69,9 @@ Value skew(std::string_view name, std::vector<Build> builds, bool is_certain) {
     if (!std::ranges::contains(versions, build.version)) versions.push_back(build.version);
     width = std::max(width, build.version.size());
   }
-  Value value{.text = std::string(name), .attributes = {harm(is_certain)}, .detail = join(versions, ", ")};
+  Value value{.text = std::string(name),
+              .mitigation = only_if(!is_certain, Mitigation::other_toolkit),
+              .detail = join(versions, ", ")};
   for (const Build& build : builds) {
     value.notes.push_back(text("{:{}}  {}", build.version, width, build.package->identity.file));
   }

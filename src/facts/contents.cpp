@@ -14,23 +14,9 @@ std::string_view after_first_part(std::string_view path) {
   return slash == std::string_view::npos ? "" : path.substr(slash + 1);
 }
 
-std::string letters_and_digits(std::string_view name) {
-  std::string kept = lower(name);
-  std::erase_if(kept, [](char c) { return !is_alnum(c); });
-  return kept;
-}
-
-std::vector<Pattern> sample_paths(const Context& context) {
-  return patterns_of(context.table("contents")["sample-paths"], GlobMode::path);
-}
+TestData read_test_data(const Context& context) { return TestData(context.table("contents")); }
 
 }  // namespace
-
-std::vector<Pattern> patterns_of(const Tree& list, GlobMode mode) {
-  std::vector<Pattern> patterns;
-  for (const std::string& source : list.strings()) patterns.emplace_back(source, mode);
-  return patterns;
-}
 
 uint64_t size_setting(const Tree& setting) {
   const std::optional<uint64_t> size = parse_size(setting.scalar());
@@ -59,18 +45,10 @@ bool is_package_metadata(const Package& package, const Member& member) {
   return installed.ends_with(".dist-info") || installed.ends_with(".egg-info");
 }
 
-bool is_own_name(const Package& package, std::string_view name) {
-  const std::string own = letters_and_digits(package.name);
-  const std::string other = letters_and_digits(name);
-  return !other.empty() && (own == other || own == "python" + other || own == "py" + other || own == other + "python");
-}
+const TestData& test_data(const Context& context) { return context.shared<read_test_data>(); }
 
-bool is_sample(const Context& context, const Member& member) {
-  std::string_view path = member.site_path.empty() ? member.path : member.site_path;
-  if (context.package.format == PackageFormat::sdist) path = after_first_part(path);
-  if (path.starts_with("src/")) path = after_first_part(path);
-  if (path.contains('/') && is_own_name(context.package, first_part(path))) path = after_first_part(path);
-  return find_match(context.shared<sample_paths>(), path) != nullptr;
+bool is_test_data(const Context& context, const Member& member) {
+  return test_data(context).holds(context.package, member);
 }
 
 bool is_command(const Package& package, const Member& member) {

@@ -141,7 +141,8 @@ std::optional<std::string> known_version(const Headers& metadata, const Tree& ta
   std::string version(trim(*stated));
   if (std::ranges::contains(table["versions"].strings(), version)) return version;
   const bool is_readable = version.starts_with("1.") || version.starts_with("2.");
-  faults.add(!is_readable, "Metadata-Version", text("'{}' is not a version of the specification", version));
+  faults.add(only_if(is_readable, Mitigation::installs_anyway), "Metadata-Version",
+             text("'{}' is not a version of the specification", version));
   return std::nullopt;
 }
 

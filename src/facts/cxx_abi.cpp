@@ -147,7 +147,7 @@ void mixed_abis(const Context& context, Sink& sink) {
         stated && !is_linked ? stated->file + " states" : (*(is_linked ? partner : own))->member->path + " has";
     sink.add({.text = text("_GLIBCXX_USE_CXX11_ABI={}", 1 - expected),
               .file = odd->member->path,
-              .attributes = {harm(is_linked || stated)},
+              .mitigation = only_if(!is_linked && !stated, Mitigation::not_linked),
               .detail = text("but {} {}{}", witness, expected, is_linked ? ", and the two are linked" : ""),
               .notes = {"as in " + demangle_or_keep(odd->uses.at(1 - expected).example, demangling_budget(context))}});
   }

@@ -49,7 +49,10 @@ std::vector<Dependency> dependencies(const Context& context) {
   std::vector<Dependency> found;
   const std::string file = metadata_file(context.package);
   const auto add = [&](const auto& parsed, const std::string& marker, const std::string& extra, const auto& pin) {
-    found.push_back({{to_string(parsed), file, {{"name", parsed.name}, {"marker", marker}, {"extra", extra}}}, pin});
+    found.push_back({{.text = to_string(parsed),
+                      .file = file,
+                      .attributes = {{"name", parsed.name}, {"marker", marker}, {"extra", extra}}},
+                     pin});
   };
   for (const Requirement& one : valid_requirements(metadata_values(context.package, "Requires-Dist"))) {
     add(one, one.marker ? to_string(*one.marker) : "", one.marker ? join(extras_of(*one.marker), ",") : "",
@@ -145,8 +148,8 @@ bool is_noarch_python(const Package& package) {
   return std::ranges::contains(index_strings(package, "noarch"), "python");
 }
 
-void Faults::add(bool is_serious, std::string value, std::string detail) const {
-  sink.add({.text = std::move(value), .file = file, .attributes = {harm(is_serious)}, .detail = std::move(detail)});
+void Faults::add(std::optional<Mitigation> mitigation, std::string value, std::string detail) const {
+  sink.add({.text = std::move(value), .file = file, .mitigation = mitigation, .detail = std::move(detail)});
 }
 
 }  // namespace wheelgate

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "facts/fact.h"
-#include "facts/harm.h"
 #include "model/match_spec.h"
 
 namespace wheelgate {
@@ -32,9 +31,11 @@ struct Faults {
   Sink& sink;
   std::string file;
 
-  void add(bool is_serious, std::string value, std::string detail) const;
-  void serious(std::string value, std::string detail) const { add(true, std::move(value), std::move(detail)); }
-  void mild(std::string value, std::string detail) const { add(false, std::move(value), std::move(detail)); }
+  void add(std::optional<Mitigation> mitigation, std::string value, std::string detail) const;
+  void serious(std::string value, std::string detail) const { add(std::nullopt, std::move(value), std::move(detail)); }
+  void mild(std::string value, std::string detail) const {
+    add(Mitigation::installs_anyway, std::move(value), std::move(detail));
+  }
 };
 
 }  // namespace wheelgate

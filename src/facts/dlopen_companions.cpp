@@ -66,9 +66,14 @@ void check_companion(const LoadGraph& graph, int opener, const std::string& name
     }
   }
   const bool may_be_elsewhere = installation.platform.is_conda && !providers.unknown_requisites().empty();
-  const bool is_fatal =
-      is_tied && has_install_location(installation.audited) && !may_be_elsewhere && !is_test_data(object.path());
-  sink.add({.text = name, .file = object.path(), .attributes = {harm(is_fatal)}, .detail = detail});
+  const bool may_be_on_system = !is_tied || !has_install_location(installation.audited);
+  sink.add({.text = name,
+            .file = object.path(),
+            .mitigation = first_of(
+                {only_if(installation.purposes[opener].mitigation == Mitigation::test_data, Mitigation::test_data),
+                 only_if(may_be_elsewhere, Mitigation::dependency_may_have_it),
+                 only_if(may_be_on_system, Mitigation::system_may_have_it)}),
+            .detail = detail});
 }
 
 void missing_companions(const Context& context, Sink& sink) {
@@ -92,7 +97,7 @@ const RegisterFacts registration{
      .summary = "Each library that a bundled one is known to open at run time, and will not find. The table "
                 "`libraries` lists them under `opens`.",
      .attributes = {"harm"},
-     .reads = Reads::binaries,
+     .reads = Reads::loading,
      .plan = plan_companions,
      .excuse = unless_something_loads,
      .of_package = missing_companions},

@@ -20,6 +20,7 @@ struct EntryPoint {
   std::string_view target;
 
   bool is_script() const { return group == "console_scripts" || group == "gui_scripts"; }
+  std::optional<Mitigation> mitigation() const { return only_if(!is_script(), Mitigation::plug_in); }
 };
 
 // What else may put modules beside the package's own.
@@ -60,21 +61,21 @@ void check_module(const Context& context, const EntryPoint& entry, std::string_v
   spend(5 * neighbours.dependencies.size());
   const bool may_be_shared =
       std::ranges::any_of(neighbours.dependencies, [&](const std::string& name) { return name.contains(family); });
-  faults.add(entry.is_script() && !may_be_shared, std::string(entry.name),
-             text("the package has no module {}", module));
+  faults.add(first_of({entry.mitigation(), only_if(may_be_shared, Mitigation::dependency_may_have_it)}),
+             std::string(entry.name), text("the package has no module {}", module));
 }
 
 void check_entry(const Context& context, const EntryPoint& entry, const Faults& faults) {
   const std::string name(entry.name);
   if (name.empty() || (entry.is_script() && (name.find_first_of("/\\") != std::string::npos || name == ".."))) {
-    return faults.add(entry.is_script(), name.empty() ? std::string(entry.target) : name,
+    return faults.add(entry.mitigation(), name.empty() ? std::string(entry.target) : name,
                       "its name is not that of a file");
   }
   const size_t bracket = entry.target.ends_with(']') ? entry.target.find('[') : std::string_view::npos;
   const auto parts = split(entry.target.substr(0, bracket), ':');
   if (parts.size() > 2 ||
       !std::ranges::all_of(parts, [](std::string_view part) { return is_dotted_name(trim(part)); })) {
-    return faults.add(entry.is_script(), name, text("'{}' is not of the form module:attribute", entry.target));
+    return faults.add(entry.mitigation(), name, text("'{}' is not of the form module:attribute", entry.target));
   }
   if (entry.is_script() && parts.size() == 1)
     return faults.serious(name, text("'{}' names no function to call", entry.target));

@@ -9,40 +9,10 @@
 namespace wheelgate {
 namespace {
 
-bool is_ascii(std::string_view name) {
-  return std::ranges::all_of(name, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
-}
-
-std::string_view find_entry_point(const Binary& binary, const std::string& name) {
-  std::vector<std::string> wanted;
-  for (const char* prefix : {"PyInit_", "PyModExport_", "_cffi_pypyinit_", "HPyInit_", "init"})
-    wanted.push_back(prefix + name);
-  if (name.ends_with("_d") && binary.format == BinaryFormat::pe)
-    wanted.push_back("PyInit_" + name.substr(0, name.size() - 2));
-  const bool is_punycode = !is_ascii(name);
-  std::string_view best;
-  auto best_rank = wanted.end();
-  for (const Symbol& symbol : binary.exports) {
-    if (is_punycode && (symbol.name.starts_with("PyInitU_") || symbol.name.starts_with("PyModExportU_")))
-      return symbol.name;
-    const auto rank = std::find(wanted.begin(), best_rank, symbol.name);
-    if (rank == best_rank) continue;
-    best_rank = rank;
-    best = symbol.name;
-  }
-  return best;
-}
-
 std::optional<Extension> describe(const Member& member, const Binary& binary, bool has_python_2) {
-  const std::string_view file = base_name(member.site_path);
-  const bool is_pyd = lower(file).ends_with(".pyd");
-  if (!is_pyd && !file.ends_with(".so")) return std::nullopt;
-  const std::string_view stem = file.substr(0, file.rfind('.'));
-  const size_t dot = std::min(stem.find('.'), stem.size());
-  const std::string_view name =
-      stem.substr(0, dot) == "__init__" ? base_name(folder_name(member.site_path)) : stem.substr(0, dot);
-  Extension extension{replace_all(name, "-", "_"), stem.substr(std::min(dot + 1, stem.size())), is_pyd};
-  extension.entry_point = find_entry_point(binary, extension.name);
+  const std::optional<ModuleFile> file = parse_module_file(member.site_path);
+  if (!file) return std::nullopt;
+  Extension extension{*file, find_entry_point(*file, binary)};
   // A Python 3 module may well export a function of its own called initNAME.
   if (extension.entry_point.starts_with("init") && !has_python_2) extension.entry_point = {};
   return extension;

@@ -1,7 +1,6 @@
 #pragma once
 
-// The extension modules of a package. Python imports NAME from the file NAME[.TAG].so or NAME[.TAG].pyd, if it knows
-// the tag, and calls the function PyInit_NAME there.
+// The extension modules of a package, and which Pythons import them.
 
 #include <string>
 #include <string_view>
@@ -9,14 +8,12 @@
 
 #include "facts/interpreters.h"
 #include "facts/promise.h"
+#include "model/module_file.h"
 
 namespace wheelgate {
 
 // A library with a module's file name, under site-packages. It may still be a plain library, opened through ctypes.
-struct Extension {
-  std::string name;      // what follows PyInit_: the folder's name for __init__
-  std::string_view tag;  // "cpython-312-x86_64-linux-gnu", "abi3" or empty
-  bool is_pyd = false;
+struct Extension : ModuleFile {
   std::string_view entry_point;  // empty if it exports none for `name`
 };
 

@@ -32,11 +32,6 @@ Builds find_builds(const Context& context) {
   return builds;
 }
 
-bool has_python_tag(const Extension& extension) {
-  static const Pattern tagged(R"(re:(?i)^(cpython-|cp\d|abi3|pypy))");
-  return tagged.matches(extension.tag);
-}
-
 // Cython and mypyc leave the source beside a module, and Python falls back on it.
 bool has_source(const Context& context, const Member& member) {
   const size_t start = member.path.size() - base_name(member.path).size();
@@ -52,7 +47,7 @@ std::string expected_suffix(const Interpreter& python, const PlatformClaim& clai
 void suffix_mismatch(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
   const Extension* extension = extension_of(context, binary);
   if (extension == nullptr || extension->entry_point.empty()) return;
-  if (!extension->tag.empty() && !has_python_tag(*extension)) return;
+  if (!extension->tag.empty() && !extension->has_python_tag()) return;
   const auto& builds = context.shared<find_builds>().at({extension->name, binary.machine});
   for (const PlatformClaim* claim : claims_on(context, binary)) {
     for (const Interpreter& python : interpreters_of(context)) {
@@ -60,9 +55,10 @@ void suffix_mismatch(const Context& context, const Member& member, const Binary&
         continue;
       const bool has_other_builds = builds.size() > 1 && python.basis != Basis::exact_abi;
       if (has_other_builds && builds.begin()->second != extension) return;
-      const bool is_spare = has_other_builds || has_source(context, member) || is_sample(context, member);
       return sink.add({.text = suffix_of(*extension),
-                       .attributes = {harm(!is_spare)},
+                       .mitigation = first_of({if_test_data(context, member),
+                                               only_if(has_source(context, member), Mitigation::has_source),
+                                               only_if(has_other_builds, Mitigation::other_builds)}),
                        .detail = text("{} does not import it; the suffix should be {}", python.title(),
                                       expected_suffix(python, *claim))});
     }
@@ -83,17 +79,10 @@ std::set<std::string_view> linked_entry_points(const Context& context) {
 }
 
 // Python code that opens libraries by path: ctypes, cffi, and the loaders of NumPy, PyTorch and TensorFlow.
-const std::vector<Pattern>& library_openers() {
-  static const std::vector<Pattern> patterns{Pattern("*ctypes*"), Pattern("*dlopen*"), Pattern("*load_library*"),
-                                             Pattern("*load_op_library*")};
-  return patterns;
-}
 
 bool opens_libraries(const Context& context) {
   return std::ranges::any_of(context.package.members, [](const Member& member) {
-    return member.text && member.path.ends_with(".py") &&
-           std::ranges::any_of(library_openers(),
-                               [&](const Pattern& opener) { return member.text->contains(opener.needle()); });
+    return member.python && (member.python->uses_ctypes || member.python->opens_library);
   });
 }
 
@@ -124,7 +113,7 @@ void check_export_hook(const Context& context, const Extension& extension, Sink&
   if (!extension.entry_point.starts_with("PyModExport_") || pythons.empty() || !pythons.front().is_before(15)) return;
   if (extension.tag.starts_with("abi3t") || extension.tag.starts_with("cp")) return;
   sink.add({.text = "PyInit_" + extension.name,
-            .attributes = {harm(true)},
+
             .detail = text("{} does not look for {}", pythons.front().title(), extension.entry_point)});
 }
 
@@ -133,18 +122,20 @@ void missing_init(const Context& context, const Member& member, const Binary& bi
   if (extension == nullptr) return;
   if (!extension->entry_point.empty()) return check_export_hook(context, *extension, sink);
   const std::string wanted = "PyInit_" + extension->name;
-  const bool is_named_as_module = has_python_tag(*extension) || (extension->is_pyd && extension->tag.empty());
+  const bool is_named_as_module = extension->has_python_tag() || (extension->is_pyd && extension->tag.empty());
   if (!is_named_as_module && (!extension->tag.empty() || extension->name.starts_with("lib"))) return;
   // dlsym also looks in the libraries that a module links to.
   if (is_linked(context, member, binary) || context.shared<linked_entry_points>().contains(wanted)) return;
   if (const std::optional<std::string> sign = sign_of_module(binary, *extension)) {
-    const bool is_serious = is_named_as_module && !is_sample(context, member);
-    return sink.add({.text = wanted, .attributes = {harm(is_serious)}, .detail = *sign});
+    return sink.add({.text = wanted,
+                     .mitigation = first_of(
+                         {if_test_data(context, member), only_if(!is_named_as_module, Mitigation::not_a_module)}),
+                     .detail = *sign});
   }
   // setuptools gives a module's name to every library that it builds, also one that is only opened through ctypes.
   if (!is_named_as_module || context.shared<opens_libraries>()) return;
   sink.add({.text = wanted,
-            .attributes = {harm(!is_sample(context, member))},
+            .mitigation = if_test_data(context, member),
             .detail = "it is named as a module, and no Python code here opens libraries by path"});
 }
 
@@ -165,8 +156,7 @@ const RegisterFacts registration{
     {.name = "missing-module-init",
      .summary = "The entry point that a file lacks, though it is named and built as an extension module.",
      .attributes = {"harm"},
-     .plan = [](const Probe&, const Tables&,
-                ScanPlan& plan) { plan.texts.push_back({Filter({"**/*.py"}, GlobMode::path), library_openers()}); },
+
      .excuse = unless_installs_modules,
      .of_binary = missing_init},
 };

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <algorithm>
 #include "base/containment.h"
 
 namespace wheelgate {
@@ -42,7 +43,8 @@ void Context::for_member(const Member& member, const std::function<void()>& work
 }
 
 RegisterFacts::RegisterFacts(std::initializer_list<Fact> facts) {
-  for (const Fact& fact : facts) {
+  for (Fact fact : facts) {
+    if (std::ranges::contains(fact.attributes, "harm")) fact.attributes.emplace_back("reason");
     if (!registry().emplace(fact.name, fact).second)
       throw std::logic_error("two facts are named " + std::string(fact.name));
   }

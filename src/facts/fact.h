@@ -85,7 +85,8 @@ struct Sink {
 enum class ValueType { text, path, size, number, version };
 
 // What a fact looks into. A member of that sort which could not be read keeps the fact's rules from passing.
-enum class Reads { names, contents, binaries };
+// `loading` is binaries, and a model of the loader as well.
+enum class Reads { names, contents, binaries, loading };
 
 struct ReleaseContext;
 struct ChangeContext;

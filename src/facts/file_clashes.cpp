@@ -25,7 +25,8 @@ void add_clash(const std::string& path, const std::string& other, bool is_same, 
   if (is_same && base_name(path).starts_with("__init__.")) return;
   sink.add({.text = path,
             .file = path,
-            .attributes = {harm(!is_same), {"other", other}},
+            .mitigation = only_if(is_same, Mitigation::same_contents),
+            .attributes = {{"other", other}},
             .detail = text("is installed by {} and {}, with {} contents", owners, other,
                            is_same ? "the same" : "different")});
 }

@@ -65,7 +65,9 @@ void check_tags(const WheelName& name, const Faults& faults) {
   const bool has_good = std::ranges::any_of(platforms, [](const Platform& one) { return platform_fault(one).empty(); });
   for (const Platform& platform : platforms) {
     const std::string fault = platform_fault(platform);
-    if (!fault.empty()) faults.add(!has_good, platform.tag, "no installer looks for this tag: " + fault);
+    if (!fault.empty())
+      faults.add(only_if(has_good, Mitigation::installs_anyway), platform.tag,
+                 "no installer looks for this tag: " + fault);
   }
   const auto tags = expand_tags(name.pythons, name.abis, name.platforms);
   if (std::ranges::none_of(tags, is_possible)) {
@@ -160,7 +162,8 @@ void compare_tags(const std::vector<Tag>& named, const std::vector<Tag>& listed,
   const auto missing = absent_from(listed, named);
   for (const Tag& tag : missing) {
     const bool is_served = std::ranges::any_of(listed, [&](const Tag& other) { return may_serve(other, tag); });
-    faults.add(!is_served, to_string(tag), text("in the file name, but WHEEL says {}", samples_of(spelled)));
+    faults.add(only_if(is_served, Mitigation::installs_anyway), to_string(tag),
+               text("in the file name, but WHEEL says {}", samples_of(spelled)));
   }
   if (!missing.empty()) return;
   for (const Tag& tag : absent_from(named, listed)) faults.mild(to_string(tag), "in WHEEL, but not in the file name");

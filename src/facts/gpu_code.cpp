@@ -63,8 +63,8 @@ void unread_code(const Context& context, const Member& member, const Binary& bin
     if (fault.kind == GpuFault::Kind::foreign && gpu_targets(context).empty()) continue;
     const bool is_damaged = fault.kind == GpuFault::Kind::damaged;
     sink.add({.text = text("{} container in {}", is_damaged ? "damaged" : "unknown", fault.section),
-              .attributes = {harm(is_damaged && !is_carried(role_of(context, member))),
-                             {"offset", std::to_string(fault.offset)}},
+              .mitigation = first_of({only_if(!is_damaged, Mitigation::unknown_format), if_carried(context, member)}),
+              .attributes = {{"offset", std::to_string(fault.offset)}},
               .detail = text("at offset {} ({:#x}): {}", fault.offset, fault.offset, fault.message)});
   }
 }
@@ -129,8 +129,9 @@ std::string describe_choice(const GpuContainers& containers) {
               samples_of(std::vector(names.begin(), names.end()), shown));
 }
 
-Value gap(const GpuBinary& one, const std::string& gpu, const Coverage& coverage, bool is_certain) {
-  Value value{.text = gpu, .file = one.member->path, .attributes = {support_of(coverage), harm(is_certain)}};
+Value gap(const GpuBinary& one, const std::string& gpu, const Coverage& coverage,
+          std::optional<Mitigation> mitigation) {
+  Value value{.text = gpu, .file = one.member->path, .mitigation = mitigation, .attributes = {support_of(coverage)}};
   uint64_t lacking = 0;
   constexpr size_t most_notes = 3;
   for (const GpuContainers* containers : coverage.lacking) {
@@ -155,7 +156,9 @@ void find_gaps(const Context& context, std::span<const GpuBinary> binaries, cons
     if (coverage.support > Support::partial || (is_served && coverage.is_specific)) continue;
     const bool is_vendors = find_match(vendor_libraries, base_name(one.member->path)) != nullptr;
     if (is_vendors && coverage.support == Support::partial) continue;
-    sink.add(gap(one, gpu, coverage, !is_vendors && (!is_served || !coverage.may_be_meant)));
+    sink.add(gap(one, gpu, coverage,
+                 first_of({only_if(is_vendors, Mitigation::vendor_library),
+                           only_if(is_served && coverage.may_be_meant, Mitigation::special_hardware)})));
   }
 }
 
@@ -223,4 +226,14 @@ const RegisterFacts registration{
 };
 
 }  // namespace
+
+std::vector<std::string> served_gpus(const Context& context) {
+  std::vector<std::string> served;
+  for (const std::string& gpu : gpu_targets(context)) {
+    const auto is_of_vendor = [&](const GpuBinary& one) { return one.vendors.contains(vendor_of(gpu)); };
+    if (std::ranges::any_of(context.shared<gpu_binaries>(), is_of_vendor)) served.push_back(gpu);
+  }
+  return served;
+}
+
 }  // namespace wheelgate

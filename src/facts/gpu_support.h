@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/tree.h"
+#include "facts/fact.h"
 #include "model/binary.h"
 
 namespace wheelgate {
@@ -36,5 +37,8 @@ struct Coverage {
 
 // `generics` lists the processors of each of AMD's generic targets.
 Coverage coverage_of(const Binary& binary, std::string_view gpu, const Tree& generics);
+
+// The --target GPUs for whose vendor the package has code.
+std::vector<std::string> served_gpus(const Context& context);
 
 }  // namespace wheelgate

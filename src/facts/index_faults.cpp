@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "facts/harm.h"
 #include "facts/release.h"
 #include "loader/requirements.h"
 #include "model/index.h"
@@ -28,7 +27,7 @@ class Differences {
   void report(Sink& sink) const {
     for (const auto& [key, entry] : entries_) {
       sink.add({.text = key.first,
-                .attributes = {harm(entry.is_serious)},
+                .mitigation = only_if(!entry.is_serious, Mitigation::resolves_anyway),
                 .detail = replace_all(key.second, "{files}", samples_of(entry.files, 1))});
     }
   }

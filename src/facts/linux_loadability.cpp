@@ -62,7 +62,7 @@ void wrong_libc(const Context& context, const Member& member, const Binary& bina
   const Libc libc = libc_of(context, binary);
   if (libc == Libc::unstated) return;
   if (is_soft_float(binary) && promise_of(context, binary, libc)) {
-    return sink.add({.text = "soft-float", .attributes = {harm(true)}, .detail = "armv7l systems are hard-float"});
+    return sink.add({.text = "soft-float", .detail = "armv7l systems are hard-float"});
   }
   const Libc other = libc == Libc::musl ? Libc::glibc : Libc::musl;
   const std::optional<std::string> promise = promise_of(context, binary, other);
@@ -70,7 +70,9 @@ void wrong_libc(const Context& context, const Member& member, const Binary& bina
   const Builds& builds = context.shared<builds_of>();
   if (builds.names.contains({other, variant_name(member)})) return;
   const bool is_serious = !builds.libcs.contains(other) || is_loaded_by_import(context, binary);
-  sink.add({.text = std::string(name_of(libc)), .attributes = {harm(is_serious)}, .detail = *promise});
+  sink.add({.text = std::string(name_of(libc)),
+            .mitigation = only_if(!is_serious, Mitigation::other_system),
+            .detail = *promise});
 }
 
 // The level that conda's solver is told about, through the package that stands for it.

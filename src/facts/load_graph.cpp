@@ -7,13 +7,15 @@
 
 #include "base/text.h"
 #include "facts/binary_role.h"
+#include "facts/contents.h"
+#include "loader/surroundings.h"
 #include "loader/symbols.h"
 
 namespace wheelgate {
 namespace {
 
 LoadGraph compute_graph(const Context& context) {
-  LoadGraph graph = build_load_graph(context.package, context.alongside, context.table);
+  LoadGraph graph = build_load_graph(context.package, context.alongside, context.table, test_data(context));
   // No rule reports damage in a package that is only given with --with.
   for (const std::vector<Link>& links : graph.links) {
     for (const Link& link : links) {
@@ -62,13 +64,13 @@ void unresolved_libraries(const Context& context, Sink& sink) {
   each_link(graph, [&](int /*object*/, const Library& library, const Link& link) {
     if (!link.fault) return;
     const Object& blamed = objects[link.fault->blamed];
-    if (!seen.emplace(blamed.node, library.name, link.fault->is_fatal).second) return;
+    if (!seen.emplace(blamed.node, library.name, link.fault->mitigation.has_value()).second) return;
     Value value{.text = library.name,
                 .file = blamed.path(),
-                .attributes = {harm(link.fault->is_fatal)},
+                .mitigation = link.fault->mitigation,
                 .detail = link.fault->detail,
                 .notes = link.fault->notes};
-    if (link.fault->is_fatal) {
+    if (!link.fault->mitigation) {
       sink.add(std::move(value));
     } else {
       ++warnings.try_emplace(library.name, std::move(value), 0).first->second.second;
@@ -101,7 +103,7 @@ const RegisterFacts registration{
                 "dependency, system, driver or missing; `path` is the member that is loaded, where it is at hand, and "
                 "`provider` the other package that it comes with.",
      .attributes = {"resolution", "path", "provider"},
-     .reads = Reads::binaries,
+     .reads = Reads::loading,
      .plan = plan_loading,
      .excuse = unless_something_loads,
      .of_package = dependencies},
@@ -109,7 +111,7 @@ const RegisterFacts registration{
      .summary = "Each library that the loader will not find, or that comes from a package which is not required. "
                 "`harm` is certain, or possible where users may never need the file or may have the library anyway.",
      .attributes = {"harm"},
-     .reads = Reads::binaries,
+     .reads = Reads::loading,
      .plan = plan_loading,
      .excuse = unless_judged,
      .of_package = unresolved_libraries},
@@ -119,7 +121,7 @@ const RegisterFacts registration{
 
 const LoadGraph& load_graph(const Context& context) { return context.shared<compute_graph>(); }
 
-void plan_loading(const Probe& /*asked*/, const Tables& /*table*/, ScanPlan& plan) { plan_load_graph(plan); }
+void plan_loading(const Probe& /*asked*/, const Tables& /*table*/, ScanPlan& plan) { plan_surroundings(plan); }
 
 std::optional<Excuse> unless_something_loads(const Context& context) {
   if (context.package.format == PackageFormat::sdist) return not_applicable("an sdist is built before it is loaded");

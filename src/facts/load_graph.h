@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "facts/fact.h"
-#include "facts/harm.h"
 #include "loader/graph.h"
 
 namespace wheelgate {

@@ -71,7 +71,9 @@ void too_new_target(const Context& context, const Member& /*member*/, const Bina
   const bool is_in_use = is_ios || is_newer(needed, oldest_macos_in_use);
   Value value{
       .text = needed,
-      .attributes = {harm(!tag_cannot_say && !claim.is_floor_assumed && is_in_use)},
+      .mitigation = first_of({only_if(!is_in_use, Mitigation::obsolete_system),
+                              only_if(tag_cannot_say, Mitigation::tag_cannot_say),
+                              only_if(claim.is_floor_assumed, Mitigation::floor_assumed)}),
       .detail = text("{} slice; {} {} {}", slice_name(binary), claim.promiser(), is_ios ? "iOS" : "macOS", floor)};
   if (!is_ios && !claim.is_conda && !tag_cannot_say) value.notes = {"earns: " + join(earned_macos_tags(context), ", ")};
   sink.add(std::move(value));
@@ -123,7 +125,7 @@ void duplicate_rpaths(const Context& context, const Member& /*member*/, const Bi
   for (const SearchPath& entry : binary.search_paths) {
     if (++counts[entry.path] != 2) continue;
     sink.add({.text = entry.path,
-              .attributes = {harm(is_refused)},
+              .mitigation = only_if(!is_refused, Mitigation::loads_today),
               .detail = is_refused ? "macOS refuses the file from 15.4 on"
                                    : "fatal once it is built with SDK 15.4 or later"});
   }

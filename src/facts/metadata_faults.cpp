@@ -24,7 +24,8 @@ void check_syntax(const Headers& headers, Sink& sink) {
   // A stray line costs only the fields after it, and those that must be there are checked by name.
   const bool loses_requirements = headers.body.contains("Requires-");
   for (const std::string& defect : headers.defects) {
-    Faults{sink, headers.file}.add(loses_requirements || !defect.starts_with("line "), "syntax", defect);
+    Faults{sink, headers.file}.add(
+        only_if(!loses_requirements && defect.starts_with("line "), Mitigation::installs_anyway), "syntax", defect);
   }
 }
 
@@ -67,7 +68,7 @@ void check_data_folder(const Package& package, Sink& sink) {
     if ((is_placed && parts[0] == expected) ||
         !reported.insert(text("{}/{}", parts[0], is_placed ? "" : parts[1])).second)
       continue;
-    Faults{sink, member.path}.add(!is_placed, "data-folder",
+    Faults{sink, member.path}.add(only_if(is_placed, Mitigation::installs_anyway), "data-folder",
                                   is_placed ? text("some installers look only for {}", expected)
                                             : "is in none of purelib, platlib, scripts, headers and data");
   }

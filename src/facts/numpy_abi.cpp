@@ -120,7 +120,7 @@ std::optional<Value> too_new(const Builds& builds, const Demand& demand) {
   for (int minor = 0; minor < 30 && !builds.for_numpy_1.empty(); ++minor) {
     if (!demand.admits_series(2, minor)) continue;
     return Value{.text = "numpy-1-build",
-                 .attributes = {harm(!demand.is_optional)},
+                 .mitigation = only_if(demand.is_optional, Mitigation::optional_dependency),
                  .detail = describe(demand, "NumPy 2"),
                  .notes = {"built against NumPy 1: " + samples_of(builds.for_numpy_1)}};
   }
@@ -136,7 +136,7 @@ std::optional<Value> too_old(const Builds& builds, const Demand& demand, const s
     const bool exists = (major > 1 || minor <= 26) && !is_newer(first, series + ".99");
     if (!exists || !is_newer(builds.floor, series) || !demand.admits_series(major, minor)) continue;
     return Value{.text = "numpy-floor",
-                 .attributes = {harm(false)},
+                 .mitigation = Mitigation::old_dependency,
                  .detail = describe(demand, "NumPy " + series),
                  .notes = {text("built for NumPy {} and later: {}", builds.floor, samples_of(builds.at_floor))}};
   }

@@ -69,7 +69,7 @@ void missing_execute_bit(const Context& context, const Member& member, Sink& sin
   if (is_command(context.package, member)) {
     if (!is_native && member.head.empty()) return;
     if (!is_native && find_match(context.shared<sourced_scripts>(), base_name(member.path)) != nullptr) return;
-  } else if (!is_native || base_name(member.path).contains(".so") || is_sample(context, member)) {
+  } else if (!is_native || base_name(member.path).contains(".so") || is_test_data(context, member)) {
     return;
   }
   sink.add({.text = member.path,

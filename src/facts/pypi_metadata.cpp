@@ -35,7 +35,7 @@ void check_specification(const Context& context, const std::string& licence_fold
   }
   Sink faults{[&](Value fault) {
     // PyPI does not mind requirements that are out of sight, or that nothing satisfies.
-    const bool hurts_only_users = fault.text.starts_with("Requires-") && fault.attribute("harm") == "certain";
+    const bool hurts_only_users = fault.text.starts_with("Requires-") && !fault.mitigation;
     if (hurts_only_users || fault.text == "Metadata-Version") return;
     const bool reaches_pypi = kept.contains(lower(fault.text)) && fault.text != "Description";
     if (!reaches_pypi && fault.text == "License") return;

@@ -4,23 +4,19 @@
 #include <set>
 
 #include "base/text.h"
+#include "facts/contents.h"
 #include "facts/declarations.h"
 #include "facts/python_modules.h"
-#include "facts/python_source.h"
 #include "model/requirement.h"
 #include "model/tag.h"
 
 namespace wheelgate {
 namespace {
 
-bool is_python_source(const Context& /*context*/, const Member& member) { return member.path.ends_with(".py"); }
+bool is_python_source(const Context& /*context*/, const Member& member) { return member.python != nullptr; }
 
-void plan_sources(const Probe& /*asked*/, const Tables& /*table*/, ScanPlan& plan) {
-  plan.texts.push_back({.files = {{"**/*.py"}, GlobMode::path}, .patterns = {Pattern("*import*")}});
-}
-
-void python_imports(const Context& /*context*/, const Member& /*member*/, std::string_view source, Sink& sink) {
-  for (const PythonImport& found : find_python_imports(source)) {
+void python_imports(const Context& /*context*/, const Member& member, Sink& sink) {
+  for (const PythonImport& found : member.python->imports) {
     sink.add({.text = found.module,
               .attributes = {{"guarded", found.is_guarded ? "true" : "false"}, {"number", std::to_string(found.line)}},
               .detail = text("line {}", found.line)});
@@ -126,8 +122,9 @@ Filter files_not_for_import(const Context& context) {
 
 bool is_library_source(const Context& context, const Member& member) {
   const std::string& path = member.site_path;
-  if (!path.ends_with(".py") || std::ranges::count(path, '.') > 1) return false;
-  return is_dotted_name(replace_all(path, "/", ".")) && !context.shared<files_not_for_import>().matches(path);
+  if (!member.python || std::ranges::count(path, '.') > 1) return false;
+  return is_dotted_name(replace_all(path, "/", ".")) && !context.shared<files_not_for_import>().matches(path) &&
+         !is_test_data(context, member);
 }
 
 // Why importing this top-level module may fail; empty if it will not.
@@ -143,9 +140,9 @@ std::string import_fault(const Context& context, const Member& member, const std
   return context.shared<installed_modules>().contains(sibling) ? "" : "no requirement provides it";
 }
 
-void undeclared_imports(const Context& context, const Member& member, std::string_view source, Sink& sink) {
+void undeclared_imports(const Context& context, const Member& member, Sink& sink) {
   std::set<std::string> seen;
-  for (const PythonImport& found : find_python_imports(source)) {
+  for (const PythonImport& found : member.python->imports) {
     const std::string module = found.module.substr(0, found.module.find('.'));
     if (found.is_guarded || module.empty() || !seen.insert(module).second) continue;
     const std::string fault = import_fault(context, member, module);
@@ -167,16 +164,16 @@ const RegisterFacts registration{
                 "with leading dots if it is relative. `guarded` is true inside any block, such as `try`, `if` or "
                 "`def`, else false. `number` is the line.",
      .attributes = {"guarded", "number"},
-     .plan = plan_sources,
+     .reads = Reads::contents,
      .concerns = is_python_source,
-     .of_text = python_imports},
+     .of_file = python_imports},
     {.name = "undeclared-import",
      .summary = "Each top-level module that an installed file imports with no guard, and that neither the standard "
                 "library, the package nor one of its requirements provides. Tests and examples are left out.",
-     .plan = plan_sources,
+     .reads = Reads::contents,
      .excuse = unless_it_installs_modules,
      .concerns = is_library_source,
-     .of_text = undeclared_imports},
+     .of_file = undeclared_imports},
 };
 
 }  // namespace

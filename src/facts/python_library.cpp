@@ -28,7 +28,7 @@ void check_dll(const Context& context, const Binary& binary, const Library& libr
                        (!linked.minor && !python.is_before(15) && linked.is_free_threaded));
     if (fits) continue;
     return sink.add({.text = lower(library.name),
-                     .attributes = {harm(python.basis != Basis::any_python)},
+                     .mitigation = only_if(python.basis == Basis::any_python, Mitigation::some_users),
                      .detail = text("{} has no such DLL", python.title())});
   }
 }
@@ -48,7 +48,8 @@ void links_libpython(const Context& context, const Member& /*member*/, const Bin
     // What `import` does not load is there to embed Python, and may do so if the library can be had.
     if (is_at_hand && !is_imported) continue;
     sink.add({.text = std::string(base_name(library.name)),
-              .attributes = {harm(is_imported && (is_macho || !is_at_hand))},
+              .mitigation = first_of({only_if(!is_imported, Mitigation::not_loaded),
+                                      only_if(is_at_hand && !is_macho, Mitigation::library_at_hand)}),
               .detail = is_at_hand || is_macho ? "it loads a second Python beside the one that is running"
                                                : "many builds of Python have no such library"});
   }

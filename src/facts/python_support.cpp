@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/text.h"
-#include "facts/harm.h"
 #include "facts/release.h"
 #include "facts/wheel_matrix.h"
 #include "model/specifier.h"
@@ -14,7 +13,9 @@ namespace wheelgate {
 namespace {
 
 void add(Sink& sink, std::string version, bool is_certain, std::string detail) {
-  sink.add({.text = std::move(version), .attributes = {harm(is_certain)}, .detail = std::move(detail)});
+  sink.add({.text = std::move(version),
+            .mitigation = only_if(!is_certain, Mitigation::only_claimed),
+            .detail = std::move(detail)});
 }
 
 std::optional<SpecifierSet> required_python(const ReleasePackage& package) {

@@ -70,7 +70,8 @@ void check_python_requirements(const Package& package, const Faults& faults) {
       check_versions(source, requirement, demands, faults);
       if (requirement.marker) check_marker(source, *requirement.marker, extras, faults);
       if (requirement.url.starts_with("file:"))
-        faults.add(!requirement.marker, source, "it names a file on the machine that built the package");
+        faults.add(only_if(requirement.marker.has_value(), Mitigation::some_users), source,
+                   "it names a file on the machine that built the package");
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::limit) throw;
       faults.serious(source, error.what());

@@ -112,7 +112,7 @@ void check_libraries(const Context& context, const Binary& binary, Sink& sink) {
     if (!python || binary.format != BinaryFormat::pe) continue;
     if (python->minor || (needs_threaded && !python->is_free_threaded)) {
       sink.add({.text = lower(library.name),
-                .attributes = {harm(true)},
+
                 .detail = text("the stable ABI's DLL is python3{}.dll", needs_threaded ? "t" : "")});
     }
   }
@@ -130,12 +130,13 @@ void abi3_violations(const Context& context, const Member& /*member*/, const Bin
     if (added != abi.added.end() && !is_newer(added->second, baseline->version())) continue;
     if (!is_from_python(context, binary, symbol, has_unseen_library)) continue;
     if (added == abi.added.end()) {
-      sink.add({.text = std::string(symbol.name), .attributes = {harm(true)}, .detail = "not in the stable ABI"});
+      sink.add({.text = std::string(symbol.name), .detail = "not in the stable ABI"});
       continue;
     }
     const bool is_there = is_exported_anyway(context, binary, symbol.name, *baseline);
     sink.add({.text = std::string(symbol.name),
-              .attributes = {harm(!is_there), {"added", std::string(added->second)}},
+              .mitigation = only_if(is_there, Mitigation::loads_today),
+              .attributes = {{"added", std::string(added->second)}},
               .detail = text("stable from {}, but the package is for {}{}", added->second, baseline->version(),
                              is_there ? ", which happens to export it" : "")});
   }

@@ -30,7 +30,8 @@ void faults_of_kind(const Context& context, Sink& sink) {
     if (fault.kind != kind || !seen.emplace(importer.node, fault.symbol.name).second) continue;
     Value value{.text = demangle_or_keep(fault.symbol.name, budget),
                 .file = importer.path(),
-                .attributes = {harm(fault.is_fatal), {"raw", std::string(fault.symbol.name)}},
+                .mitigation = fault.mitigation,
+                .attributes = {{"raw", std::string(fault.symbol.name)}},
                 .detail = fault.detail};
     if (!graph.installation->is_own(fault.object)) {
       value.file = objects[graph.walks[graph.first_walk[fault.object]].objects.front()].path();
@@ -61,14 +62,14 @@ const RegisterFacts registration{
      .summary = "Each import that the libraries at hand do not define, or not in the version asked for. `harm` is as "
                 "for `unresolved-library`, and `raw` the mangled name.",
      .attributes = {"harm", "raw"},
-     .reads = Reads::binaries,
+     .reads = Reads::loading,
      .plan = plan_loading,
      .excuse = unless_providers_at_hand,
      .of_package = faults_of_kind<Kind::unresolved>},
     {.name = "underlinked-symbol",
      .summary = "Each import that is defined by a library which its file does not link, directly or through others.",
      .attributes = {"harm", "raw"},
-     .reads = Reads::binaries,
+     .reads = Reads::loading,
      .plan = plan_loading,
      .excuse = unless_something_loads,
      .of_package = faults_of_kind<Kind::underlinked>},

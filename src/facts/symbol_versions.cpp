@@ -105,12 +105,12 @@ Value describe(const Context& context, const Binary& binary, const Audience& aud
   const std::vector<std::string>& names = symbols.at(newest);
   Value value{.text = std::string(newest), .detail = samples_of(names)};
   if (newest == "GLIBC_PRIVATE") {
-    value.attributes = {harm(false)};
+    value.mitigation = Mitigation::loads_today;
     value.notes = {"these are glibc's internals, which change without notice from one release to the next"};
     return value;
   }
   const bool is_serious = audience.target_lacking(newest) != nullptr || !audience.claim->is_floor_assumed;
-  value.attributes = {harm(is_serious)};
+  value.mitigation = only_if(!is_serious, Mitigation::floor_assumed);
   value.detail += text("{}{}", names.empty() ? "" : "; ", limit_of(audience, newest));
   std::vector<std::string> older;
   for (auto version = versions.rbegin() + 1; version != versions.rend(); ++version) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "facts/gpu_support.h"
 #include "facts/interpreters.h"
 #include "facts/promise.h"
 #include "model/tag.h"
@@ -77,7 +78,31 @@ std::optional<Excuse> unless_targeted(const Context& context) {
   return std::nullopt;
 }
 
+bool serves(const Context& context, const TargetSystem& system) {
+  if (!claims_of(context).empty()) {
+    return std::ranges::any_of(claims_of(context),
+                               [&](const Platform& claim) { return claim.os == Os::any || is_for(claim, system); });
+  }
+  const auto is_for_linux = [](const Member& member) {
+    return std::ranges::contains(member.binaries, BinaryFormat::elf, &Binary::format);
+  };
+  return context.package.format != PackageFormat::sdist && std::ranges::any_of(context.package.members, is_for_linux);
+}
+
+void served_targets(const Context& context, Sink& sink) {
+  for (const TargetSystem& system : target_systems(context.table("systems"), context.targets)) {
+    if (serves(context, system)) sink.add({.text = system.name});
+  }
+  for (std::string& gpu : served_gpus(context)) sink.add({.text = std::move(gpu)});
+}
+
 const RegisterFacts registration{
+    {.name = "target",
+     .summary = "Each --target that the package is meant for: a system with its kind of libc, or a GPU for whose "
+                "vendor it has code. A pure package is meant for every system.",
+     .depth = Depth::file_name,
+     .plan = [](const Probe&, const Tables&, ScanPlan& plan) { plan.read_gpu_code = true; },
+     .of_package = served_targets},
     {.name = "uninstallable-on-target",
      .summary = "Each --target system that has the package's kind of libc and still refuses it. `cause` is libc, or "
                 "pip if the stock Python's pip does not know the tag.",

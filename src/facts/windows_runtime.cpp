@@ -55,7 +55,7 @@ void debug_runtimes(const Context& context, const Member& member, const Binary& 
     if (!is_among(runtimes.debug, library.name)) continue;
     const bool has_copy = is_supplied(context, binary, library.name);
     sink.add({.text = lower(library.name),
-              .attributes = {harm(!has_copy && !is_sample(context, member))},
+              .mitigation = first_of({if_test_data(context, member), only_if(has_copy, Mitigation::library_at_hand)}),
               .detail = has_copy ? "the bundled copy may not be redistributed" : "only a developer's machine has it"});
   }
 }

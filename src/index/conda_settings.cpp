@@ -8,6 +8,7 @@
 #include "index/client.h"
 #include "index/settings.h"
 #include "index/url.h"
+#include "secrets/urls.h"
 
 namespace wheelgate {
 namespace {

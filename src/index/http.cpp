@@ -19,6 +19,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "index/url.h"
+#include "secrets/urls.h"
 
 namespace wheelgate {
 namespace {

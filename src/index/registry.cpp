@@ -11,6 +11,7 @@
 #include "model/conda_version.h"
 #include "model/match_spec.h"
 #include "model/requirement.h"
+#include "secrets/urls.h"
 
 namespace wheelgate {
 namespace {

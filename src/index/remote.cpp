@@ -6,6 +6,7 @@
 #include "base/scratch.h"
 #include "base/text.h"
 #include "index/url.h"
+#include "secrets/urls.h"
 
 namespace wheelgate {
 namespace {

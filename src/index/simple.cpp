@@ -15,6 +15,7 @@
 #include "model/cursor.h"
 #include "model/name.h"
 #include "package/headers.h"
+#include "secrets/urls.h"
 
 namespace wheelgate {
 namespace {

@@ -27,21 +27,6 @@ bool is_http_url(std::string_view url) {
   return scheme == "http://" || scheme == "https://";
 }
 
-std::string shown_url(std::string_view url) {
-  std::string shown(url);
-  const size_t start = authority_start(url);
-  // A password with an unescaped "/", "?" or "#" in it runs on past what looks like the host.
-  if (const size_t at = url.rfind('@'); at != npos && authority_of(url).contains(':')) {
-    shown.erase(start, at + 1 - start);
-  }
-  take_credentials(shown);
-  shown.resize(std::min(shown.size(), shown.find_first_of("?#")));
-  if (const size_t token = shown.find("/t/"); token != npos) {
-    shown.replace(token + 3, shown.find('/', token + 3) - token - 3, "***");
-  }
-  return shown;
-}
-
 std::string take_credentials(std::string& url) {
   const size_t at = authority_of(url).rfind('@');
   if (at == npos) return "";

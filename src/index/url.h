@@ -7,9 +7,6 @@ namespace wheelgate {
 
 bool is_http_url(std::string_view url);
 
-// For messages: without user, password, query or the token of a conda channel, even if `url` is not valid.
-std::string shown_url(std::string_view url);
-
 // Takes "user:password@" out of `url` and returns it, still percent-encoded and without the "@".
 std::string take_credentials(std::string& url);
 

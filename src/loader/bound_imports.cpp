@@ -28,8 +28,10 @@ class BoundImports {
 
   void report(int object, const Symbol& symbol, std::string detail, bool is_at_load = true) {
     spend_on_bytes(sizeof(SymbolFault) + detail.size());
-    const bool is_needed = graph_.walks[graph_.first_walk[object]].purpose.excuse.empty();
-    faults_.push_back({SymbolFault::Kind::unresolved, object, symbol, is_needed && is_at_load, std::move(detail)});
+    const Purpose& purpose = graph_.walks[graph_.first_walk[object]].purpose;
+    faults_.push_back({SymbolFault::Kind::unresolved, object, symbol,
+                       first_of({purpose.mitigation, only_if(!is_at_load, Mitigation::delay_loaded)}),
+                       std::move(detail)});
   }
 
   // glibc refuses a file that needs a version which its library does not define, even for a weak symbol.

@@ -225,7 +225,7 @@ class FlatImports {
       const auto found = strays_.find(object);
       if (found == strays_.end()) continue;
       // A plug-in's process also holds its host, which no walk shows.
-      if (number != graph_.first_walk[object] && !walk.purpose.excuse.empty()) continue;
+      if (number != graph_.first_walk[object] && walk.purpose.mitigation.has_value()) continue;
       if (!scope) scope = scope_from(walk.objects.front());
       spend(2 * found->second.size());
       for (Stray& stray : found->second) {
@@ -245,7 +245,7 @@ class FlatImports {
     // A system's own libraries are not the business of whoever builds an image on it.
     if (!installation_.is_own(object) || (installation_.layout.is_image() && !graph_.is_resident[object])) return;
     spend_on_bytes(supplier.size());
-    faults_.push_back({SymbolFault::Kind::underlinked, object, symbol, false,
+    faults_.push_back({SymbolFault::Kind::underlinked, object, symbol, Mitigation::loads_today,
                        text("comes from {}, which it does not link", supplier)});
   }
 
@@ -260,7 +260,7 @@ class FlatImports {
         walk.purpose.role == Role::library || (walk.purpose.role == Role::opened && installation_.platform.is_conda);
     const bool may_be_global = installation_.hints.uses_rtld_global && walk.purpose.role != Role::program;
     // A plug-in takes its host's API from the program, or from the library that is the program's body, as libperl is.
-    const bool is_plug_in = object == walk.objects.front() && !walk.purpose.excuse.empty();
+    const bool is_plug_in = object == walk.objects.front() && walk.purpose.mitigation.has_value();
     const auto is_host = [&](int other) {
       const Role loader = graph_.walks[graph_.first_walk[other]].purpose.role;
       return objects_[other].is_program() || (is_plug_in && loader == Role::program);
@@ -268,7 +268,7 @@ class FlatImports {
     if (walk.purpose.role > Role::module && definer(object, symbol, is_host) >= 0) return;
     if (may_be_global && definer(object, symbol, [&](int other) { return graph_.is_resident[other]; }) >= 0) return;
     const int elsewhere = definer(object, symbol, [](int) { return true; });
-    if (elsewhere >= 0 && (has_unseen_host || may_be_global || !walk.purpose.excuse.empty())) {
+    if (elsewhere >= 0 && (has_unseen_host || may_be_global || walk.purpose.mitigation.has_value())) {
       report_underlinked(object, symbol, objects_[elsewhere].path());
       return;
     }
@@ -279,8 +279,9 @@ class FlatImports {
     if (is_versioned(object, symbol)) detail = text("is not in version {} of {}", symbol.version, symbol.library);
     if (elsewhere >= 0) detail = text("is only in {}, which is not loaded with it", objects_[elsewhere].path());
     spend_on_bytes(detail.size());
-    faults_.push_back(
-        {SymbolFault::Kind::unresolved, object, symbol, is_certain && walk.purpose.excuse.empty(), std::move(detail)});
+    faults_.push_back({SymbolFault::Kind::unresolved, object, symbol,
+                       first_of({walk.purpose.mitigation, only_if(!is_certain, Mitigation::unseen_provider)}),
+                       std::move(detail)});
   }
 
   const LoadGraph& graph_;

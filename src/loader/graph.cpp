@@ -86,7 +86,7 @@ class Builder {
     }
     std::ranges::stable_sort(entries, {}, [&](int object) {
       const Purpose& purpose = installation_.purposes[object];
-      return std::tuple(!installation_.is_own(object), !purpose.excuse.empty(), purpose.role, !is_root(object));
+      return std::tuple(!installation_.is_own(object), purpose.mitigation.has_value(), purpose.role, !is_root(object));
     });
     return entries;
   }
@@ -144,7 +144,8 @@ class Builder {
     if (!installation_.is_own(entry)) return;
     int blamed = miss.loaded;
     for (; !installation_.is_own(process.loaded[blamed].object); blamed = process.loaded[blamed].parent) spend(5);
-    failures_.push_back({index, miss.need, entry, process.loaded[blamed].object, installation_.purposes[entry].excuse,
+    failures_.push_back({index, miss.need, entry, process.loaded[blamed].object,
+                         installation_.purposes[entry].mitigation,
                          describe_search(installation_.layout, installation_.loaders, process, miss),
                          open_places(process, miss, name)});
   }
@@ -170,9 +171,9 @@ class Builder {
       const Object& object = objects_[index];
       for (int need = 0; need < std::ssize(graph_.links[index]); ++need) {
         if (object.targets[need] < 0) continue;
-        const bool is_needed = graph_.walks[graph_.first_walk[index]].purpose.excuse.empty();
+        const Purpose& purpose = graph_.walks[graph_.first_walk[index]].purpose;
         graph_.links[index][need] =
-            found_link(installation_, index, object.targets[need], *object.entries[need], is_needed);
+            found_link(installation_, index, object.targets[need], *object.entries[need], purpose.mitigation);
       }
     }
     for (const FailedSearch& failure : failures_) judge(failure);
@@ -191,8 +192,8 @@ class Builder {
 
   bool is_deliverable(const Walk& walk) const {
     const int entry = walk.objects.front();
-    if (walk.purpose.role == Role::module && !walk.purpose.excuse.empty()) return false;
-    return installation_.is_own(entry) && is_root(entry) && !is_test_data(objects_[entry].path()) &&
+    if (walk.purpose.role == Role::module && walk.purpose.mitigation.has_value()) return false;
+    return installation_.is_own(entry) && is_root(entry) && walk.purpose.mitigation != Mitigation::test_data &&
            !installation_.hints.is_optional(module_name(objects_[entry]));
   }
 
@@ -205,8 +206,7 @@ class Builder {
       if (link.resolution == Resolution::missing && link.fault) is_broken[failure.requester] = true;
     }
     return std::ranges::none_of(graph_.walks, [&](const Walk& walk) {
-      const bool counts =
-          is_deliverable(walk) || (walk.purpose.excuse.empty() && installation_.is_own(walk.objects[0]));
+      const bool counts = is_deliverable(walk) || (!walk.purpose.mitigation && installation_.is_own(walk.objects[0]));
       return counts && std::ranges::none_of(walk.objects, [&](int object) { return is_broken[object]; });
     });
   }
@@ -214,7 +214,7 @@ class Builder {
   void insist_on_roots() {
     for (FailedSearch& failure : failures_) {
       if (!is_deliverable(graph_.walks[graph_.first_walk[failure.entry]])) continue;
-      failure.excuse = {};
+      failure.mitigation = {};
       judge(failure);
     }
   }
@@ -246,16 +246,17 @@ std::string_view to_string(Resolution resolution) {
   return names[std::to_underlying(resolution)];
 }
 
-Installation::Installation(const Package& package, std::span<const Package> others, const TableSource& table)
+Installation::Installation(const Package& package, std::span<const Package> others, const TableSource& table,
+                           const TestData& test_data)
     : audited(package),
       platform(oldest_platform(package)),
       packages(with_companions(package, others)),
       requisites(requisites_of(package, std::span(packages).subspan(1))),
       layout(packages, is_mostly(package, platform, BinaryFormat::pe),
              !is_mostly(package, platform, BinaryFormat::elf)),
-      hints(read_python_hints(layout, packages_that_come(*this), library_folders(layout))),
+      hints(read_python_hints(layout, packages_that_come(*this), library_folders(layout), test_data)),
       loaders(layout, surroundings_of(layout, packages, platform, hints)),
-      purposes(purposes_of(loaders.objects(), layout, package, hints)),
+      purposes(purposes_of(loaders.objects(), layout, package, hints, test_data)),
       providers(table, platform, requisites, layout.is_image()) {
   for (const Package* other : std::span(packages).subspan(1)) {
     if (const std::optional<std::string> refusal = refusing_requirement(package, *other)) refusals[other] = *refusal;
@@ -273,13 +274,9 @@ bool Installation::comes_along(const Package& package) const {
   return &package == &audited || !can_be_required || requisite_for(package) != nullptr;
 }
 
-void plan_load_graph(ScanPlan& plan) {
-  plan_python_hints(plan);
-  plan_surroundings(plan);
-}
-
-LoadGraph build_load_graph(const Package& package, std::span<const Package> alongside, const TableSource& table) {
-  LoadGraph graph{std::make_unique<Installation>(package, alongside, table)};
+LoadGraph build_load_graph(const Package& package, std::span<const Package> alongside, const TableSource& table,
+                           const TestData& test_data) {
+  LoadGraph graph{std::make_unique<Installation>(package, alongside, table, test_data)};
   Builder(graph).build();
   return graph;
 }

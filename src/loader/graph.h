@@ -19,8 +19,8 @@ std::string_view to_string(Resolution resolution);
 
 // What is wrong with one library that a binary names.
 struct LinkFault {
-  bool is_fatal = false;  // someone the package claims to support gets hurt
-  int blamed = -1;        // the last object of the audited package on the way there
+  std::optional<Mitigation> mitigation;
+  int blamed = -1;  // the last object of the audited package on the way there
   std::string detail;
   std::vector<std::string> notes;
 };
@@ -43,7 +43,8 @@ struct Walk {
 
 // All that the graph is built on. The parts point into each other, so it never moves.
 struct Installation {
-  Installation(const Package& package, std::span<const Package> others, const TableSource& table);
+  Installation(const Package& package, std::span<const Package> others, const TableSource& table,
+               const TestData& test_data);
 
   const Package& audited;
   Platform platform;                     // the oldest that it claims; Os::other if it claims none
@@ -75,7 +76,7 @@ struct LoadGraph {
   std::vector<bool> is_resident;
 };
 
-void plan_load_graph(ScanPlan& plan);
-LoadGraph build_load_graph(const Package& package, std::span<const Package> alongside, const TableSource& table);
+LoadGraph build_load_graph(const Package& package, std::span<const Package> alongside, const TableSource& table,
+                           const TestData& test_data);
 
 }  // namespace wheelgate

@@ -102,15 +102,14 @@ const Node* unreadable_copy(const Installation& installation, std::string_view n
   return nullptr;
 }
 
-std::shared_ptr<const LinkFault> fault(bool is_fatal, int blamed, std::string detail,
+std::shared_ptr<const LinkFault> fault(std::optional<Mitigation> mitigation, int blamed, std::string detail,
                                        std::vector<std::string> notes = {}) {
   spend_on_bytes(sizeof(LinkFault) + detail.size());
-  return std::make_shared<const LinkFault>(is_fatal, blamed, std::move(detail), std::move(notes));
+  return std::make_shared<const LinkFault>(mitigation, blamed, std::move(detail), std::move(notes));
 }
 
-Link with_fault(Link link, FailedSearch search, std::string detail, std::string_view excuse) {
-  if (!excuse.empty()) search.notes.push_back(text("a warning, since {}", excuse));
-  link.fault = fault(excuse.empty(), search.blamed, std::move(detail), std::move(search.notes));
+Link with_fault(Link link, FailedSearch search, std::string detail, std::optional<Mitigation> mitigation) {
+  link.fault = fault(mitigation, search.blamed, std::move(detail), std::move(search.notes));
   return link;
 }
 
@@ -120,11 +119,9 @@ Link misplaced(const Installation& installation, FailedSearch search, int copy) 
   std::string detail = text("is {} {}, but not where the loader looks", is_own ? "at" : "in",
                             is_own ? object.path() : object.node->package->name);
   if (!is_own) search.notes.push_back("it is installed in " + installation.layout.show(object.node->parent));
-  std::string_view excuse = search.excuse;
-  if (excuse.empty() && object.loader == Loader::windows && installation.hints.adds_unknown_folders) {
-    excuse = "the package adds DLL folders that cannot be read from its code";
-  }
-  return with_fault({}, std::move(search), std::move(detail), excuse);
+  const bool may_be_added = object.loader == Loader::windows && installation.hints.adds_unknown_folders;
+  const auto mitigation = first_of({search.mitigation, only_if(may_be_added, Mitigation::unknown_folders)});
+  return with_fault({}, std::move(search), std::move(detail), mitigation);
 }
 
 Link absent(const Installation& installation, FailedSearch search, const Library& library) {
@@ -132,16 +129,16 @@ Link absent(const Installation& installation, FailedSearch search, const Library
   const std::vector<std::string> known = installation.providers.known_providers(name);
   const bool is_environment = installation.audited.format == PackageFormat::environment;
   const bool is_meant_to_come = has_mangled_name(name) || (is_environment && (!known.empty() || name.starts_with('@')));
-  std::string_view excuse = search.excuse;
-  if (!promises_a_system(installation) && !is_meant_to_come) excuse = "nothing says which libraries the system has";
+  std::optional<Mitigation> mitigation = search.mitigation;
+  if (!promises_a_system(installation) && !is_meant_to_come) mitigation = Mitigation::system_may_have_it;
   if (installation.providers.is_customary(name)) {
-    if (!search.excuse.empty()) return {Resolution::system};
-    excuse = "systems that need it usually have it";
+    if (search.mitigation.has_value()) return {Resolution::system};
+    mitigation = Mitigation::system_usually_has_it;
   }
-  if (excuse.empty() && belongs_to_an_extra(installation, installation.objects()[search.requester])) {
-    excuse = "the file also needs an extra, which may bring this too";
+  if (!mitigation && belongs_to_an_extra(installation, installation.objects()[search.requester])) {
+    mitigation = Mitigation::optional_dependency;
   }
-  if (library.kind == LibraryKind::delay) excuse = "it is only loaded when it is first called";
+  if (library.kind == LibraryKind::delay) mitigation = Mitigation::delay_loaded;
   std::string detail = "is not in the package, and not promised by the system";
   if (is_installed(installation.audited)) {
     detail = text("is not in the {}", to_string(installation.audited.format));
@@ -151,7 +148,7 @@ Link absent(const Installation& installation, FailedSearch search, const Library
     detail = required != known.end() ? text("is not in the {} that was given", *required)
                                      : text("comes with {}, which is not required", join(known, " or "));
   }
-  return with_fault({}, std::move(search), std::move(detail), excuse);
+  return with_fault({}, std::move(search), std::move(detail), mitigation);
 }
 
 }  // namespace
@@ -164,7 +161,8 @@ std::optional<Link> provided_link(const Installation& installation, std::string_
   return std::nullopt;
 }
 
-Link found_link(const Installation& installation, int requester, int target, const Node& entry, bool is_needed) {
+Link found_link(const Installation& installation, int requester, int target, const Node& entry,
+                std::optional<Mitigation> mitigation) {
   // conda's libblas is a link into a package that nothing names, so the link's owner is the provider.
   const Package& owner =
       *(entry.package == &installation.audited ? installation.objects()[target].node : &entry)->package;
@@ -177,14 +175,17 @@ Link found_link(const Installation& installation, int requester, int target, con
   if (!installation.comes_along(owner)) {
     if (installation.providers.declared_provider(entry.name) != nullptr) return link;
     const bool may_come = installation.platform.is_conda && !unknown.empty();
-    link.fault = fault(is_needed && !may_come, requester, text("comes with {}, which is not required", owner.name));
-  } else if (requisite != nullptr && requisite->is_extra && is_needed) {
-    link.fault = fault(false, requester, text("comes with {}, which only an extra requires", owner.name));
+    link.fault = fault(first_of({mitigation, only_if(may_come, Mitigation::dependency_may_have_it)}), requester,
+                       text("comes with {}, which is not required", owner.name));
+  } else if (requisite != nullptr && requisite->is_extra && !mitigation) {
+    link.fault = fault(Mitigation::optional_dependency, requester,
+                       text("comes with {}, which only an extra requires", owner.name));
   } else if (requisite != nullptr && !requisite->is_direct &&
              !installation.providers.brings(requisite->through, owner.name)) {
-    link.fault = fault(false, requester, text("comes with {}, which only {} requires", owner.name, requisite->through));
+    link.fault = fault(Mitigation::indirect_dependency, requester,
+                       text("comes with {}, which only {} requires", owner.name, requisite->through));
   } else if (const auto refusal = installation.refusals.find(&owner); refusal != installation.refusals.end()) {
-    link.fault = fault(false, requester,
+    link.fault = fault(Mitigation::other_version, requester,
                        text("was only found in {} {}, which {} rules out", owner.name, owner.version, refusal->second),
                        {"give --with a version that users will get"});
   }
@@ -197,15 +198,16 @@ Link judge_failure(const Installation& installation, FailedSearch search, const 
   const Role role = installation.purposes[search.entry].role;
   if (resident != nullptr && role != Role::program) {
     const Node& file = *installation.objects()[resident->object].node;
-    Link link = found_link(installation, search.requester, resident->object, file, search.excuse.empty());
+    Link link = found_link(installation, search.requester, resident->object, file, search.mitigation);
     if (resident->is_sure || role != Role::module) return link;
     std::string detail = text("is only found once {} is loaded", installation.objects()[resident->entry].path());
-    return with_fault(std::move(link), std::move(search), std::move(detail), "the order of imports cannot be seen");
+    return with_fault(std::move(link), std::move(search), std::move(detail), Mitigation::import_order);
   }
   if (const Requisites::value_type* provider = installation.providers.declared_provider(library.name)) {
     Link link{Resolution::dependency, -1, provider->first};
-    if (!provider->second.is_extra || !search.excuse.empty()) return link;
-    link.fault = fault(false, search.blamed, text("comes with {}, which only an extra requires", provider->first));
+    if (!provider->second.is_extra || search.mitigation.has_value()) return link;
+    link.fault = fault(Mitigation::optional_dependency, search.blamed,
+                       text("comes with {}, which only an extra requires", provider->first));
     return link;
   }
   if (library.kind == LibraryKind::weak) return {};

@@ -12,7 +12,7 @@ struct FailedSearch {
   int need = 0;
   int entry = -1;
   int blamed = -1;
-  std::string_view excuse;  // as in Purpose
+  std::optional<Mitigation> mitigation;  // as in Purpose
   std::vector<std::string> notes;
   // Where the search went that the audited package does not fill, as written.
   std::vector<std::string> open_places;
@@ -28,8 +28,9 @@ struct Resident {
 // Set if the library is always there, so that a search that does not find it has not failed.
 std::optional<Link> provided_link(const Installation& installation, std::string_view name, Loader loader);
 
-// `entry` is the file or link that the search found.
-Link found_link(const Installation& installation, int requester, int target, const Node& entry, bool is_needed);
+// `entry` is the file or link that the search found. `mitigation` is as in Purpose.
+Link found_link(const Installation& installation, int requester, int target, const Node& entry,
+                std::optional<Mitigation> mitigation);
 
 // `resident` may be null.
 Link judge_failure(const Installation& installation, FailedSearch search, const Resident* resident);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/test_data.h"
 #include "loader/layout.h"
 #include "model/scan_plan.h"
 
@@ -31,14 +32,11 @@ struct PythonHints {
   bool is_optional(std::string_view module) const;
 };
 
-void plan_python_hints(ScanPlan& plan);
 // Reads the files of `packages` only. `library_folders` are those that hold a library.
 PythonHints read_python_hints(const Layout& layout, const std::set<const Package*>& packages,
-                              const std::vector<const Node*>& library_folders);
+                              const std::vector<const Node*>& library_folders, const TestData& test_data);
 
 // "torch_cpu" for "lib/libtorch_cpu.so.2", "torch_cpu.dll" and "libtorch_cpu.so.*".
 std::string library_stem(std::string_view name);
-// Whether a folder above the file is for tests or examples.
-bool is_test_data(std::string_view path);
 
 }  // namespace wheelgate

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "loader/modules.h"
+#include "model/module_file.h"
 
 namespace wheelgate {
 namespace {
@@ -39,40 +39,40 @@ Purpose purpose_of(const Object& object, const Layout& layout, const PythonHints
   const Package& package = *object.node->package;
   if (object.is_program()) {
     const bool is_command = lies_in(object, layout, "bin sbin Scripts Library/bin usr/bin usr/sbin usr/local/bin");
-    return {Role::program, is_command ? "" : "it is a program that is not installed as a command"};
+    return {Role::program, only_if(!is_command, Mitigation::not_a_command)};
   }
-  if (is_extension_module(object.node->name, *object.binary)) {
-    if (hints.is_optional(module_name(object))) return {Role::module, "it is imported on demand or with a fallback"};
-    if (is_variant(object)) return {Role::module, "it is a variant that no plain import finds"};
+  if (is_extension_module(text("{}/{}", object.node->parent->name, object.node->name), *object.binary)) {
+    if (hints.is_optional(module_name(object))) return {Role::module, Mitigation::has_fallback};
+    if (is_variant(object)) return {Role::module, Mitigation::other_builds};
     const bool is_stray = package.format == PackageFormat::image && object.node->member->site_path.empty();
-    return {Role::module, is_stray ? "it is not in site-packages" : ""};
+    return {Role::module, only_if(is_stray, Mitigation::not_in_site_packages)};
   }
   const std::string stem = library_stem(object.node->name);
   if (hints.opened_on_import.contains(stem)) return {Role::opened};
   const bool is_opened = hints.opened.contains(stem) || hints.opened_folders.contains(object.node->parent);
   const Role role = is_opened ? Role::opened : Role::library;
   if (package.conda && lies_in(object, layout, "lib Library/bin")) return {role};
-  return {role, "nothing is seen to need it"};
+  return {role, Mitigation::not_loaded};
 }
 
 }  // namespace
 
 std::vector<Purpose> purposes_of(const std::vector<Object>& objects, const Layout& layout, const Package& audited,
-                                 const PythonHints& hints) {
+                                 const PythonHints& hints, const TestData& test_data) {
   const std::set<Kind> kinds = loadable_kinds(objects, audited);
   std::vector<Purpose> purposes;
   for (const Object& object : objects) {
     Purpose& purpose = purposes.emplace_back();
     if (!kinds.empty() && !kinds.contains({object.binary->format, object.binary->machine})) continue;
     purpose = purpose_of(object, layout, hints);
-    if (is_test_data(object.path())) purpose.excuse = "it is test data or an example";
+    if (test_data.holds(*object.node->package, *object.node->member)) purpose.mitigation = Mitigation::test_data;
   }
   return purposes;
 }
 
 std::string_view module_name(const Object& object) {
   const std::string_view name = object.node->name;
-  return name.substr(0, name.find('.'));
+  return name.starts_with("__init__.") ? object.node->parent->name : name.substr(0, name.find('.'));
 }
 
 }  // namespace wheelgate

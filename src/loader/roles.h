@@ -4,8 +4,10 @@
 
 #include <string_view>
 
+#include <optional>
 #include "loader/process.h"
 #include "loader/python_hints.h"
+#include "model/mitigation.h"
 
 namespace wheelgate {
 
@@ -20,15 +22,15 @@ enum class Role {
 
 struct Purpose {
   Role role = Role::foreign;
-  // Why users can do without it, as a phrase; empty if they cannot.
-  std::string_view excuse;
+  // Why users can do without it, if they can.
+  std::optional<Mitigation> mitigation;
 };
 
 // One for each of `objects`. The packages of `layout` other than `audited` are only there to provide.
 std::vector<Purpose> purposes_of(const std::vector<Object>& objects, const Layout& layout, const Package& audited,
-                                 const PythonHints& hints);
+                                 const PythonHints& hints, const TestData& test_data);
 
-// "_core" for "_core.cpython-312-darwin.so".
+// "_core" for _core.cpython-312-darwin.so and for _core/__init__.so.
 std::string_view module_name(const Object& object);
 
 }  // namespace wheelgate

@@ -14,7 +14,7 @@ struct SymbolFault {
   Kind kind = Kind::unresolved;
   int object = -1;
   Symbol symbol;
-  bool is_fatal = false;
+  std::optional<Mitigation> mitigation;
   std::string detail;
 };
 

@@ -90,6 +90,7 @@ struct MachODetails {
 
 struct PeDetails {
   std::string linker_version;  // "14.41"
+  bool is_managed = false;     // .NET code, which keeps its strings in the code section
   bool is_any_cpu = false;     // .NET code with no native part, whose machine field means nothing
   bool is_hybrid = false;      // ARM64EC or ARM64X
 };
@@ -139,7 +140,8 @@ struct Binary {
   // The same name in every format: x86_64, i686, aarch64, arm, ppc, ppc64, ppc64le, s390x, riscv64, loongarch64...
   std::string machine;
   int bits = 64;
-  std::string soname;  // DT_SONAME, LC_ID_DYLIB or the name in the PE export directory
+  uint64_t offset = 0;  // of a slice in its fat file
+  std::string soname;   // DT_SONAME, LC_ID_DYLIB or the name in the PE export directory
   std::vector<Library> libraries;
   std::vector<SearchPath> search_paths;
   std::vector<Symbol> exports;

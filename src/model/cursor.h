@@ -40,7 +40,8 @@ struct Cursor {
 
   [[noreturn]] void expected(std::string_view what) const {
     if (at_end()) malformed("expected {} at the end", what);
-    malformed("expected {} at '{}'", what, rest.substr(0, 24));
+    // Half a URL or token would not be recognised as a credential, so the quotation ends only between words.
+    malformed("expected {} at '{}'", what, rest.substr(0, rest.find_first_of(" \t\n", 24)));
   }
 };
 

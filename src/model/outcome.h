@@ -20,6 +20,7 @@ struct Finding {
   Severity severity = Severity::error;
   State state = State::open;
   std::string waived_because;
+  std::string lowered_because;  // why a rule about errors gives only a warning, as a clause
 };
 
 // What one rule made of one package, or of one release.
@@ -34,10 +35,11 @@ struct Outcome {
   bool is_incomplete = false;     // it missed something that it needed, whatever else it found
 };
 
-// An input of which nothing could be read.
+// An input of which nothing could be read, or a --target that no input is for.
 struct InputError {
   std::string input;
   std::string message;
+  bool is_target = false;
 };
 
 struct PackageEntry {

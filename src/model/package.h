@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,8 @@
 #include "base/error.h"
 #include "base/tree.h"
 #include "model/binary.h"
+#include "model/python_summary.h"
+#include "model/secret.h"
 
 namespace wheelgate {
 
@@ -23,7 +26,8 @@ enum class Content { none, text, data, binary, static_archive, foreign_code };
 
 // Why a member was not read, or not all of it.
 struct Problem {
-  enum class Stage { archive, binary };
+  // `text` is the keeping of a text for some rule, and `secrets` the search for credentials.
+  enum class Stage { archive, binary, text, secrets };
   Stage stage = Stage::archive;
   ErrorKind kind = ErrorKind::malformed;
   std::string message;
@@ -38,10 +42,21 @@ struct Member {
   std::string link_target;  // a hard link also has its target's size and content
   Content content = Content::none;
   std::array<uint8_t, 32> sha256{};
-  std::string head;                 // the first line of a file that starts with "#!"
-  std::optional<std::string> text;  // see ScanPlan::texts
-  std::vector<Binary> binaries;     // one, or one for each slice of a fat file
+  std::string head;                             // the first line of a file that starts with "#!"
+  std::optional<std::string> text;              // see ScanPlan::texts
+  std::vector<Binary> binaries;                 // one, or one for each slice of a fat file
+  std::shared_ptr<const PythonSummary> python;  // for a .py file
+  std::vector<Secret> secrets;                  // see ScanPlan::secrets
   std::optional<Problem> problem;
+  // What some rules asked for and could not be had, though the member is sound. Other rules are not affected.
+  std::vector<Problem> gaps;
+};
+
+// Bytes that are in the archive and not among its members: a file that a later entry or layer replaces or removes, or
+// an image's configuration. Only the search for credentials looks at them.
+struct Remnant {
+  Member member;
+  std::string place;  // as a phrase: "removed by a later layer"
 };
 
 // A fault in the container that reading it brought to light.
@@ -98,7 +113,8 @@ struct Package {
   std::vector<std::string> platforms;
   std::vector<std::string> pythons;
   std::vector<std::string> abis;
-  std::vector<Member> members;  // sorted by path
+  std::vector<Member> members;    // sorted by path
+  std::vector<Remnant> remnants;  // only those with a secret or a gap
   std::vector<Flaw> flaws;
   std::optional<Headers> metadata;  // a wheel's METADATA or an sdist's PKG-INFO
   std::optional<WheelDetails> wheel;

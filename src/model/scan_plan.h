@@ -1,10 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "base/pattern.h"
 
 namespace wheelgate {
+
+struct SecretTable;
 
 // Asks for something that costs time or memory, in the members that `files` selects.
 struct Probe {
@@ -12,8 +15,8 @@ struct Probe {
   std::vector<Pattern> patterns;  // none: everything
 };
 
-// What the selected rules need beyond what every scan gives: members, hashes, metadata, and each binary's
-// headers, libraries, exports and imports. A scan may keep more than is asked for, never less.
+// What the selected rules need beyond what every scan gives: members, hashes, metadata, a summary of each Python file,
+// and each binary's headers, libraries, exports and imports. A scan may keep more than is asked for, never less.
 struct ScanPlan {
   // Keeps Member::text, whole, for each text file in which some line may match. Patterns with a needle are cheap.
   std::vector<Probe> texts;
@@ -23,6 +26,9 @@ struct ScanPlan {
   std::vector<Probe> symbols;
   // Fills Binary::constants with those whose demangled name may match.
   std::vector<Probe> constants;
+  // If set, fills Member::secrets for every member.
+  std::shared_ptr<const SecretTable> secrets;
+
   bool read_gpu_code = false;
   bool verify_signatures = false;
 };

@@ -63,6 +63,7 @@ void settle_members(Package& package) {
     if (member.sha256 != later.sha256 || member.link_target != later.link_target) {
       package.flaws.push_back({Flaw::Kind::ambiguous, member.path, "duplicate-name",
                                "two entries with different contents have this name; the last was audited"});
+      keep_remnant(std::move(member), "in an earlier entry of that name", package.remnants);
     }
   }
   members.resize(kept);

@@ -25,6 +25,8 @@ void verify_conda_paths(Package& package);
 // Makes the package an sdist if it has the layout of one.
 void describe_if_sdist(Package& package);
 
+// Whether a saved image would keep a layer under this name.
+bool is_layer_name(std::string_view path);
 bool has_image_layout(const Package& package);
 // Replaces the members of a saved image by those of its file system. The image is a tar, or a folder.
 void read_image(const Source& tar, Codec codec, Scanner& scanner, Package& package);

@@ -28,7 +28,22 @@ struct Blob {
 
 // Nothing if the image has no such file.
 using FindBlob = std::function<std::optional<Blob>(const std::string& path)>;
-using FileSystem = std::map<std::string, Member>;
+// The files of the layers so far. Whoever pulls the image also gets those that a later layer hides.
+struct FileSystem {
+  std::map<std::string, Member> files;
+  std::vector<Remnant> remnants;
+
+  void remove(const std::string& path, std::string_view place) {
+    if (auto file = files.extract(path)) keep_remnant(std::move(file.mapped()), place, remnants);
+  }
+
+  void remove_below(const std::string& folder, std::string_view place) {
+    const auto first = folder.empty() ? files.begin() : files.lower_bound(folder + '/');
+    const auto last = folder.empty() ? files.end() : files.lower_bound(folder + static_cast<char>('/' + 1));
+    for (auto file = first; file != last; ++file) keep_remnant(std::move(file->second), place, remnants);
+    files.erase(first, last);
+  }
+};
 
 struct Image {
   std::string reference;
@@ -118,13 +133,8 @@ std::vector<Member> scan_layer(const Layout& layout, const std::string& path, Sc
   }
 }
 
-void remove_below(FileSystem& files, const std::string& folder) {
-  if (folder.empty()) return files.clear();
-  files.erase(files.lower_bound(folder + '/'), files.lower_bound(folder + static_cast<char>('/' + 1)));
-}
-
 // A layer may write to lib/x where lib is a link to usr/lib.
-std::string through_links(const FileSystem& files, std::string path) {
+std::string through_links(const std::map<std::string, Member>& files, std::string path) {
   size_t slash = path.find('/');
   for (int links = 0; slash != std::string::npos && links < 40; slash = path.find('/', slash + 1)) {
     const auto folder = files.find(path.substr(0, slash));
@@ -138,7 +148,8 @@ std::string through_links(const FileSystem& files, std::string path) {
   return path;
 }
 
-void apply_layer(std::vector<Member> layer, FileSystem& files) {
+void apply_layer(std::vector<Member> layer, FileSystem& system) {
+  constexpr std::string_view place = "in a lower layer, which users still get";
   const auto is_whiteout = [](const Member& member) { return base_name(member.path).starts_with(".wh."); };
   // Whiteouts act on the lower layers only, wherever they stand in this one.
   for (Member& member : layer) {
@@ -146,11 +157,11 @@ void apply_layer(std::vector<Member> layer, FileSystem& files) {
     if (!is_whiteout(member)) continue;
     const std::string_view name = base_name(member.path);
     if (name == ".wh..wh..opq") {
-      remove_below(files, std::string(folder_name(member.path)));
+      system.remove_below(std::string(folder_name(member.path)), place);
     } else {
       const std::string removed = member.path.substr(0, member.path.size() - name.size()).append(name.substr(4));
-      files.erase(removed);
-      remove_below(files, removed);
+      system.remove(removed, place);
+      system.remove_below(removed, place);
     }
   }
   for (Member& member : layer) {
@@ -160,19 +171,21 @@ void apply_layer(std::vector<Member> layer, FileSystem& files) {
       member.type = MemberType::file;
       member.link_target.clear();
     }
-    std::string path = member.path = through_links(files, member.path);
-    if (member.type != MemberType::directory) remove_below(files, path);
-    files.insert_or_assign(std::move(path), std::move(member));
+    std::string path = member.path = through_links(system.files, member.path);
+    if (member.type != MemberType::directory) system.remove_below(path, place);
+    const auto lower = system.files.find(path);
+    if (lower != system.files.end() && lower->second.sha256 != member.sha256) system.remove(path, place);
+    system.files.insert_or_assign(std::move(path), std::move(member));
   }
 }
 
 // conda's cache holds a second copy of each package, which was never meant to load from there.
-void remove_conda_caches(FileSystem& files) {
+void remove_conda_caches(FileSystem& system) {
   std::vector<std::string> caches;
-  for (const auto& [path, member] : files) {
+  for (const auto& [path, member] : system.files) {
     if (path.ends_with("/conda-meta/history")) caches.push_back(text("{}/pkgs", folder_name(folder_name(path))));
   }
-  for (const std::string& cache : caches) remove_below(files, cache);
+  for (const std::string& cache : caches) system.remove_below(cache, "in conda's package cache");
 }
 
 void read_layout(const Layout& layout, Scanner& scanner, Package& package) {
@@ -181,18 +194,22 @@ void read_layout(const Layout& layout, Scanner& scanner, Package& package) {
   std::vector<std::vector<Member>> layers(image.layers.size());
   parallel_for(layers.size(), scanner.options().jobs,
                [&](size_t i) { layers[i] = scan_layer(layout, image.layers[i], scanner); });
-  FileSystem files;
-  for (std::vector<Member>& layer : layers) apply_layer(std::move(layer), files);
-  remove_conda_caches(files);
+  FileSystem system;
+  for (std::vector<Member>& layer : layers) apply_layer(std::move(layer), system);
+  remove_conda_caches(system);
+  package.remnants = std::move(system.remnants);
   package.format = PackageFormat::image;
   const size_t tag = image.reference.find(':', image.reference.rfind('/') + 1);
   package.name = image.reference.substr(0, tag);
   if (tag != std::string::npos) package.version = image.reference.substr(tag + 1);
   if (!image.config.empty() && layout.find(image.config)) {
-    package.variables = layout.json(image.config)["config"]["Env"].strings();
+    const Tree configuration = layout.json(image.config);
+    package.variables = configuration["config"]["Env"].strings();
+    if (SecretScan* secrets = scanner.secrets())
+      package.remnants.append_range(secrets->search_image_configuration(configuration));
   }
   package.members.clear();
-  for (auto& [path, member] : files) package.members.push_back(std::move(member));
+  for (auto& [path, member] : system.files) package.members.push_back(std::move(member));
   assign_site_paths(package);
 }
 
@@ -205,11 +222,14 @@ std::shared_ptr<const Source> unpack_to_scratch(const Source& tar, Codec codec, 
 
 }  // namespace
 
+bool is_layer_name(std::string_view path) {
+  static const Pattern layer(R"(re:^([0-9a-f]{64}(/layer)?\.tar(\.gz)?|blobs/sha256/[0-9a-f]{64})$)");
+  return path.size() > 64 && layer.matches(path);
+}
+
 bool has_image_layout(const Package& package) {
   if (package.find("oci-layout") != nullptr) return package.find("index.json") != nullptr;
-  static const Pattern layer(R"(re:^([0-9a-f]{64}(/layer)?\.tar(\.gz)?|blobs/sha256/[0-9a-f]{64})$)");
-  return package.find("manifest.json") != nullptr &&
-         std::ranges::any_of(package.members, [](const Member& member) { return layer.matches(member.path); });
+  return package.find("manifest.json") != nullptr && std::ranges::any_of(package.members, is_layer_name, &Member::path);
 }
 
 void read_image(const Source& tar, Codec codec, Scanner& scanner, Package& package) {

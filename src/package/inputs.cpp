@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include <unistd.h>
-
+#include <set>
 #include "base/text.h"
 #include "package/read.h"
 
@@ -14,9 +13,6 @@ namespace wheelgate {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Room for CHANNEL/SUBDIR, and for the folder that CI makes for each artifact.
-constexpr int package_depth = 3;
 
 bool is_there(const fs::path& path) {
   std::error_code ignored;
@@ -41,42 +37,50 @@ std::vector<fs::path> dist_infos_in(const fs::path& folder) {
   return found;
 }
 
-bool is_package_name(std::string_view name) {
-  static const Pattern package(R"(re:\.(whl|conda)$|-\d.*\.tar\.(gz|bz2)$)");
-  return package.matches(lower(name));
-}
-
 struct Survey {
+  // The packages at any depth, and the other archives of those folders that are for packages.
   std::vector<std::string> archives;
-  bool has_package = false;  // directly in the folder, and by its name meant for an index
+  bool has_package = false;  // directly in the folder
   bool has_other_files = false;
 
   bool is_of_packages() const { return has_package || (!archives.empty() && !has_other_files); }
 };
 
-Survey survey(const fs::path& folder, int depth) {
+// `seen` holds the real paths of the folders that were surveyed.
+Survey survey(const fs::path& folder, std::set<fs::path>& seen) {
   Survey result;
-  for (const fs::directory_entry& entry : entries_of(folder)) {
+  std::vector<fs::directory_entry> entries = entries_of(folder);
+  // A folder is then met under its own name before it is met through a link beside it.
+  std::ranges::sort(entries, {}, [](const auto& entry) { return std::pair(entry.is_symlink(), entry.path()); });
+  for (const fs::directory_entry& entry : entries) {
     std::error_code ignored;
     const std::string name = entry.path().filename();
-    if (name.starts_with('.')) continue;
+    const bool is_hidden = name.starts_with('.');
     if (entry.is_directory(ignored)) {
-      const bool may_hold_packages = depth > 1 && !entry.is_symlink(ignored) && access(entry.path().c_str(), R_OK) == 0;
-      const Survey inner = may_hold_packages ? survey(entry, depth - 1) : Survey{.has_other_files = true};
-      if (inner.is_of_packages())
-        result.archives.insert(result.archives.end(), inner.archives.begin(), inner.archives.end());
-      result.has_other_files |= inner.has_other_files && !inner.has_package;
-    } else if (is_archive_name(name)) {
+      // Where there is more than packages, a link may lead to the whole disk, and is itself a file of the tree.
+      if (entry.is_symlink(ignored) && result.has_other_files && !result.has_package) continue;
+      if (!seen.insert(fs::canonical(entry, ignored)).second) continue;
+      Survey inner = survey(entry, seen);
+      if (!inner.is_of_packages() || is_hidden)
+        std::erase_if(inner.archives, [](const std::string& path) { return !is_package_name(base_name(path)); });
+      result.archives.append_range(inner.archives);
+      result.has_other_files |= inner.has_other_files && !inner.has_package && !is_hidden;
+    } else if (is_hidden ? is_package_name(name) && !name.starts_with("._") : is_archive_name(name)) {
       result.archives.push_back(entry.path());
       result.has_package |= is_package_name(name);
     } else {
-      result.has_other_files |= !is_companion_name(name);
+      result.has_other_files |= !is_hidden && !is_companion_name(name);
     }
   }
   return result;
 }
 
 }  // namespace
+
+bool is_package_name(std::string_view name) {
+  static const Pattern package(R"(re:\.(whl|conda)$|-\d.*\.tar\.(gz|bz2)$)");
+  return package.matches(lower(name));
+}
 
 bool is_archive_name(std::string_view name) {
   static const Pattern archive(R"(re:\.(whl|conda|zip|jar|egg|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz|zst|lz|lz4|lzma|z))$)");
@@ -122,15 +126,19 @@ std::vector<std::string> list_inputs(const std::string& path) {
   if (!fs::is_directory(status)) return {path};
   const PackageFormat format = format_of_folder(path);
   if (format != PackageFormat::tree && format != PackageFormat::wheel) return {path};
-  Survey found = survey(path, package_depth);
+  std::set<fs::path> seen{fs::canonical(path, error)};
+  Survey found = survey(path, seen);
   std::ranges::sort(found.archives);
   // A wheel that somebody unzipped in dist/ does not hide the packages beside it.
   if (format == PackageFormat::wheel) return found.has_package ? found.archives : std::vector{path};
   if (found.is_of_packages()) return found.archives;
   // Most likely a project's root. As a tree, it would pass with its packages unread.
-  for (const std::string& archive : found.archives) {
-    if (!archive.ends_with(".whl") && !archive.ends_with(".conda")) continue;
-    fail(ErrorKind::usage, "holds both packages and other files; name the packages' folder, {}", folder_name(archive));
+  std::erase_if(found.archives, [](const std::string& archive) { return !is_package_name(base_name(archive)); });
+  if (!found.archives.empty()) {
+    const std::string& nearest = *std::ranges::min_element(found.archives, {}, [](const std::string& archive) {
+      return std::pair(archive.contains("/."), std::ranges::count(archive, '/'));
+    });
+    fail(ErrorKind::usage, "holds both packages and other files; name the packages' folder, {}", folder_name(nearest));
   }
   const auto is_hidden = [](const fs::directory_entry& entry) {
     return entry.path().filename().string().starts_with('.');

@@ -9,6 +9,8 @@ namespace wheelgate {
 // What a folder is, going by the files that mark each format. `tree` if there are none.
 PackageFormat format_of_folder(const std::string& folder);
 
+// Whether a file is named like a wheel, a conda package or an sdist.
+bool is_package_name(std::string_view name);
 // Whether a file is named like an archive, or like what is published beside one: a checksum, a signature, an index.
 bool is_archive_name(std::string_view name);
 bool is_companion_name(std::string_view name);

@@ -103,15 +103,25 @@ Shape identify(const Source& source, const Package& package, const ScanOptions& 
 
 // A CI system's artifact is a zip around the packages. Passing it would pass them unread.
 void refuse_wrapped_packages(const Package& package) {
-  const Member* first = nullptr;
+  const Member* largest = nullptr;
+  bool has_other_files = false;
+  uint64_t of_packages = 0;
+  uint64_t of_others = 0;
   for (const Member& member : package.members) {
     const std::string_view name = base_name(member.path);
     if (member.type != MemberType::file || name.starts_with('.')) continue;
-    if (!is_archive_name(name) && !is_companion_name(name)) return;
-    if (first == nullptr && is_archive_name(name)) first = &member;
+    has_other_files |= !is_archive_name(name) && !is_companion_name(name);
+    if (is_package_name(name)) of_packages += member.size;
+    if (!is_archive_name(name) && !is_companion_name(name)) of_others += member.size;
+    if (is_archive_name(name) && (largest == nullptr || member.size > largest->size)) largest = &member;
   }
-  if (first == nullptr) return;
-  fail(ErrorKind::unsupported, "is an archive of packages, such as {}; unpack it and name the folder", first->path);
+  if (largest == nullptr || (has_other_files && of_packages <= of_others)) return;
+  fail(ErrorKind::unsupported, "is an archive of packages, such as {}; unpack it and name the folder", largest->path);
+}
+
+void search_names(Package& package, Scanner& scanner) {
+  if (scanner.secrets() == nullptr) return;
+  for (Member& member : package.members) scanner.secrets()->search_names(member);
 }
 
 void finish_wheel(Package& package, const Reopen& reopen, const ScanOptions& options) {
@@ -145,13 +155,21 @@ void read_zip(const Source& source, Scanner& scanner, Package& package) {
 
 void read_tarball(const Source& source, Codec codec, Scanner& scanner, Package& package) {
   const auto open = [&] { return range_reader(source, 0, source.size()); };
+  scanner.leaves_layers = true;
   package.members = scan_tar(codec, open, scanner, EndMark::required, &package.flaws);
   settle_members(package);
+  const bool is_image = !has_conda_metadata(package) && has_image_layout(package);
+  if (!is_image && scanner.secrets() != nullptr && std::ranges::any_of(package.members, is_layer_name, &Member::path)) {
+    Scanner again(scanner.plan(), scanner.options(), source.size());
+    package = {.file = package.file, .size = package.size};
+    package.members = scan_tar(codec, open, again, EndMark::required, &package.flaws);
+    settle_members(package);
+  }
   if (codec == Codec::gzip && ends_like_zip(source)) {
     package.flaws.push_back({Flaw::Kind::ambiguous, "", "also-zip", "the file is a zip as well as a tar"});
   }
   if (has_conda_metadata(package)) return finish_conda(package, scanner.options());
-  if (!has_image_layout(package)) return finish_archive(package);
+  if (!is_image) return finish_archive(package);
   Scanner layers(scanner.plan(), scanner.options(), source.size());
   read_image(source, codec, layers, package);
 }
@@ -171,6 +189,7 @@ Package read_folder(const std::string& path, const ScanPlan& plan, const ScanOpt
   Scanner scanner(plan, options);
   if (package.format == PackageFormat::image) {
     read_image(path, scanner, package);
+    search_names(package, scanner);
     return package;
   }
   // A base prefix also holds conda's package cache and the other environments.
@@ -185,6 +204,7 @@ Package read_folder(const std::string& path, const ScanPlan& plan, const ScanOpt
   } else if (is_environment) {
     for (Member& member : package.members) member.site_path = member.path;
   }
+  search_names(package, scanner);
   return package;
 }
 
@@ -196,6 +216,7 @@ Package read_source(const Source& source, const std::string& file, const ScanPla
   if (shape.container == Container::zip) read_zip(watched, scanner, package);
   if (shape.container == Container::tar) read_tarball(watched, shape.codec, scanner, package);
   if (shape.container == Container::binary) read_binary(watched, scanner, package);
+  search_names(package, scanner);
   if (options.metadata_only) {
     package.depth = package.wheel || shape.container == Container::tar ? Depth::listing : Depth::metadata;
   }

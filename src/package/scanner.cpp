@@ -8,6 +8,8 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "binary/read.h"
+#include "package/formats.h"
+#include "syntax/python_summary.h"
 
 namespace wheelgate {
 namespace {
@@ -38,7 +40,9 @@ bool is_metadata(std::string_view path) {
 }
 
 Scanner::Scanner(const ScanPlan& plan, const ScanOptions& options, uint64_t packed_size)
-    : plan_(plan), options_(options), packed_size_(packed_size), texts_(plan.texts) {}
+    : plan_(plan), options_(options), packed_size_(packed_size), texts_(plan.texts) {
+  if (plan.secrets) secrets_.emplace(*plan.secrets, [this](uint64_t size) { admit_size(size); });
+}
 
 void Scanner::admit(const Member& member) {
   enforce(Limit::members, ++members_, "the number of members");
@@ -75,14 +79,21 @@ void Scanner::scan(Member& member, Chunks& data) {
   static const TextSelector::Interest everything{.in_everything = true};
   const TextSelector::Interest* interest = is_metadata(member.path) ? &everything : nullptr;
   if (is_text && interest == nullptr) interest = texts_.interest_in(member.path);
+  const bool is_python = is_text && member.path.ends_with(".py");
+  const bool is_searched = secrets_ && !(leaves_layers && is_layer_name(member.path));
+  const bool is_archive = is_searched && !is_code && may_be_archive(start);
+  std::optional<SecretSearch> search;
+  if (is_searched && !is_code && !is_archive) search.emplace(secrets_->stream(member.path));
+
   std::optional<Spool> held;
   const bool drops_kernels = interest == nullptr && !options_.holds_kernels && may_have_kernel_section(start);
-  if (is_code || interest != nullptr) held.emplace(member.size, drops_kernels);
+  if (is_code || is_python || is_archive || interest != nullptr) held.emplace(member.size, drops_kernels);
 
   Hasher hasher;
   const auto consume = [&](std::string_view bytes) {
     hasher.update(bytes);
     if (held) held->append(bytes);
+    if (search) search->feed(bytes);
   };
   consume(start);
   if (!chunk.empty()) {
@@ -94,10 +105,32 @@ void Scanner::scan(Member& member, Chunks& data) {
   if (!member.head.empty()) admit_text(member.head.size());
 
   if (is_code) read_code_of(member, *held);
+  if (search) member.secrets = search->finish();
+  if (is_archive) secrets_->search_archive(member, *held);
+  if (is_searched && is_code) secrets_->search_code(member, *held);
   if (is_code && held->was_missed()) throw KernelsNeeded{};
   if (member.content != Content::none) return;
   member.content = is_text ? Content::text : Content::data;
+  if (is_python) summarize(member, held->view());
   if (interest != nullptr) keep_if_needed(member, *interest, *held);
+}
+
+void Scanner::summarize(Member& member, std::string_view source) {
+  if (secrets_) secrets_->mark_examples(member, source);
+  try {
+    member.python = std::make_shared<const PythonSummary>(summarize_python(source));
+  } catch (const Error& error) {
+    member.problem = {Problem::Stage::archive, error.kind(), error.what()};
+    return;
+  }
+  admit_text(size_of(*member.python));
+}
+
+void Scanner::scan_copy(Member& member) {
+  if (!member.path.ends_with(".py")) member.python.reset();
+  if (!member.text) return;
+  if (secrets_) member.secrets = secrets_->in_text(member.path, *member.text);
+  if (member.path.ends_with(".py")) summarize(member, *member.text);
 }
 
 void Scanner::read_code_of(Member& member, Spool& held) const {
@@ -139,7 +172,7 @@ void Scanner::keep_if_needed(Member& member, const TextSelector::Interest& inter
   try {
     if (!is_metadata(member.path)) enforce(Limit::text_size, whole.size(), "a text that a rule needs");
   } catch (const Error& error) {
-    member.problem = {Problem::Stage::archive, error.kind(), error.what()};
+    member.gaps.push_back({Problem::Stage::text, error.kind(), error.what()});
     return;
   }
   admit_text(whole.size());
@@ -151,8 +184,10 @@ bool Scanner::would_keep_more(const Member& member, std::string_view path) const
     return selects_only(plan_.strings, path, member.path) || selects_only(plan_.symbols, path, member.path) ||
            selects_only(plan_.constants, path, member.path);
   }
-  return member.content == Content::text && !member.text &&
-         (is_metadata(path) || selects_only(plan_.texts, path, member.path));
+  if (member.content != Content::text || member.text) return false;
+  return is_metadata(path) || selects_only(plan_.texts, path, member.path) ||
+         (path.ends_with(".py") && !member.python) ||
+         (plan_.secrets && plan_.secrets->kinds_for(path) != plan_.secrets->kinds_for(member.path));
 }
 
 }  // namespace wheelgate

@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <string_view>
 
+#include <optional>
 #include "archive/stream.h"
 #include "binary/budget.h"
 #include "model/package.h"
 #include "package/read.h"
+#include "package/secret_scan.h"
 #include "package/spool.h"
 #include "package/text_selector.h"
 
@@ -44,7 +46,17 @@ class Scanner {
   // Whether scanning `member` under the name `path` could have kept more.
   bool would_keep_more(const Member& member, std::string_view path) const;
 
+  // Gives a copy of a file that was scanned under another name what its own name calls for, if its text was kept.
+  void scan_copy(Member& member);
+
+  // Null unless the plan asks for credentials.
+  SecretScan* secrets() { return secrets_ ? &*secrets_ : nullptr; }
+
+  // While this is set, files that are named like an image's layers are not searched, as they will be read as layers.
+  bool leaves_layers = false;
+
  private:
+  void summarize(Member& member, std::string_view source);
   void read_code_of(Member& member, Spool& held) const;
   void keep_if_needed(Member& member, const TextSelector::Interest& interest, Spool& held);
 
@@ -52,6 +64,7 @@ class Scanner {
   const ScanOptions& options_;
   uint64_t packed_size_;
   TextSelector texts_;
+  std::optional<SecretScan> secrets_;
   std::atomic<uint64_t> members_ = 0;
   std::atomic<uint64_t> unpacked_size_ = 0;
   std::atomic<uint64_t> kept_text_ = 0;

@@ -96,6 +96,7 @@ std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, S
     members[link].path = std::move(path);
     members[link].type = MemberType::hardlink;
     members[link].link_target = members[target].path;
+    scanner.scan_copy(members[link]);
   }
   for (Member& member : members) {
     if (member.type != MemberType::hardlink || member.content != Content::none) continue;

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/needles.h"
 #include "model/scan_plan.h"
-#include "package/needles.h"
 
 namespace wheelgate {
 

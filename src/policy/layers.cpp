@@ -32,8 +32,10 @@ void reject_stray_settings(const Tree& table) {
 }
 
 // The part of a TOML file that is ours; null for a pyproject.toml without one.
-Tree read_rule_file(const fs::path& path) {
-  Tree document = parse_toml(read_file(path), path);
+Tree read_rule_file(const fs::path& path, const TextListener& on_read = {}) {
+  const std::string content = read_file(path);
+  if (on_read) on_read(content);
+  Tree document = parse_toml(content, path);
   const bool is_project = path.filename() == "pyproject.toml";
   if (!is_project && !document["tool"]["wheelgate"]) return document;
   for (const auto& [key, value] : document.entries()) {
@@ -59,6 +61,7 @@ Tree override_rule(const Tree& inherited, const Tree& changes) {
     const bool is_of_verb = std::ranges::contains(verb_keys(), key) || key == "at-least" ||
                             (key == "per" && !inherited["change"]) || key == "group-by";
     if (gives(key) || (changes_verb && is_of_verb) || (key == "warn-where" && gives("severity"))) continue;
+    if (key == "warn-because" && (gives("severity") || gives("warn-where"))) continue;
     rule.add(key, value);
   }
   return rule;
@@ -81,13 +84,15 @@ void check_version(const Tree& node) {
 
 class Reader {
  public:
-  explicit Reader(BuiltinTests tests) : tests_(tests) {}
+  Reader(BuiltinTests tests, TextListener on_read) : tests_(tests), on_read_(std::move(on_read)) {}
 
   // `reference` is an entry of `extend`, written in a file in `folder`.
   void extend(const Tree& reference, const fs::path& folder) {
     const std::string& name = reference.string();
     if (name.starts_with("builtin:")) {
       read_pack(reference);
+    } else if (name.contains("://")) {
+      reject(reference, text("{} is a URL; download the rule file and name its path", name));
     } else {
       read_path(reference, (folder / name).lexically_normal());
     }
@@ -101,7 +106,7 @@ class Reader {
     enforce(Limit::nesting, open_.size(), path.string() + ": the nesting of 'extend'");
     Tree document;
     try {
-      document = read_rule_file(path);
+      document = read_rule_file(path, on_read_);
     } catch (const Error& cause) {
       if (cause.kind() == ErrorKind::io) reject(reference, cause.what());
       throw;
@@ -164,6 +169,7 @@ class Reader {
   }
 
   BuiltinTests tests_;
+  TextListener on_read_;
   std::vector<std::string> open_;
   std::set<std::string> done_;
 };
@@ -193,8 +199,9 @@ std::optional<std::string> find_rule_file(std::span<const std::string> audited) 
   return std::nullopt;
 }
 
-Layers read_layers(const std::optional<std::string>& config, std::span<const std::string> extends, BuiltinTests tests) {
-  Reader reader(tests);
+Layers read_layers(const std::optional<std::string>& config, std::span<const std::string> extends, BuiltinTests tests,
+                   const TextListener& on_read) {
+  Reader reader(tests, on_read);
   reader.extend("builtin:default", {});
   // Packs go under the user's file, so that it can adjust their rules.
   for (const std::string& name : extends) {

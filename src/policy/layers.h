@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "base/tree.h"
 
 namespace wheelgate {
@@ -35,9 +36,12 @@ std::optional<std::string> find_rule_file(std::span<const std::string> audited);
 // Tests are over half of the built-in rules' text, and an audit has no use for them.
 enum class BuiltinTests { read, skip };
 
+// Is shown the text of each rule file before it is parsed.
+using TextListener = std::function<void(std::string_view)>;
+
 // The default pack, the packs among `extends`, `config` if there is one, then the files among `extends`.
 Layers read_layers(const std::optional<std::string>& config, std::span<const std::string> extends,
-                   BuiltinTests tests = BuiltinTests::read);
+                   BuiltinTests tests = BuiltinTests::read, const TextListener& on_read = {});
 
 // "builtin:NAME" for each pack.
 std::vector<std::string> builtin_packs();

@@ -119,9 +119,9 @@ Policy compile(Layers layers, const PolicyOptions& options) {
 }  // namespace
 
 Policy load_policy(const PolicyOptions& options, std::span<const std::string> audited) {
-  return compile(
-      read_layers(options.config ? options.config : find_rule_file(audited), options.extend, options.builtin_tests),
-      options);
+  return compile(read_layers(options.config ? options.config : find_rule_file(audited), options.extend,
+                             options.builtin_tests, options.on_read),
+                 options);
 }
 
 Policy load_pack(const std::string& pack) { return compile(read_layers(std::nullopt, std::span(&pack, 1)), {}); }

@@ -19,6 +19,7 @@ struct PolicyOptions {
   std::vector<std::string> ignore;
   std::vector<std::string> targets;
   BuiltinTests builtin_tests = BuiltinTests::read;
+  TextListener on_read;
 };
 
 // All rules and what they rest on. It can be moved but not copied, as its parts point at each other.

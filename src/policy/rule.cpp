@@ -140,9 +140,9 @@ const std::vector<std::string>& verb_keys() {
 
 const std::vector<std::string>& rule_keys() {
   static const std::vector<std::string> keys = [] {
-    std::vector<std::string> all{"group",   "summary",    "why",        "fix",      "see",   "link",
-                                 "enabled", "severity",   "warn-where", "when",     "files", "fact",
-                                 "where",   "if-present", "at-least",   "group-by", "per",   "change"};
+    std::vector<std::string> all{"group",    "summary",    "why",  "fix",    "see",         "link",  "enabled",
+                                 "severity", "warn-where", "when", "files",  "fact",        "where", "if-present",
+                                 "at-least", "group-by",   "per",  "change", "warn-because"};
     all.append_range(verb_keys());
     return all;
   }();
@@ -174,6 +174,7 @@ Rule parse_rule(const std::string& id, const Tree& table, const FactDefinitions&
             .link = prose(table["link"]),
             .severity = is_warning ? Severity::warning : Severity::error,
             .warn_where = parse_where(table["warn-where"], fact),
+            .warn_because = prose(table["warn-because"]),
             .is_enabled = !table["enabled"] || table["enabled"].boolean(),
             .if_present = table["if-present"] && table["if-present"].boolean(),
             .when = parse_when(table["when"]),

@@ -84,6 +84,7 @@ struct Rule {
   std::string link;
   Severity severity = Severity::error;
   std::vector<Condition> warn_where;
+  std::string warn_because;
   bool is_enabled = true;
   bool if_present = false;
   std::vector<Condition> when;

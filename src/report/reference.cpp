@@ -13,7 +13,7 @@ std::string source_of(const std::string& heading, const Tree& table) {
   std::vector<std::string> keys{"enabled", "severity", "when",    "change", "files", "if-present", "fact",
                                 "from",    "where",    "extract", "units",  "set",   "type"};
   keys.append_range(verb_keys());
-  keys.append_range(std::vector<std::string>{"at-least", "per", "group-by", "warn-where"});
+  keys.append_range(std::vector<std::string>{"at-least", "per", "group-by", "warn-where", "warn-because"});
   std::string out = text("  {}  # {}\n", heading, printable(table.origin));
   for (const std::string& key : keys) {
     if (table[key]) out += text("  {} = {}\n", key, printable(to_toml(table[key])));
@@ -105,7 +105,9 @@ std::string list_rules_as_json(const Policy& policy) {
     facts.push(Tree::table(
         {{"name", name}, {"type", to_string(fact.type)}, {"summary", fact.summary}, {"attributes", fact.attributes}}));
   }
-  return to_json(Tree::table({{"schema", 1}, {"rules", rules}, {"facts", facts}}));
+  Tree reasons = Tree::table();
+  for (const MitigationText& one : mitigations()) reasons.add(std::string(one.name), one.clause);
+  return to_json(Tree::table({{"schema", 1}, {"rules", rules}, {"facts", facts}, {"reasons", reasons}}));
 }
 
 }  // namespace wheelgate

@@ -103,6 +103,7 @@ std::vector<std::string> lines_of(const Result& result, const Rule& rule) {
   std::vector<std::string> lines{text("{}: {}{}", rule.summary, value.text, detail),
                                  text("in {}{}", file, samples_of(result.subjects))};
   lines.append_range(value.notes);
+  if (!result.finding->lowered_because.empty()) lines.push_back(warning_sentence(result.finding->lowered_because));
   return lines;
 }
 

@@ -91,7 +91,9 @@ std::string accepted_counts(const Audit& audit) {
 Block block_of(const Outcome& outcome, Severity severity) {
   Block block{&outcome, severity};
   for (const Finding& finding : outcome.findings) {
-    if (finding.state == State::open && finding.severity == severity) block.values.push_back(&finding.value);
+    if (finding.state != State::open || finding.severity != severity) continue;
+    block.values.push_back(&finding.value);
+    if (!finding.lowered_because.empty()) block.reasons[finding.lowered_because].push_back(finding.value.text);
   }
   return block;
 }
@@ -121,6 +123,8 @@ std::string subject_of(const Outcome& outcome) {
   if (outcome.package) return *outcome.package;
   return outcome.release.empty() ? "packages with no name or version" : "release " + outcome.release;
 }
+
+std::string warning_sentence(std::string_view reason) { return text("Only a warning because {}.", reason); }
 
 std::vector<std::string> gaps_of(const Audit& audit) {
   std::vector<std::string> gaps;
@@ -159,7 +163,10 @@ std::string verdict_sentence(const Audit& audit) {
     if (counts[severity] > 0) found.push_back(count_of(counts[severity], to_string(severity)));
   }
   std::vector<std::string> sentences;
-  if (!audit.errors.empty()) sentences.push_back(count_of(audit.errors.size(), "input") + " could not be read.");
+  const auto targets = static_cast<size_t>(std::ranges::count_if(audit.errors, &InputError::is_target));
+  if (audit.errors.size() > targets)
+    sentences.push_back(count_of(audit.errors.size() - targets, "input") + " could not be read.");
+  if (targets > 0) sentences.push_back(text("No input is for {}.", count_of(targets, "target")));
   if (!audit.packages.empty()) {
     sentences.push_back(text("{} in {}.", found.empty() ? "0 findings" : join(found, " and "),
                              count_of(audit.packages.size(), "package")));

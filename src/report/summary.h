@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "model/outcome.h"
 
 namespace wheelgate {
@@ -14,6 +15,8 @@ struct Block {
   const Outcome* outcome = nullptr;
   Severity severity = Severity::error;
   std::vector<const Value*> values;  // by file
+  // For each reason why findings are only warnings, the values that it holds for.
+  std::map<std::string_view, std::vector<std::string>> reasons;
 };
 
 // Blocks that are the same in all of `subjects`, as the first of them has them. Errors come first.
@@ -37,6 +40,9 @@ std::vector<FoldedBlock> blocks_by_severity(const Audit& audit);
 
 // The package's file, or "release NAME VERSION".
 std::string subject_of(const Outcome& outcome);
+
+// "Only a warning because ...", as a sentence.
+std::string warning_sentence(std::string_view reason);
 
 // "NAME: CAUSE" for each thing that left the audit incomplete.
 std::vector<std::string> gaps_of(const Audit& audit);

@@ -104,6 +104,12 @@ class Writer {
     const size_t count = shown(files.size(), budget_.files);
     for (size_t i = 0; i < count; ++i) write_file(files[i]);
     if (count < files.size()) line("  and in {} more files", files.size() - count);
+    for (auto [reason, values] : block.reasons) {
+      std::ranges::sort(values);
+      values.erase(std::ranges::unique(values).begin(), values.end());
+      line("  {}{}", block.reasons.size() > 1 ? shortened(samples_of(values)) + ": " : "",
+           printable(warning_sentence(reason)));
+    }
     write_advice(rule, block);
     if (!report_.shows_waivers) return;
     const Identity identity = Identities(report_.audit).behind(*block.outcome);

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.gpu import fatbin, hip_bundle, library_with
 from support.packages import MODULE, make_conda, make_wheel, tar_bytes
 from support.program import BUILD, ROOT, run
 from support.servers import Scripted, Site, sealed
@@ -35,6 +36,8 @@ RULE_FILES = {place: block for place, block in blocks("toml") if not block.start
 def workspace(tmp_path):
     """What the examples name, and an environment whose only index is on loopback."""
     files = {**MODULE, "demo/libdemo.so": link_library(tmp_path / "libdemo.so")}
+    files["demo/libcuda_kernels.so"] = library_with(tmp_path / "cuda.so", ".nv_fatbin", fatbin("sm_75", "compute_75"))
+    files["demo/libhip_kernels.so"] = library_with(tmp_path / "hip.so", ".hip_fatbin", hip_bundle(tmp_path, "gfx942"))
     site = Site(tmp_path / "site")
     for name, version in [("demo", "1.3.0"), ("demo", "1.4.0"), ("torch", "2.2.0")]:
         site.publish(make_wheel(site.files, files, name, version, "py3-none-manylinux_2_17_x86_64"))

@@ -133,8 +133,8 @@ def test_only_needed_texts_are_kept(tmp_path):
     archive = make_zip(tmp_path / "a.zip", files | {"big.txt": rows, "bighit.txt": rows + b"needle!"})
     members = scan(archive, "--text", "*.txt", "needle!", "--limit", "text-size=1MiB")["members"]
     assert [name for name in members if members[name]["kept"]] == ["hit.txt"]
-    assert [name for name in members if members[name]["problem"]] == ["bighit.txt"]
-    assert "--limit text-size" in members["bighit.txt"]["problem"]
+    assert [name for name in members if members[name]["gap"]] == ["bighit.txt"]
+    assert "--limit text-size" in members["bighit.txt"]["gap"]
 
 
 def test_metadata_only(tmp_path):

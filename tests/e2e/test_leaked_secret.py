@@ -1,18 +1,13 @@
 """Every credential here is drawn when the test runs, so that the repository holds none."""
 
 import json
-import random
 import string
 
 import pytest
+from support.credentials import drawn, token
 from support.packages import MODULE, make_sdist, make_wheel
 from support.program import check, run
 from support.toolchain import tool
-
-
-def drawn(length, alphabet=string.ascii_letters + string.digits):
-    return "".join(random.Random(length).choices(alphabet, k=length))
-
 
 # The kind, the file, its text around the secret, and the secret.
 LEAKS = [
@@ -35,6 +30,12 @@ LEAKS = [
     ("env-secret", ".env", '\ufeffexport DB_PASSWORD="{}"', drawn(12)),
     ("registry-login", ".npmrc", "//host.invalid/:_authToken={}", drawn(30)),
     ("url-password", ".git/config", "\turl = https://me:{}@host.invalid/demo.git", drawn(12)),
+    ("url-password", "pip.conf", "index-url = https://me@corp.invalid:{}@host.invalid/simple", drawn(12)),
+    ("env-secret", "at/.env", "DB_PASSWORD=@{}", drawn(12)),
+    ("env-secret", "space/.env", 'DB_PASSWORD="ab {}"', drawn(12)),
+    ("index-password", "requirements.txt", "--extra-index-url https://me:{}@host.invalid/simple", drawn(12)),
+    ("password-in-url", "database.py", "URL = 'postgres://me:{}@host.invalid/db'", drawn(24)),
+    ("github-token", "link.txt", "next=https%3A%2F%2Fme%3Aghp_{}", drawn(36)),
     ("git-authorization", "sub/.git/config", "\textraheader = AUTHORIZATION: basic {}", drawn(72)),
 ]
 
@@ -77,6 +78,7 @@ def test_look_alikes_are_spared(tmp_path, key):
         "demo/tests/server.key": key,
         "demo/SelfTest/vectors.py": f'KEY = """{key}"""',
         "demo/usage.py": f'"""For example:\n{key}"""',
+        "demo/module.py": f"EXAMPLES = '''\n{'- name: a task' * 999}\n  key: |\n{key}'''",
         "demo/cacert.pem": tool("openssl", "req", "-x509", "-key", "key.pem", "-subj", "/CN=demo"),
         "demo/pem.py": f'BEGIN = "{begin}"\nWHAT = "the body"\nEND = "{end}"',
         "demo/cut.txt": f"{begin}\n{first}\n...\n{end}",
@@ -108,3 +110,30 @@ def test_what_may_be_harmless_is_a_warning(tmp_path):
     }
     report = check(make_wheel(tmp_path, MODULE | files))
     assert (report.exit, len(report.findings("leaked-secret"))) == (0, 2)
+
+
+@pytest.mark.parametrize("url", ["git+https://{}@git.invalid/a.git", "https://ci:{}@host.invalid/a-1-py3-none-any.whl"])
+def test_a_credential_in_a_requirement_is_an_error(tmp_path, url):
+    url = url.format(drawn(36))
+    assert check(make_wheel(tmp_path, requires=[f"a @ {url}"])).outcome("leaked-secret")["severity"] == "error"
+    (finding,) = check(make_wheel(tmp_path, fields=["", f"pip install {url}"])).findings("leaked-secret")
+    assert finding["attributes"]["reason"] == "test-data"
+
+
+def test_a_baseline_covers_one_secret(tmp_path):
+    def wheel(seed, version):
+        return make_wheel(tmp_path, MODULE | {"demo/a.py": f"T = '{token(seed)}'"}, version=version)
+
+    assert check(wheel(1, "1.0"), "--write-baseline", "known.json").exit == 0
+    assert check(wheel(1, "1.1"), "--baseline", "known.json").exit == 0
+    assert check(wheel(2, "1.1"), "--baseline", "known.json").exit == 1
+
+
+def test_a_baseline_with_no_fingerprint_opens_and_covers_no_secret(tmp_path):
+    entries = [("leaked-secret", "demo/a.py", "github-token"), ("stray-file", "demo/a.py~", "demo/a.py~")]
+    findings = [{"project": "demo", "rule": rule, "file": file, "values": [value]} for rule, file, value in entries]
+    (tmp_path / "old.json").write_text(json.dumps({"wheelgate-baseline": 1, "findings": findings}))
+    wheel = make_wheel(tmp_path, MODULE | {"demo/a.py": f"T = '{token()}'", "demo/a.py~": ""})
+    report = check(wheel, "--baseline", "old.json")
+    assert [report.findings(rule)[0]["state"] for rule, _, _ in entries] == ["open", "known"]
+    assert "--write-baseline" in report.json["notices"][0]

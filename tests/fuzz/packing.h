@@ -14,20 +14,6 @@
 
 namespace wheelgate::fuzz {
 
-class MemorySource final : public Source {
- public:
-  explicit MemorySource(std::string_view bytes) : bytes_(bytes) {}
-
-  uint64_t size() const override { return bytes_.size(); }
-  void read(uint64_t offset, std::span<char> buffer) const override {
-    law(offset <= size() && buffer.size() <= size() - offset);
-    bytes_.copy(buffer.data(), buffer.size(), offset);
-  }
-
- private:
-  std::string_view bytes_;
-};
-
 // Little-endian.
 template <typename T>
 void append_numbers(std::string& out, std::initializer_list<uint64_t> numbers) {

@@ -4,7 +4,7 @@
 #include <cstdio>
 
 #include "base/text.h"
-#include "facts/python_source.h"
+#include "syntax/python_summary.h"
 
 int main() {
   using namespace wheelgate;
@@ -12,8 +12,8 @@ int main() {
   for (int c = 0; (c = std::getchar()) != EOF;) input += static_cast<char>(c);
   size_t number = 0;
   for (const std::string_view source : split(input, '\0')) {
-    for (const PythonImport& found : find_python_imports(source)) {
-      std::printf("%zu %zu %d %s\n", number, found.line, found.is_guarded ? 1 : 0, found.module.c_str());
+    for (const PythonImport& found : summarize_python(source).imports) {
+      std::printf("%zu %u %d %s\n", number, found.line, found.is_guarded ? 1 : 0, found.module.c_str());
     }
     ++number;
   }

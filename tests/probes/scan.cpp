@@ -22,6 +22,7 @@ Tree show(const Member& member) {
                       {"head", member.head},
                       {"kept", member.text.has_value()},
                       {"binaries", member.binaries.size()},
+                      {"gap", member.gaps.empty() ? "" : member.gaps.front().message},
                       {"problem", member.problem ? member.problem->message : ""}});
 }
 

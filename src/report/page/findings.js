@@ -29,6 +29,7 @@ function drawValue(finding, previous) {
       faint(finding.detail),
       finding.reason && faint(` waived: ${finding.reason}`),
       (finding.notes ?? []).map((note) => html("pre", { class: "faint" }, note)),
+      finding["warning-because"] && html("div", {}, faint(`Only a warning because ${finding["warning-because"]}.`)),
     ),
   ];
 }

@@ -1,4 +1,4 @@
-#include "package/needles.h"
+#include "base/needles.h"
 
 #include <algorithm>
 #include <random>

@@ -1,7 +1,7 @@
 // Enough of Python's tokenizer to tell statements from strings and comments. A logical line ends at a newline outside
 // brackets. Since Python 3.12 the {fields} of an f-string hold any code, the string's own quotes included.
 
-#include "model/python_tokens.h"
+#include "syntax/python_tokens.h"
 
 #include "base/text.h"
 

@@ -8,7 +8,7 @@
 
 namespace wheelgate {
 
-// Looks for many short strings in one pass, at about a cycle or two a byte.
+// Looks for many short strings in one pass, at about a cycle a byte.
 class NeedleSet {
  public:
   NeedleSet() = default;
@@ -22,8 +22,12 @@ class NeedleSet {
   static constexpr size_t window = 8;
   static constexpr size_t bucket_count = 8;
 
+  // Whether a needle of one of the `open` buckets fits with the end of its window at `at`.
+  bool confirms(std::string_view text, size_t at, uint8_t open) const;
+
   std::array<std::vector<std::string>, bucket_count> buckets_;
-  std::array<uint64_t, 256> mismatches_{};
+  // For each byte value, eight zeros and then its mask. A load that starts among the zeros gives the mask shifted.
+  std::array<uint8_t, 257 * 2 * window> masks_{};
 };
 
 }  // namespace wheelgate

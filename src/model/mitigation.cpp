@@ -1,0 +1,61 @@
+#include "model/mitigation.h"
+
+#include <algorithm>
+
+namespace wheelgate {
+
+std::span<const MitigationText> mitigations() {
+  using enum Mitigation;
+  static constexpr MitigationText texts[] = {
+      {test_data, "test-data", "the file is a test, an example or documentation"},
+      {not_run, "not-run", "the file is not run where the package is installed"},
+      {not_loaded, "not-loaded", "nothing in the package is seen to load the file"},
+      {not_a_command, "not-a-command", "the file is a program that is not installed as a command"},
+      {not_in_site_packages, "not-in-site-packages", "the module is not in site-packages"},
+      {not_a_module, "not-a-module", "the file may be a library that is opened by path, and not a module"},
+      {has_fallback, "has-fallback", "the module is imported on demand or with a fallback"},
+      {has_source, "has-source", "Python falls back on the source file beside the module"},
+      {other_builds, "other-builds", "the package holds other builds of the file, and may choose among them"},
+      {other_system, "other-system", "the file may be there for another system or program"},
+      {delay_loaded, "delay-loaded", "the library is only loaded when it is first called"},
+      {import_order, "import-order", "it depends on the order of imports, which cannot be seen"},
+      {unknown_folders, "unknown-folders", "the package adds DLL folders that cannot be read from its code"},
+      {unseen_provider, "unseen-provider", "something else in the process may provide it"},
+      {system_may_have_it, "system-may-have-it", "nothing says which libraries the system has"},
+      {system_usually_has_it, "system-usually-has-it", "systems that need the library usually have it"},
+      {library_at_hand, "library-at-hand", "the library comes with the package or a dependency"},
+      {dependency_may_have_it, "dependency-may-have-it", "a dependency may provide it"},
+      {optional_dependency, "optional-dependency", "only users of an optional dependency are affected"},
+      {indirect_dependency, "indirect-dependency", "another dependency brings that package for now"},
+      {other_version, "other-version", "users get another version than the one that was checked"},
+      {compatible_version, "compatible-version", "the two versions may work together"},
+      {floor_assumed, "floor-assumed", "the package does not state its oldest system"},
+      {tag_cannot_say, "tag-cannot-say", "a tag cannot state a minor version of macOS"},
+      {obsolete_system, "obsolete-system", "only obsolete systems are affected"},
+      {some_users, "some-users", "only some of the systems or Pythons that the package admits are affected"},
+      {loads_today, "loads-today", "the file still loads on the systems that the package claims"},
+      {not_linked, "not-linked", "the libraries are not linked to each other"},
+      {special_hardware, "special-hardware", "the code looks meant for particular hardware"},
+      {unknown_format, "unknown-format", "the format is one that wheelgate cannot read, and may be sound"},
+      {installs_anyway, "installs-anyway", "installers accept the package anyway"},
+      {other_toolkit, "other-toolkit", "the packages are built for different CUDA versions"},
+      {vendor_library, "vendor-library", "the library is the GPU vendor's, and may not be needed on that GPU"},
+      {old_dependency, "old-dependency", "only users with an old version of the dependency are affected"},
+      {only_claimed, "only-claimed", "the wheels that exist install where they should"},
+      {resolves_anyway, "resolves-anyway", "resolvers still choose packages that work"},
+      {plug_in, "plug-in", "the entry point is not a command, and only the program that loads it is affected"},
+      {same_contents, "same-contents", "the two files have the same contents"},
+      {encrypted, "encrypted", "the key is encrypted"},
+      {test_tool, "test-tool", "the package is a tool for testing, which may ship a key on purpose"},
+      {third_party, "third-party", "the key came with a bundled or installed dependency"},
+      {self_test, "self-test", "a binary with this many credentials usually holds them as examples or for self-tests"},
+      {may_be_harmless, "may-be-harmless", "this kind of value may be harmless on its own"},
+  };
+  return texts;
+}
+
+const MitigationText& text_of(Mitigation mitigation) {
+  return *std::ranges::find(mitigations(), mitigation, &MitigationText::mitigation);
+}
+
+}  // namespace wheelgate

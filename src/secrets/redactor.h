@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+
+#include "model/package.h"
+#include "secrets/table.h"
+
+namespace wheelgate {
+
+// Puts *** for credentials. Every text that the program prints or stores goes through this, since any rule or message
+// may quote a line, a requirement or an argument, and reports end up in public logs.
+//
+// A credential is recognised by its form: by the table `secrets`, or as a part of a URL. But the program also takes
+// text apart, as when it splits an RPATH at each colon or puts a name in lower case. So the redactor is shown the
+// inputs first, and then knows the pieces of their credentials wherever they turn up.
+class Redactor {
+ public:
+  explicit Redactor(std::shared_ptr<const SecretTable> table) : table_(std::move(table)) {}
+
+  // Several threads may learn at once, but not while any hides. `file` is the member that the text is from.
+  void learn(std::string_view text, std::string_view file = {});
+  void learn(const Package& package);
+
+  void hide(std::string& text, std::string_view file = {}) const;
+  std::string hidden(std::string_view text) const;
+
+  // What was learned stays.
+  void set_table(std::shared_ptr<const SecretTable> table) {
+    table_ = std::move(table);
+    last_file_.clear();
+    last_kinds_.clear();
+  }
+
+ private:
+  struct Part {
+    std::string_view text;
+    bool is_real = false;
+    bool is_key = false;
+  };
+  std::vector<Part> recognised(std::string_view text, std::span<const SecretKind* const> file_kinds) const;
+  void add_learned(std::string_view text, std::vector<Part>& parts) const;
+
+  std::shared_ptr<const SecretTable> table_;
+  std::mutex mutex_;
+  std::unordered_set<std::string> pieces_;  // in lower case
+
+  // Values come file by file.
+  mutable std::string last_file_;
+  mutable std::vector<const SecretKind*> last_kinds_;
+};
+
+}  // namespace wheelgate

@@ -1,0 +1,151 @@
+#include "secrets/urls.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/pattern.h"
+#include "base/search.h"
+#include "base/text.h"
+
+namespace wheelgate {
+namespace {
+
+constexpr size_t npos = std::string_view::npos;
+constexpr size_t shortest_token = 16;
+
+bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+bool is_hex(char c) { return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f'); }
+bool is_token_character(char c) { return is_alnum(c) || c == '-' || c == '_' || c == '=' || c == '%'; }
+
+bool looks_like_token(std::string_view word) {
+  if (word.size() < shortest_token || !std::ranges::all_of(word, is_token_character)) return false;
+  return looks_random(word) || std::ranges::all_of(word, [](char c) { return is_hex(c) || c == '-'; });
+}
+
+// A Git commit, a SHA-256 digest, or the part of one by which an index names a file's folder.
+bool is_digest(std::string_view word) {
+  return (word.size() == 40 || word.size() == 60 || word.size() == 64) && std::ranges::all_of(word, is_hex);
+}
+
+bool is_variable(std::string_view word) { return word.starts_with("${") && word.find('}') + 1 == word.size(); }
+
+bool starts_with_host(std::string_view text) {
+  static const Pattern host(
+      R"(re:^(?:(?:[\w-]+\.)+[A-Za-z]{2,}|\d+\.\d+\.\d+\.\d+|localhost|\[[\w:]+\])(?:[^\w.@-]|\.?$)|^[\w-]+(?::\d+)?/)");
+  return host.matches(text.substr(0, 300));
+}
+
+// The position of the "@" before the host, or npos. `rest` follows the "://". People leave "@" and "/" unescaped in a
+// user's name or a password, while in https://host:8443/repo.git@main and https://host/@scope the "@" is in the path.
+size_t end_of_user(std::string_view rest) {
+  const std::string_view authority = rest.substr(0, rest.find_first_of("/?#"));
+  const size_t plain = authority.rfind('@');
+  const size_t colon = authority.find(':');
+  if (colon == npos || authority.starts_with('[')) return plain;
+  const bool has_host = plain != npos && starts_with_host(rest.substr(plain + 1));
+  for (size_t at = rest.find('@', authority.size()); at != npos; at = rest.find('@', at + 1)) {
+    const bool is_in_path = rest[at - 1] == '/' || rest.substr(0, at).ends_with(".git");
+    if (!(is_in_path && has_host) && starts_with_host(rest.substr(at + 1))) return at;
+  }
+  if (plain != npos || parse_number(authority.substr(colon + 1))) return plain;
+  return rest.rfind('@');
+}
+
+void add_user(std::string_view scheme, std::string_view user_info, std::vector<UrlCredential>& found) {
+  const size_t colon = std::min(user_info.find(':'), user_info.size());
+  const std::string_view user = user_info.substr(0, colon);
+  const std::string_view password = user_info.substr(std::min(colon + 1, user_info.size()));
+  // GitHub takes a token as the user, with no password or with a fixed one.
+  const bool is_only_user = password.empty() || password == "x-oauth-basic";
+  const bool is_account = user == "git" || scheme.ends_with("ssh");
+  if (looks_like_token(user) || (is_only_user && !is_account))
+    found.push_back({user, is_only_user && looks_like_token(user)});
+  if (!is_only_user) found.push_back({password, true});
+}
+
+void add_path(std::string_view path, std::vector<UrlCredential>& found) {
+  std::string_view previous;
+  for (size_t start = 0, end = 0; start < path.size(); start = end + 1) {
+    end = std::min(path.find('/', start), path.size());
+    const std::string_view part = path.substr(start, end - start);
+    // conda's channels take /t/TOKEN/.
+    if (previous == "t" || (looks_like_token(part) && !is_digest(part))) {
+      found.push_back({part, previous == "t" && looks_like_token(part)});
+    }
+    previous = part;
+  }
+}
+
+void add_query(std::string_view query, std::vector<UrlCredential>& found) {
+  static const Pattern sure(R"(re:(?i)(token|api[-_]?key|secret|passw(or)?d)$)");
+  static const Pattern likely(
+      R"(re:(?i)token|key|secret|pass|pwd|sig|auth($|[^o]|oriz)|credential|jwt|session|^code$)");
+  for (size_t start = 1, end = 0; start < query.size(); start = end + 1) {
+    end = std::min(query.find_first_of("&#", start), query.size());
+    const std::string_view field = query.substr(start, end - start);
+    const size_t equals = field.find('=');
+    const std::string_view name = field.substr(0, equals == npos ? 0 : equals);
+    const std::string_view value = field.substr(equals + 1);
+    if (likely.matches(name) || (looks_like_token(value) && !is_digest(value)))
+      found.push_back({value, sure.matches(name)});
+  }
+}
+
+// `rest` follows the "://".
+void add_url(std::string_view scheme, std::string_view rest, std::vector<UrlCredential>& found) {
+  if (const size_t at = rest.contains('@') ? end_of_user(rest) : npos; at != npos) {
+    add_user(scheme, rest.substr(0, at), found);
+    rest.remove_prefix(at + 1);
+  }
+  rest = rest.substr(0, rest.find_first_of("\"'`<>()[],;\\"));
+  const size_t query = std::min(rest.find_first_of("?#"), rest.size());
+  const size_t path = std::min(rest.find('/'), query);
+  add_path(rest.substr(path, query - path), found);
+  add_query(rest.substr(query), found);
+}
+
+}  // namespace
+
+bool looks_random(std::string_view word) {
+  size_t changes = 0;  // between letters and digits
+  for (size_t i = 1; i < word.size(); ++i) {
+    changes += is_alnum(word[i - 1]) && is_alnum(word[i]) && is_digit(word[i - 1]) != is_digit(word[i]) ? 1 : 0;
+  }
+  const auto capitals = static_cast<size_t>(std::ranges::count_if(word, is_upper));
+  const auto small = static_cast<size_t>(std::ranges::count_if(word, is_lower));
+  // Names in camel case have a capital in about every sixth place.
+  const bool mixes_cases = 4 * capitals >= capitals + small && 5 * small >= capitals + small && small > 0;
+  return mixes_cases || changes >= 4;
+}
+
+std::vector<UrlCredential> credentials_in_urls(std::string_view text) {
+  std::vector<UrlCredential> found;
+  for (size_t mark = find_needle(text, "://"); mark != npos;) {
+    const std::string_view scheme = text.substr(0, mark);
+    text.remove_prefix(mark + 3);
+    mark = find_needle(text, "://");
+    const std::string_view url = text.substr(0, mark);
+    // A double quote ends a string of JSON or TOML, after which an e-mail address may follow with no space.
+    add_url(scheme, url.substr(0, url.find_first_of(" \t\r\n\"")), found);
+  }
+  std::erase_if(found, [](const UrlCredential& one) { return one.text.empty() || is_variable(one.text); });
+  return found;
+}
+
+std::string shown_url(std::string_view url) {
+  const size_t mark = url.find("://");
+  const size_t start = mark != npos && std::ranges::all_of(url.substr(0, mark), is_alnum) ? mark + 3 : 0;
+  std::string_view rest = url.substr(start);
+  rest.remove_prefix(end_of_user(rest) + 1);
+  rest = rest.substr(0, rest.find_first_of("?#"));
+  std::vector<UrlCredential> tokens;
+  add_path(rest.substr(std::min(rest.find('/'), rest.size())), tokens);
+  std::string shown(rest);
+  for (const UrlCredential& token : std::views::reverse(tokens)) {
+    shown.replace(token.text.data() - rest.data(), token.text.size(), "***");
+  }
+  return std::string(url.substr(0, start)) + shown;
+}
+
+}  // namespace wheelgate
