@@ -11,7 +11,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(re2 REQUIRED)
 find_package(ZLIB REQUIRED)
 target_link_libraries(dependencies INTERFACE
-  Threads::Threads ${CMAKE_DL_LIBS} CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
+  Threads::Threads CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
   OpenSSL::Crypto re2::re2 ZLIB::ZLIB)
 
 # For libraries whose CMake package is missing, or asks for far more than is used here.
@@ -24,7 +24,7 @@ function(require_library name header)
   endif()
 endfunction()
 
-require_library(curl curl/curl.h HEADER_ONLY)  # src/index/libcurl.cpp loads it
+require_library(curl curl/curl.h)
 require_library(isal isa-l/igzip_lib.h)
 require_library(LLVMDemangle llvm/Demangle/Demangle.h)
 require_library(tomlplusplus toml++/toml.h HEADER_ONLY)
@@ -43,5 +43,3 @@ else()
 endif()
 
 target_link_options(dependencies INTERFACE LINKER:--as-needed)
-# src/base/demangle_msvc.cpp bounds LLVM's demangler, a static library, by watching what it allocates.
-target_link_options(dependencies INTERFACE LINKER:--wrap=realloc)

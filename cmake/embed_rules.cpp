@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "platform/host.h"
 #include "policy/packed_tree.h"
 #include "policy/toml.h"
 

@@ -18,7 +18,7 @@ def output_of(*command: str | Path) -> str:
 
 def needed_libraries(program: Path, prefix: Path) -> list[Path]:
     """What `program` loads from the build environment, directly or not. The rest is glibc."""
-    found = [program, prefix / "lib/libcurl.so.4"]  # which src/index/libcurl.cpp loads
+    found = [program]
     for binary in found:
         needed = [prefix / "lib" / name for name in output_of("patchelf", "--print-needed", binary).split()]
         found += [library for library in needed if library.exists() and library not in found]

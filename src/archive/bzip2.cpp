@@ -8,7 +8,6 @@
 #include <array>
 #include <bit>
 #include <deque>
-#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,8 +15,8 @@
 
 #include <bzlib.h>
 
-#include "base/containment.h"
 #include "base/error.h"
+#include "base/parallel.h"
 
 namespace wheelgate {
 namespace {
@@ -155,8 +154,7 @@ std::optional<char> level_at_end(const Bits& piece) {
 
 class Decoder {
  public:
-  // A block can decode to 45 MB, so few are under way however many cores there are.
-  Decoder(Reader compressed, unsigned jobs) : cutter_(std::move(compressed)), jobs_(std::min(jobs, 8U)) {
+  explicit Decoder(Reader compressed) : cutter_(std::move(compressed)) {
     const Bits header = cutter_.next();
     if (header.count != 32 || !level_at_end(header)) damaged();
     level_ = *level_at_end(header);
@@ -174,46 +172,45 @@ class Decoder {
 
  private:
   struct Piece {
-    std::shared_ptr<const Bits> bits;
+    Bits bits;
     char level = 0;
-    std::future<std::optional<std::string>> decoded;  // not valid for the end of a stream
+    std::optional<std::string> decoded;
+    std::optional<Task> decoding;  // absent for the end of a stream
   };
 
+  // A block can decode to 45 MB, so few are under way however many threads there are. None is at first, because a
+  // caller may want only the start of the file.
   void look_ahead() {
-    while (pieces_.size() <= jobs_) {
-      Piece piece{std::make_shared<const Bits>(cutter_.next()), level_};
-      if (piece.bits->count == 0) return;
-      if (piece.bits->read(0, mark_bits) == end_mark) {
-        level_ = level_at_end(*piece.bits).value_or(level_);
+    while (pieces_.size() <= std::min({pieces_taken_, 2 * ThreadPool::current_size() - 1, 8U})) {
+      Bits bits = cutter_.next();
+      if (bits.count == 0) return;
+      Piece& piece = *pieces_.emplace_back(std::make_unique<Piece>(std::move(bits), level_));
+      if (piece.bits.read(0, mark_bits) == end_mark) {
+        level_ = level_at_end(piece.bits).value_or(level_);
       } else {
-        const bool is_worth_thread = jobs_ > 1 && piece.bits->bytes.size() > 4096;
-        piece.decoded = std::async(is_worth_thread ? std::launch::async : std::launch::deferred,
-                                   [bits = piece.bits, level = level_, subject = current_subject()] {
-                                     const Contained contained(subject);
-                                     return decode(*bits, level);
-                                   });
+        piece.decoding.emplace([&piece] { piece.decoded = decode(piece.bits, piece.level); });
       }
-      pieces_.push_back(std::move(piece));
     }
   }
 
-  Piece take_piece() {
+  std::unique_ptr<Piece> take_piece() {
     look_ahead();
     if (pieces_.empty()) damaged();
-    Piece piece = std::move(pieces_.front());
+    std::unique_ptr<Piece> piece = std::move(pieces_.front());
     pieces_.pop_front();
+    ++pieces_taken_;
     return piece;
   }
 
   // Returns false at the end of the file.
   bool advance() {
     while (!is_finished_) {
-      Piece piece = take_piece();
-      if (piece.decoded.valid()) {
-        take_block(piece);
+      const std::unique_ptr<Piece> piece = take_piece();
+      if (piece->decoding) {
+        take_block(*piece);
         return true;
       }
-      end_stream(*piece.bits);
+      end_stream(piece->bits);
     }
     return false;
   }
@@ -221,17 +218,15 @@ class Decoder {
   // A block's own bits may spell a mark by chance, once in some terabytes.
   void take_block(Piece& piece) {
     constexpr int most_false_marks = 4;
-    std::optional<std::string> decoded = piece.decoded.get();
-    for (int joined = 0; !decoded; ++joined) {
+    piece.decoding->wait();
+    for (int joined = 0; !piece.decoded; ++joined) {
       if (joined == most_false_marks) damaged();
-      Bits longer = *piece.bits;
-      const Piece next = take_piece();
-      longer.append(*next.bits, 0, next.bits->count);
-      decoded = decode(longer, piece.level);
-      piece.bits = std::make_shared<const Bits>(std::move(longer));
+      const std::unique_ptr<Piece> next = take_piece();
+      piece.bits.append(next->bits, 0, next->bits.count);
+      piece.decoded = decode(piece.bits, piece.level);
     }
-    checksum_ = std::rotl(checksum_, 1) ^ piece.bits->read(mark_bits, checksum_bits);
-    decoded_ = std::move(*decoded);
+    checksum_ = std::rotl(checksum_, 1) ^ piece.bits.read(mark_bits, checksum_bits);
+    decoded_ = std::move(*piece.decoded);
     taken_ = 0;
   }
 
@@ -248,9 +243,9 @@ class Decoder {
   }
 
   Cutter cutter_;
-  unsigned jobs_;
+  unsigned pieces_taken_ = 0;
   char level_ = 0;  // of the stream that is being cut
-  std::deque<Piece> pieces_;
+  std::deque<std::unique_ptr<Piece>> pieces_;
   std::string decoded_;
   size_t taken_ = 0;
   uint32_t checksum_ = 0;
@@ -259,8 +254,8 @@ class Decoder {
 
 }  // namespace
 
-Reader bzip2_reader(Reader compressed, unsigned jobs) {
-  return [decoder = std::make_unique<Decoder>(std::move(compressed), jobs)](std::span<char> buffer) {
+Reader bzip2_reader(Reader compressed) {
+  return [decoder = std::make_unique<Decoder>(std::move(compressed))](std::span<char> buffer) {
     return decoder->read(buffer);
   };
 }

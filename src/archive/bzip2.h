@@ -4,7 +4,7 @@
 
 namespace wheelgate {
 
-// Decodes up to `jobs` blocks at once. Damage is a `malformed` Error, the same one for any number of jobs.
-Reader bzip2_reader(Reader compressed, unsigned jobs);
+// Decodes several blocks at once. Damage is a `malformed` Error, the same one for any number of threads.
+Reader bzip2_reader(Reader compressed);
 
 }  // namespace wheelgate

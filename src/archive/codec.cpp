@@ -214,11 +214,11 @@ Codec detect_codec(std::string_view head) {
 
 std::string_view to_string(Codec codec) { return codecs[std::to_underlying(codec)].name; }
 
-Reader decompress(Codec codec, Reader compressed, unsigned jobs) {
+Reader decompress(Codec codec, Reader compressed) {
   if (codec == Codec::none) return compressed;
   if (codec == Codec::deflate || codec == Codec::gzip) return reader_of<Inflater>(std::move(compressed), codec);
   if (codec == Codec::zstd) return reader_of<ZstdDecoder>(std::move(compressed));
-  if (codec == Codec::bzip2) return bzip2_reader(std::move(compressed), jobs);
+  if (codec == Codec::bzip2) return bzip2_reader(std::move(compressed));
   return reader_of<FilterDecoder>(std::move(compressed), codec, codecs[std::to_underlying(codec)].filter);
 }
 

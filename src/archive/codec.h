@@ -15,7 +15,7 @@ Codec detect_codec(std::string_view head);
 std::string_view to_string(Codec codec);
 
 // A stream that is cut short, or fails the codec's own checksum, is a `malformed` Error.
-Reader decompress(Codec codec, Reader compressed, unsigned jobs = 1);
+Reader decompress(Codec codec, Reader compressed);
 
 uint32_t update_crc32(uint32_t crc, std::string_view bytes);
 

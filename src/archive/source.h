@@ -1,10 +1,12 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "platform/host.h"
 
 namespace wheelgate {
 
@@ -18,7 +20,11 @@ class Source {
 };
 
 // Up to `length` bytes: fewer only where the source ends.
-std::string read_range(const Source& source, uint64_t offset, uint64_t length);
+inline std::string read_range(const Source& source, uint64_t offset, uint64_t length) {
+  std::string bytes(std::min(length, source.size() - std::min(offset, source.size())), '\0');
+  if (!bytes.empty()) source.read(offset, bytes);
+  return bytes;
+}
 
 class MemorySource final : public Source {
  public:
@@ -34,28 +40,12 @@ class MemorySource final : public Source {
   std::string_view bytes_;
 };
 
-class FileSource final : public Source {
+class FileSource final : public Source, public InputFile {
  public:
-  // Throws an `io` Error unless `path` is a regular file that can be read.
-  explicit FileSource(const std::string& path);
-  // Reads a file that is open already, through a descriptor of its own.
-  explicit FileSource(int descriptor);
-  FileSource(const FileSource&) = delete;
-  FileSource& operator=(const FileSource&) = delete;
-  ~FileSource() override;
+  using InputFile::InputFile;
 
-  uint64_t size() const override { return size_; }
-  void read(uint64_t offset, std::span<char> buffer) const override;
-
-  // Throws an `io` Error if the file was written to since it was opened, or if `path` now names another.
-  void expect_unchanged(const std::string& path) const;
-
- private:
-  void measure();
-
-  int descriptor_;
-  uint64_t size_ = 0;
-  std::array<int64_t, 5> version_{};
+  uint64_t size() const override { return InputFile::size(); }
+  void read(uint64_t offset, std::span<char> buffer) const override { InputFile::read(offset, buffer); }
 };
 
 }  // namespace wheelgate

@@ -1,14 +1,10 @@
 #include "archive/stream.h"
 
 #include <algorithm>
-#include <array>
-#include <condition_variable>
-#include <exception>
 #include <memory>
-#include <mutex>
-#include <thread>
+#include <optional>
 
-#include "base/containment.h"
+#include "base/parallel.h"
 
 namespace wheelgate {
 namespace {
@@ -16,70 +12,36 @@ namespace {
 // Small enough to stay in a core's cache between inflating and hashing.
 constexpr size_t chunk_size = 256 << 10;
 
-// A ring of buffers that one thread fills and another empties.
+// Two buffers: a task fills one while the caller reads the other.
 class ReadAhead {
  public:
-  explicit ReadAhead(Reader reader)
-      : reader_(std::move(reader)), thread_([this, subject = current_subject()] { produce(subject); }) {}
-
-  ~ReadAhead() {
-    const std::scoped_lock lock(mutex_);
-    is_abandoned_ = true;
-    changed_.notify_one();
-  }
+  explicit ReadAhead(Reader reader) : reader_(std::move(reader)) { start_filling(); }
 
   std::string_view next() {
-    std::unique_lock lock(mutex_);
-    released_ = taken_;
-    changed_.notify_one();
-    changed_.wait(lock, [this] { return taken_ < filled_ || is_finished_; });
-    if (taken_ == filled_ && failure_) std::rethrow_exception(failure_);
-    if (taken_ == filled_) return {};
-    const size_t slot = taken_++ % slots;
-    return {buffer(slot).data(), sizes_[slot]};
+    if (!task_) return {};
+    task_->wait();
+    task_.reset();
+    const std::string_view chunk = filled_;
+    if (!chunk.empty()) start_filling();
+    return chunk;
   }
 
  private:
-  static constexpr size_t slots = 8;
-  static constexpr size_t slot_size = 4 * chunk_size;
+  // Large enough that the time for handing a buffer to another thread does not count.
+  static constexpr size_t buffer_size = 4 << 20;
 
-  std::span<char> buffer(size_t slot) { return {memory_.get() + slot * slot_size, slot_size}; }
-
-  void produce(Subject subject) {
-    try {
-      const Contained contained(subject);
-      while (fill_slot()) {
-      }
-    } catch (...) {
-      failure_ = std::current_exception();
-    }
-    const std::scoped_lock lock(mutex_);
-    is_finished_ = true;
-    changed_.notify_one();
-  }
-
-  bool fill_slot() {
-    const size_t size = reader_(buffer(filled_ % slots));
-    if (size == 0) return false;
-    std::unique_lock lock(mutex_);
-    sizes_[filled_++ % slots] = size;
-    changed_.notify_one();
-    changed_.wait(lock, [this] { return filled_ - released_ < slots || is_abandoned_; });
-    return !is_abandoned_;
+  void start_filling() {
+    char* const buffer = memory_.get() + turn_++ % 2 * buffer_size;
+    task_.emplace([this, buffer, caller = std::this_thread::get_id()] {
+      filled_ = {buffer, reader_({buffer, std::this_thread::get_id() == caller ? chunk_size : buffer_size})};
+    });
   }
 
   Reader reader_;
-  std::unique_ptr<char[]> memory_ = std::make_unique_for_overwrite<char[]>(slots * slot_size);
-  std::array<size_t, slots> sizes_{};
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  size_t filled_ = 0;
-  size_t taken_ = 0;
-  size_t released_ = 0;
-  bool is_finished_ = false;
-  bool is_abandoned_ = false;
-  std::exception_ptr failure_;
-  std::jthread thread_;  // last, so that it starts after the rest and is joined before
+  std::unique_ptr<char[]> memory_ = std::make_unique_for_overwrite<char[]>(2 * buffer_size);
+  size_t turn_ = 0;
+  std::string_view filled_;
+  std::optional<Task> task_;  // last, so that it ends before what it uses
 };
 
 }  // namespace
@@ -102,7 +64,8 @@ Chunks chunks_of(Reader reader, uint64_t expected_size) {
 }
 
 Chunks chunks_read_ahead(Reader reader) {
-  return [ring = std::make_unique<ReadAhead>(std::move(reader))] { return ring->next(); };
+  if (ThreadPool::current_size() == 1) return chunks_of(std::move(reader));
+  return [buffers = std::make_unique<ReadAhead>(std::move(reader))] { return buffers->next(); };
 }
 
 }  // namespace wheelgate

@@ -22,7 +22,7 @@ Reader range_reader(const Source& source, uint64_t offset, uint64_t length);
 // `expected_size` only keeps the buffer of a short stream small.
 Chunks chunks_of(Reader reader, uint64_t expected_size = UINT64_MAX);
 
-// The same, but `reader` runs ahead on a thread of its own.
+// The same, but `reader` runs ahead whenever a thread of the pool is free.
 Chunks chunks_read_ahead(Reader reader);
 
 }  // namespace wheelgate

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include <llvm/Demangle/MicrosoftDemangle.h>
-#include <llvm/Demangle/Utility.h>
 
 #include "base/demanglers.h"
 
@@ -17,18 +15,6 @@ namespace msvc = llvm::ms_demangle;
 // The parser's recursion has no hook, so a name is taken to nest once in this many characters. Compilers replace a
 // name of over 4,096 by its hash.
 constexpr uint64_t characters_per_level = 32;
-
-// Back references can make a spelling exponentially long, and this demangler, which prints while it parses, has no
-// hook for that either. Its text grows only through realloc, which the linker routes to the end of this file.
-thread_local DemanglingMeter* running_meter = nullptr;
-
-// A buffer starts with about 1 KiB and then doubles, once its text has outgrown it.
-void note_growth(DemanglingMeter& meter, uint64_t capacity) {
-  constexpr uint64_t first_capacity = 1024;
-  const uint64_t length = (std::max(capacity, first_capacity) - first_capacity) / 2;
-  meter.set_effort(meter.effort + length);
-  meter.check_length(length);
-}
 
 // Itanium spells the constructor of A<int> as A<int>::A.
 void shorten_constructor(msvc::IdentifierNode* last, msvc::NamedIdentifierNode& storage) {
@@ -93,7 +79,7 @@ std::optional<std::string> demangle_msvc(std::string_view raw, DemanglingMeter& 
   const bool is_string_literal = raw.starts_with("??_C@");
   if (is_string_literal) return std::nullopt;
   meter.check_nesting(raw.size() / characters_per_level);
-  const llvm::itanium_demangle::ScopedOverride<DemanglingMeter*> running(running_meter, &meter);
+  measure_msvc_name(raw, meter);
   const std::optional<std::string> spelling = spell(raw);
   if (!spelling) return std::nullopt;
   meter.effort = std::max<uint64_t>(meter.effort, spelling->size());
@@ -101,17 +87,3 @@ std::optional<std::string> demangle_msvc(std::string_view raw, DemanglingMeter& 
 }
 
 }  // namespace wheelgate
-
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names that `ld --wrap` gives
-extern "C" void* __real_realloc(void* block, size_t size);
-
-extern "C" void* __wrap_realloc(void* block, size_t size) {
-  try {
-    if (wheelgate::running_meter != nullptr) wheelgate::note_growth(*wheelgate::running_meter, size);
-  } catch (wheelgate::DemanglingMeter::Stop) {
-    std::free(block);
-    throw;
-  }
-  return __real_realloc(block, size);
-}
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

@@ -34,6 +34,8 @@ struct DemanglingMeter {
 
 std::optional<std::string> demangle_itanium(std::string_view raw, DemanglingMeter& meter);
 std::optional<std::string> demangle_msvc(std::string_view raw, DemanglingMeter& meter);
+// Holds to the meter the length that an MSVC name has once its back references are written out.
+void measure_msvc_name(std::string_view raw, DemanglingMeter& meter);
 
 constexpr bool is_word_character(char c) { return is_alnum(c) || c == '_'; }
 

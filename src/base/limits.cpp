@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/error.h"
@@ -20,7 +21,7 @@ struct Row {
   uint64_t value;
 };
 
-constinit std::array rows{
+constexpr std::array rows{
     Row{Limit::members, "members", Unit::count, 1'000'000},
     Row{Limit::unpacked_size, "unpacked-size", Unit::bytes, 200ULL << 30},
     Row{Limit::ratio, "ratio", Unit::count, 200},
@@ -48,30 +49,43 @@ constinit std::array rows{
 
 const Row& row_of(Limit limit) { return *std::ranges::find(rows, limit, &Row::limit); }
 
+thread_local const Limits* in_scope = nullptr;
+
 }  // namespace
 
-void set_limit(std::string_view setting) {
+void Limits::set(std::string_view setting) {
   const std::vector<std::string_view> parts = split(setting, '=');
   std::vector<std::string> names;
-  for (Row& row : rows) {
+  for (const Row& row : rows) {
     names.emplace_back(row.name);
     if (row.name != trim(parts.front())) continue;
     const std::optional<uint64_t> value = parts.size() == 2 ? parse_size(trim(parts.back())) : std::nullopt;
     if (!value) {
       fail(ErrorKind::usage, "'{}' is not like {}={}", setting, row.name, row.unit == Unit::bytes ? "2GiB" : "5000");
     }
-    row.value = *value;
+    values[row.limit] = *value;
     return;
   }
   fail(ErrorKind::usage, "there is no limit '{}'; there are {}", parts.front(), join(names, ", "));
 }
 
-uint64_t value_of(Limit limit) { return row_of(limit).value; }
+LimitScope::LimitScope(const Limits& limits) : outer_(std::exchange(in_scope, &limits)) {}
+LimitScope::~LimitScope() { in_scope = outer_; }
+
+const Limits& current_limits() {
+  static const Limits defaults;
+  return in_scope != nullptr ? *in_scope : defaults;
+}
+
+uint64_t value_of(Limit limit) {
+  const auto& values = current_limits().values;
+  return values.contains(limit) ? values.at(limit) : row_of(limit).value;
+}
 
 void exceed(Limit limit, std::string_view what) {
   const Row& row = row_of(limit);
   fail(ErrorKind::limit, "{} is over the limit of {}; raise it with --limit {}=VALUE", what,
-       row.unit == Unit::bytes ? format_size(row.value) : std::to_string(row.value), row.name);
+       row.unit == Unit::bytes ? format_size(value_of(limit)) : std::to_string(value_of(limit)), row.name);
 }
 
 void enforce(Limit limit, uint64_t value, std::string_view what) {

@@ -1,9 +1,9 @@
 #pragma once
 
 // What one input may ask of the machine. The defaults, in limits.cpp, are far above what real packages need.
-// The limits hold for the whole process, as even the JSON parser and the demanglers have some.
 
 #include <cstdint>
+#include <map>
 #include <string_view>
 
 namespace wheelgate {
@@ -37,9 +37,26 @@ enum class Limit {
 // Work on binaries that is out of proportion to their size counts this many times against `binary_tables`.
 constexpr uint64_t overdraft_price = 4;
 
-// Applies "NAME=VALUE", such as "text-size=1GiB", before any thread starts. Throws a `usage` Error.
-void set_limit(std::string_view setting);
+struct Limits {
+  std::map<Limit, uint64_t> values;  // a limit that is not here has its default
 
+  // Applies "NAME=VALUE", such as "text-size=1GiB". Throws a `usage` Error.
+  void set(std::string_view setting);
+};
+
+// Even the JSON parser and the demanglers have limits, so the functions below take them from the thread's innermost
+// scope, and use the defaults outside any. The threads of a pool inherit the scope. `limits` must outlive it.
+class LimitScope {
+ public:
+  explicit LimitScope(const Limits& limits);
+  LimitScope(LimitScope&&) = delete;
+  ~LimitScope();
+
+ private:
+  const Limits* outer_;
+};
+
+const Limits& current_limits();
 uint64_t value_of(Limit limit);
 
 // Throws a `limit` Error, which says that `what` is over the limit and how to raise it.

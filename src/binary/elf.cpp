@@ -201,6 +201,7 @@ Code read_elf(std::string_view file, const Request& request) {
   Binary binary{.format = BinaryFormat::elf, .machine = std::string(machine_name(elf)), .bits = elf.is_64() ? 64 : 32};
   if (binary.machine.empty()) return {.content = Content::foreign_code};
   Budget& budget = request.budget();
+  elf.bytes = elf.bytes.guarded_by(request.omitted());
   read_elf_tables(elf, budget);
   binary.kind = kind_of(elf);
   binary.elf.os_abi = elf.bytes.u8(7);

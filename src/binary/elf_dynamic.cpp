@@ -49,7 +49,7 @@ uint64_t count_by_relocations(const ElfFile& elf, const ElfDynamic& dynamic, con
     const uint64_t entry_size = (has_addend ? 3 : 2) * elf.word_size;
     for (uint64_t i = 0; i < table.size() / entry_size; ++i) {
       const uint64_t at = i * entry_size;
-      if (i > 0 && i % entries_between_releases == 0) request.release(table.view().substr(0, at));
+      if (i > 0 && i % entries_between_releases == 0) request.release(table.extent().substr(0, at));
       // 64-bit MIPS has the symbol first, in either byte order.
       const uint64_t symbol = !elf.is_64()                   ? table.u32(at + 4) >> 8
                               : elf.machine == ElfFile::mips ? table.u32(at + 8)

@@ -110,7 +110,7 @@ std::optional<Entry> read_entry(const ElfFile& elf, Bytes table, uint64_t index,
 void note_getters(const ElfFile& elf, Bytes table, StringTable& strings, const Request& request, Binary& binary) {
   if (!request.wants_constants() || !elf.is_64()) return;
   for (uint64_t i = 1; i < table.size() / elf.symbol_size(); ++i) {
-    if (i % entries_between_releases == 0) request.release(elf.bytes.view());
+    if (i % entries_between_releases == 0) request.release(elf.bytes.extent());
     const Bytes entry = table.from(i * elf.symbol_size());
     const bool is_plain_function = (entry.u8(4) & 0xf) == 2;
     if (!is_plain_function || entry.u16(6) == 0 || entry.u64(16) > longest_getter) continue;
@@ -134,7 +134,7 @@ void read_dynamic_symbols(const ElfFile& elf, const Request& request, const ElfD
   // Growing by steps would hold the list twice over.
   binary.exports.reserve(count);
   for (uint64_t i = 1; i < count; ++i) {
-    if (i % entries_between_releases == 0) request.release(elf.bytes.view());
+    if (i % entries_between_releases == 0) request.release(elf.bytes.extent());
     const std::optional<Entry> entry = read_entry(elf, table, i, strings);
     if (!entry || !entry->is_visible) continue;
     Symbol symbol = entry->symbol;
@@ -205,7 +205,7 @@ void read_elf_symbols(const ElfFile& elf, const Request& request, Binary& binary
   check_count(count, "symbols");
   note_getters(elf, table, strings, request, binary);
   for (uint64_t i = 1; wants_entries && i < count; ++i) {
-    if (i % entries_between_releases == 0) request.release(spellings.view());
+    if (i % entries_between_releases == 0) request.release(spellings.extent());
     const std::optional<Entry> entry = read_entry(elf, table, i, strings);
     if (!entry || is_mapping_symbol(entry->symbol)) continue;
     if (is_object && entry->is_visible) {
@@ -215,8 +215,8 @@ void read_elf_symbols(const ElfFile& elf, const Request& request, Binary& binary
       split_version(names.add(binary.symbols, entry->symbol));
     }
   }
-  request.release(table.view());
-  request.release(spellings.view());
+  request.release(table.extent());
+  request.release(spellings.extent());
 }
 
 }  // namespace wheelgate

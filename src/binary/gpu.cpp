@@ -18,9 +18,9 @@ constexpr ptrdiff_t faults_shown = 16;  // of each kind
 constexpr uint64_t bytes_between_releases = 8 << 20;
 
 uint64_t read_container(Bytes rest, const AddImage& add, Budget& budget) {
-  if (rest.view().starts_with(cuda_fatbin_magic)) return read_cuda_fatbin(rest, add, budget);
-  if (rest.view().starts_with(offload_bundle_magic)) return read_offload_bundle(rest, add, budget);
-  if (rest.view().starts_with(compressed_bundle_magic)) return read_compressed_bundle(rest, add, budget);
+  if (rest.starts_with(cuda_fatbin_magic)) return read_cuda_fatbin(rest, add, budget);
+  if (rest.starts_with(offload_bundle_magic)) return read_offload_bundle(rest, add, budget);
+  if (rest.starts_with(compressed_bundle_magic)) return read_compressed_bundle(rest, add, budget);
   fail(ErrorKind::unsupported, "it starts with {:#010x}, which is neither a CUDA fatbin nor a HIP bundle",
        std::byteswap(rest.slice(0, 4, "its header").u32(0)));
 }
@@ -34,9 +34,10 @@ class Walker {
   void walk(const Section& section) {
     const std::string_view bytes = slice_.substr(section.offset, section.size);
     released_ = section.offset;
-    for (uint64_t at = 0; (at = bytes.find_first_not_of('\0', at)) != std::string_view::npos;) {
+    const Bytes guarded = Bytes(bytes).guarded_by(request_.omitted());
+    for (uint64_t at = 0; (at += guarded.from(at).leading_zeros()) < bytes.size();) {
       try {
-        at += add_container(Bytes(bytes.substr(at)), section, section.offset + at);
+        at += add_container(guarded.from(at), section, section.offset + at);
       } catch (const Error& error) {
         if (error.kind() == ErrorKind::limit) throw;
         const bool is_damaged = error.kind() == ErrorKind::malformed;

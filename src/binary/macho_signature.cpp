@@ -71,7 +71,7 @@ std::string check_pages(const MachOFile& macho, Bytes directory, const Request& 
   constexpr uint64_t pages_held = 256;
   // For each run of pages, the first that was changed; `count` for none.
   std::vector<uint64_t> changed(count / pages_held + 1, count);
-  parallel_for((count + pages_held - 1) / pages_held, request.jobs_for(covered), [&](size_t run) {
+  parallel_for((count + pages_held - 1) / pages_held, [&](size_t run) {
     const uint64_t first = run * pages_held;
     for (uint64_t i = first; i < std::min(first + pages_held, changed[run]); ++i) {
       if (!has_hash(code.substr(i * page_size, page_size), type, hashes.slice(i * hash_size, hash_size).view())) {

@@ -201,7 +201,7 @@ BinaryKind kind_of(const PeFile& pe, const Binary& binary) {
 }  // namespace
 
 Code read_pe(std::string_view file, const Request& request) {
-  const Bytes bytes(file);
+  const Bytes bytes = Bytes(file).guarded_by(request.omitted());
   const uint64_t start = bytes.holds(0, dos_header_size) ? bytes.u32(60) : bytes.size();
   if (!bytes.holds(start, 4) || bytes.u32(start) != 0x4550) return without_pe_header(bytes);
   const std::string_view machine = machine_name(bytes.slice(start + 4, 2, "the COFF header").u16(0));

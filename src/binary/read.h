@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/bytes.h"
 #include "binary/budget.h"
 #include "model/package.h"
 #include "model/scan_plan.h"
@@ -29,6 +30,6 @@ using Release = std::function<void(std::string_view)>;
 // Nothing in the result points into `file`. Throws an Error for a host binary that is damaged.
 // Files that share a `ledger` share their limits.
 Code read_code(std::string_view file, std::string_view path, const ScanPlan& plan, const Release& release = {},
-               unsigned jobs = 1, Ledger* ledger = nullptr);
+               const OmittedRanges* omitted = nullptr, Ledger* ledger = nullptr);
 
 }  // namespace wheelgate

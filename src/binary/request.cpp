@@ -26,14 +26,15 @@ bool holds_any(std::string_view raw, const std::vector<std::string>& needles) {
 
 }  // namespace
 
-Request::Request(const ScanPlan& plan, std::string_view path, Budget& budget, Release release, unsigned jobs)
+Request::Request(const ScanPlan& plan, std::string_view path, Budget& budget, Release release,
+                 const OmittedRanges* omitted)
     : symbol_needles_(needles_of(plan.symbols, path)),
       constant_needles_(needles_of(plan.constants, path)),
       wants_gpu_code_(plan.read_gpu_code),
       wants_signature_(plan.verify_signatures),
       budget_(budget),
       release_(std::move(release)),
-      jobs_(jobs) {
+      omitted_(omitted) {
   for (const Probe& probe : plan.strings) {
     if (!probe.files.matches(path)) continue;
     if (probe.patterns.empty()) strings_.emplace_back("*");
@@ -46,11 +47,6 @@ bool Request::wants_constant(std::string_view raw) const { return holds_any(raw,
 
 void Request::release(std::string_view stretch) const {
   if (release_) release_(stretch);
-}
-
-unsigned Request::jobs_for(uint64_t size) const {
-  constexpr uint64_t share = 8 << 20;
-  return std::min<uint64_t>(jobs_, 1 + size / share);
 }
 
 }  // namespace wheelgate

@@ -13,7 +13,8 @@ namespace wheelgate {
 // What a scan plan asks of one file.
 class Request {
  public:
-  Request(const ScanPlan& plan, std::string_view path, Budget& budget, Release release, unsigned jobs = 1);
+  Request(const ScanPlan& plan, std::string_view path, Budget& budget, Release release,
+          const OmittedRanges* omitted = nullptr);
 
   const std::vector<Pattern>& strings() const { return strings_; }
   bool wants_symbols() const { return !symbol_needles_.empty(); }
@@ -24,8 +25,7 @@ class Request {
   bool wants_signature() const { return wants_signature_; }
   Budget& budget() const { return budget_; }
   void release(std::string_view stretch) const;
-  // How many threads a pass over so many bytes is worth.
-  unsigned jobs_for(uint64_t size) const;
+  const OmittedRanges* omitted() const { return omitted_; }
 
  private:
   std::vector<Pattern> strings_;
@@ -35,7 +35,7 @@ class Request {
   bool wants_signature_;
   Budget& budget_;
   Release release_;
-  unsigned jobs_;
+  const OmittedRanges* omitted_;
 };
 
 }  // namespace wheelgate

@@ -77,7 +77,7 @@ std::vector<EmbeddedString> find_strings(std::string_view slice, const std::vect
   if (request.strings().empty()) return strings;
   for (const std::string_view range : data_ranges(slice, sections)) {
     std::vector<std::vector<EmbeddedString>> found((range.size() + window_size - 1) / window_size);
-    parallel_for(found.size(), request.jobs_for(range.size()), [&](size_t index) {
+    parallel_for(found.size(), [&](size_t index) {
       const std::string_view window = window_of(range, index);
       for (const std::string_view run : matches_in(window, request.strings())) {
         request.budget().hold(sizeof(EmbeddedString) + run.size());

@@ -1,24 +1,17 @@
 #include <sstream>
 
-#include <sched.h>
-
 #include <CLI/CLI.hpp>
 
-#include "base/limits.h"
 #include "base/text.h"
+#include "cli/commands.h"
 #include "cli/completions.h"
 #include "cli/console.h"
-#include "cli/options.h"
+#include "platform/host.h"
 #include "policy/embedded.h"
 #include "report/report.h"
 
 namespace wheelgate {
 namespace {
-
-unsigned usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 CommandSyntax syntax_of(const CLI::App& app) {
   CommandSyntax syntax{app.get_name(), app.get_description()};
@@ -33,8 +26,7 @@ CommandSyntax syntax_of(const CLI::App& app) {
 
 class Parser {
  public:
-  Parser() {
-    options_.jobs = usable_cores();
+  explicit Parser(Run& run) : run_(run) {
     app_.set_version_flag("--version", text("wheelgate {}", program_version));
     app_.require_subcommand(0, 1);
     app_.footer(
@@ -50,7 +42,7 @@ class Parser {
     add_completions();
   }
 
-  std::optional<Options> parse(int argc, char** argv) {
+  std::optional<Arguments> parse(int argc, char** argv) {
     if (argc > 1 && argv[1] == completion_request) {
       print_report(complete(syntax_of(app_), std::vector<std::string>(argv + 2, argv + argc)));
       return std::nullopt;
@@ -66,12 +58,14 @@ class Parser {
     } catch (const CLI::ParseError& error) {
       fail(ErrorKind::usage, "{}; see --help", error.what());
     }
-    if (options_.command == nullptr) {
-      print_diagnostic(app_.help());
+    if (arguments_.command == nullptr) {
+      write_to(StandardStream::error, run_.redactor.hidden(app_.help()));
       fail(ErrorKind::usage, "a command is needed, such as: wheelgate check dist/");
     }
-    for (const std::string& setting : limits_) set_limit(setting);
-    return options_;
+    for (const std::string& setting : limits_) run_.limits.set(setting);
+    arguments_.report.fail_on = fail_on_ == "warning" ? Severity::warning : Severity::error;
+    arguments_.report.paint = {has_color(color_)};
+    return arguments_;
   }
 
  private:
@@ -83,12 +77,12 @@ class Parser {
          suggestion(word, names));
   }
 
-  CLI::App& command(CLI::App& parent, const char* name, const char* description, ExitStatus (*run)(const Options&)) {
+  CLI::App& command(CLI::App& parent, const char* name, const char* description, decltype(Arguments::command) run) {
     CLI::App& app = *parent.add_subcommand(name, description);
-    app.callback([this, run] { options_.command = run; });
-    app.add_option("--config", options_.policy.config, "The rule file, in place of the nearest one")->type_name("FILE");
-    list(app, "--extend", options_.policy.extend, "FILE", "Also load a rule file, or a pack as builtin:NAME");
-    choice(app, "--color", options_.color, {"auto", "always", "never"}, "When to use colour; auto honours NO_COLOR");
+    app.callback([this, run] { arguments_.command = run; });
+    app.add_option("--config", run_.rules.config, "The rule file, in place of the nearest one")->type_name("FILE");
+    list(app, "--extend", run_.rules.extend, "FILE", "Also load a rule file, or a pack as builtin:NAME");
+    choice(app, "--color", color_, {"auto", "always", "never"}, "When to use colour; auto honours NO_COLOR");
     return app;
   }
 
@@ -104,14 +98,14 @@ class Parser {
   }
 
   void add_selection(CLI::App& app) {
-    list(app, "--select", options_.policy.select, "ID,...", "Run only these rules; takes globs");
-    list(app, "--ignore", options_.policy.ignore, "ID,...", "Do not run these rules; takes globs");
+    list(app, "--select", run_.rules.select, "ID,...", "Run only these rules; takes globs");
+    list(app, "--ignore", run_.rules.ignore, "ID,...", "Do not run these rules; takes globs");
   }
 
   void add_scanning(CLI::App& app) {
-    list(app, "--with", options_.alongside, "PATH", "Packages that will be installed alongside; read, not audited");
-    list(app, "--target", options_.policy.targets, "NAME", "A system such as ubuntu-20.04, or a GPU such as sm_90");
-    app.add_option("-j,--jobs", options_.jobs, "Threads to use; all cores by default")
+    list(app, "--with", run_.alongside, "PATH", "Packages that will be installed alongside; read, not audited");
+    list(app, "--target", run_.rules.targets, "NAME", "A system such as ubuntu-20.04, or a GPU such as sm_90");
+    app.add_option("-j,--jobs", run_.jobs, "Threads to use; all cores by default")
         ->check(CLI::Range(1, 1024).description(""))
         ->type_name("N");
     list(app, "--limit", limits_, "NAME=VALUE", "Raise a limit on what one input may take, such as text-size=1GiB");
@@ -120,25 +114,28 @@ class Parser {
   void add_reporting(CLI::App& app) {
     std::vector<std::string> formats;
     for (const Format& format : report_formats()) formats.emplace_back(format.name);
-    choice(app, "--fail-on", options_.fail_on, {"error", "warning"}, "The least severity that fails; error by default");
-    choice(app, "--format", options_.format, formats, "The report on standard output");
-    list(app, "--output", options_.outputs, "FORMAT=FILE", "Also write a report to a file");
-    app.add_flag("--all", options_.shows_all, "Show every value, not samples");
-    app.add_flag("--show-waivers", options_.shows_waivers, "Print the waiver that would cover each finding");
-    app.add_option("--baseline", options_.baseline, "Accept the findings that this file lists")->type_name("FILE");
-    app.add_option("--write-baseline", options_.new_baseline, "Accept today's findings, and list them in this file")
+    choice(app, "--fail-on", fail_on_, {"error", "warning"}, "The least severity that fails; error by default");
+    choice(app, "--format", arguments_.report.format, formats, "The report on standard output");
+    list(app, "--output", arguments_.report.outputs, "FORMAT=FILE", "Also write a report to a file");
+    app.add_flag("--all", arguments_.report.shows_all, "Show every value, not samples");
+    app.add_flag("--show-waivers", arguments_.report.shows_waivers, "Print the waiver that would cover each finding");
+    app.add_option("--baseline", arguments_.report.baseline, "Accept the findings that this file lists")
+        ->type_name("FILE");
+    app.add_option("--write-baseline", arguments_.report.new_baseline,
+                   "Accept today's findings, and list them in this file")
         ->type_name("FILE");
   }
 
   void add_check() {
     CLI::App& app = command(app_, "check", "Audit packages", run_check);
-    app.add_option("PATH", options_.operands, "Packages, archives, binaries, or folders of them")
+    app.add_option("PATH", arguments_.operands, "Packages, archives, binaries, or folders of them")
         ->required()
         ->type_name("");
     add_selection(app);
     add_scanning(app);
     add_reporting(app);
-    app.add_option("--snapshot", options_.snapshot, "Also write what a later check or diff of the release needs")
+    app.add_option("--snapshot", arguments_.report.snapshot,
+                   "Also write what a later check or diff of the release needs")
         ->type_name("FILE");
     app.footer(
         "Examples:\n  wheelgate check dist/\n  wheelgate check dist/ --extend builtin:pypi --output sarif=audit.sarif\n"
@@ -147,7 +144,7 @@ class Parser {
 
   // After add_scanning.
   void add_index(CLI::App& app) {
-    IndexOptions& index = options_.index;
+    IndexOptions& index = run_.index;
     auto* url = app.add_option("-i,--index-url", index.url, "The index; else the rule file's, else that of pip or uv");
     url->type_name("URL");
     auto* extra = list(app, "--extra-index-url", index.extra_urls, "URL", "Another index, as for pip");
@@ -163,13 +160,13 @@ class Parser {
         ->type_name("SECONDS");
     app.add_option("--retries", index.retries, "How often to repeat a failed request; 4 by default")->type_name("N");
     app.parse_complete_callback([this, &app] {
-      if (app.count("--jobs") > 0) options_.index.connections = options_.jobs;
+      if (app.count("--jobs") > 0) run_.index.connections = run_.jobs;
     });
   }
 
   void add_release() {
     CLI::App& app = command(app_, "release", "Audit what an index or a conda channel serves", run_release);
-    app.add_option("RELEASE", options_.operands, "NAME or NAME==VERSION, then any local files that it should equal")
+    app.add_option("RELEASE", arguments_.operands, "NAME or NAME==VERSION, then any local files that it should equal")
         ->required()
         ->type_name("");
     add_selection(app);
@@ -183,7 +180,7 @@ class Parser {
 
   void add_diff() {
     CLI::App& app = command(app_, "diff", "Show what changed between two packages or releases, and judge it", run_diff);
-    app.add_option("SIDES", options_.operands,
+    app.add_option("SIDES", arguments_.operands,
                    "OLD and NEW: each a package, a snapshot, a folder of them, or NAME==VERSION")
         ->required()
         ->expected(2)
@@ -197,19 +194,19 @@ class Parser {
 
   void add_inspect() {
     CLI::App& app = command(app_, "inspect", "Show a package's facts exactly as rules see them", run_inspect);
-    app.add_option("PATH", options_.operands, "One package")->required()->expected(1)->type_name("");
-    list(app, "--fact", options_.facts, "NAME", "Show every value of this fact, not the summary")->delimiter(',');
-    list(app, "--files", options_.files, "GLOB", "Only in these members");
+    app.add_option("PATH", arguments_.operands, "One package")->required()->expected(1)->type_name("");
+    list(app, "--fact", arguments_.facts, "NAME", "Show every value of this fact, not the summary")->delimiter(',');
+    list(app, "--files", arguments_.files, "GLOB", "Only in these members");
     add_selection(app);
     add_scanning(app);
-    choice(app, "--format", options_.format, {"text", "json"}, "How to print");
-    app.add_flag("--all", options_.shows_all, "Leave nothing out of the summary");
+    choice(app, "--format", arguments_.report.format, {"text", "json"}, "How to print");
+    app.add_flag("--all", arguments_.report.shows_all, "Leave nothing out of the summary");
     app.footer("Examples:\n  wheelgate inspect demo.whl\n  wheelgate inspect demo.whl --fact export --files '**/*.so'");
   }
 
   void add_init() {
     CLI::App& app = command(app_, "init", "Write a starting wheelgate.toml from packages known to be good", run_init);
-    app.add_option("PATH", options_.operands, "Packages, or folders of them")->required()->type_name("");
+    app.add_option("PATH", arguments_.operands, "Packages, or folders of them")->required()->type_name("");
     add_scanning(app);
     app.footer("Examples:\n  wheelgate init dist/");
   }
@@ -217,7 +214,7 @@ class Parser {
   void add_explain() {
     CLI::App& app =
         command(app_, "explain", "Say why a rule matters and how to fix it, or what a fact is", run_explain);
-    app.add_option("NAME", options_.operands, "A rule or a fact")->required()->expected(1)->type_name("");
+    app.add_option("NAME", arguments_.operands, "A rule or a fact")->required()->expected(1)->type_name("");
     app.footer("Examples:\n  wheelgate explain unresolved-library\n  wheelgate explain rpath");
   }
 
@@ -225,9 +222,9 @@ class Parser {
     CLI::App& rules = *app_.add_subcommand("rules", "List or test the rules")->require_subcommand(1);
     CLI::App& listing = command(rules, "list", "List the rules, and say which are on", run_rules_list);
     add_selection(listing);
-    choice(listing, "--format", options_.format, {"text", "json"}, "How to print");
+    choice(listing, "--format", arguments_.report.format, {"text", "json"}, "How to print");
     CLI::App& test = command(rules, "test", "Run the [[test]] examples of your rule files", run_rules_test);
-    test.add_flag("--builtin", options_.tests_builtin, "Also run those of the built-in packs");
+    test.add_flag("--builtin", arguments_.tests_builtin, "Also run those of the built-in packs");
     rules.footer("Examples:\n  wheelgate rules list\n  wheelgate rules test");
     listing.footer("Examples:\n  wheelgate rules list\n  wheelgate rules list --format json");
     test.footer("Examples:\n  wheelgate rules test\n  wheelgate rules test --config ci/rules.toml --builtin");
@@ -235,8 +232,8 @@ class Parser {
 
   void add_completions() {
     CLI::App& app = *app_.add_subcommand("completions", "Print the script that makes a shell complete these commands");
-    app.callback([this] { options_.command = run_completions; });
-    choice(app, "SHELL", options_.shell, {"bash", "zsh", "fish"}, "The shell");
+    app.callback([this] { arguments_.command = run_completions; });
+    choice(app, "SHELL", arguments_.shell, {"bash", "zsh", "fish"}, "The shell");
     app.get_option("SHELL")->required();
     app.footer(
         "Examples:\n  eval \"$(wheelgate completions bash)\"\n  eval \"$(wheelgate completions zsh)\"\n"
@@ -244,12 +241,15 @@ class Parser {
   }
 
   CLI::App app_{"Audits wheels, conda packages and archives, without running anything in them.", "wheelgate"};
-  Options options_;
+  Run& run_;
+  Arguments arguments_;
+  std::string color_ = "auto";
+  std::string fail_on_;
   std::vector<std::string> limits_;
 };
 
 }  // namespace
 
-std::optional<Options> parse_arguments(int argc, char** argv) { return Parser().parse(argc, argv); }
+std::optional<Arguments> parse_arguments(int argc, char** argv, Run& run) { return Parser(run).parse(argc, argv); }
 
 }  // namespace wheelgate

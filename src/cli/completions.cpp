@@ -8,8 +8,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/options.h"
 #include "report/report.h"
 
 namespace wheelgate {
@@ -140,8 +140,8 @@ std::string complete(const CommandSyntax& program, std::span<const std::string> 
   return lines;
 }
 
-ExitStatus run_completions(const Options& options) {
-  const std::string& shell = options.shell;
+ExitStatus run_completions(Run& /*run*/, const Arguments& arguments) {
+  const std::string& shell = arguments.shell;
   print_report(shell == "bash" ? bash_script : shell == "zsh" ? zsh_script : fish_script);
   return exit_pass;
 }

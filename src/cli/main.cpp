@@ -1,25 +1,22 @@
-#include <csignal>
-#include <exception>
-#include <new>
-
-#include <span>
-#include "base/containment.h"
+#include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/options.h"
+#include "platform/host.h"
 
 int main(int argc, char** argv) {
-  // Past a limit on file size, a write then fails as on a full disk, and does not end the program unexplained.
-  std::signal(SIGXFSZ, SIG_IGN);
-  wheelgate::contain_crashes(argv);
+  using namespace wheelgate;
+  ignore_file_size_signal();
+  Run run{.jobs = usable_cores()};
+  run.on_notice = [&](std::string_view notice) { print_error(run.redactor, notice); };
+  if (is_terminal(StandardStream::error)) run.on_progress = ProgressBar();
   try {
-    for (const char* argument : std::span(argv, argc)) wheelgate::redactor().learn(argument);
-    const std::optional<wheelgate::Options> options = wheelgate::parse_arguments(argc, argv);
-    return options ? options->command(*options) : wheelgate::exit_pass;
+    for (const char* argument : std::span(argv, argc)) run.redactor.learn(argument);
+    const std::optional<Arguments> arguments = parse_arguments(argc, argv, run);
+    const LimitScope limits(run.limits);
+    return arguments ? arguments->command(run, *arguments) : exit_pass;
   } catch (const std::bad_alloc&) {
-    wheelgate::print_error("this takes more memory than there is");
-    return wheelgate::exit_incomplete;
+    print_error(run.redactor, "this takes more memory than there is");
   } catch (const std::exception& error) {
-    wheelgate::print_error(error.what());
-    return wheelgate::exit_incomplete;
+    print_error(run.redactor, error.what());
   }
+  return exit_incomplete;
 }

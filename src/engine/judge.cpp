@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/containment.h"
 #include "base/text.h"
 #include "engine/outcomes.h"
 #include "engine/verbs.h"
@@ -83,7 +82,6 @@ std::vector<Outcome> judge_package(const Policy& policy, std::span<const Rule* c
   return for_package_rules(rules, identity.file, [&](Outcome& outcome, const Rule& rule) {
     if (const auto excuse = unmet_condition(rule.when, identity)) return record_excuse(outcome, *excuse);
     try {
-      const Contained contained(identity.file + rule.id);
       apply_rule(outcome, policy, rule, reader);
     } catch (const Error& error) {
       record_error(outcome, error.what());

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include <algorithm>
-#include "base/containment.h"
 
 namespace wheelgate {
 namespace {
@@ -33,7 +32,6 @@ const void* Context::share(const void* key, std::shared_ptr<const void> (*make)(
 
 void Context::for_member(const Member& member, const std::function<void()>& work) const {
   try {
-    const Contained contained(member.sha256, 1);
     work();
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::usage) throw;

@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/scratch.h"
 #include "index/http.h"
 #include "model/index.h"
+#include "platform/host.h"
 
 namespace wheelgate {
 

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "index/channel.h"
-#include "index/client.h"
 #include "index/settings.h"
 #include "index/url.h"
 #include "secrets/urls.h"
@@ -25,7 +24,7 @@ std::pair<std::string, std::string> split_subdir(const std::string& channel) {
 std::string with_token(const char* program, const std::string& url) {
   constexpr std::string_view mask = "/t/<TOKEN>";
   if (!url.contains(mask)) return url;
-  if (const auto info = output_of({program, "info", "--unsafe-channels", "--json"})) {
+  if (const auto info = ask_installer({program, "info", "--unsafe-channels", "--json"})) {
     for (const std::string& written : parse_json(*info)["channels"].strings()) {
       if (shown_url(split_subdir(written).first) == shown_url(url)) return split_subdir(written).first;
     }
@@ -38,8 +37,8 @@ std::string with_token(const char* program, const std::string& url) {
 std::vector<std::string> configured_channels(const std::string& wanted) {
   const auto [name, subdir] = split_subdir(wanted);
   for (const char* program : {"conda", "mamba", "micromamba"}) {
-    const auto info = output_of({program, "info", "--json"},
-                                name.empty() ? std::vector<std::string>() : std::vector{"CONDA_CHANNELS=" + name});
+    const auto info = ask_installer({program, "info", "--json"},
+                                    name.empty() ? std::vector<std::string>() : std::vector{"CONDA_CHANNELS=" + name});
     if (!info) continue;
     std::vector<std::string> channels;
     // Each is listed once for this machine's subdir and once for noarch.

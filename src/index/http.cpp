@@ -13,12 +13,12 @@
 #include <thread>
 
 #include <curl/curl.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "index/url.h"
+#include "platform/host.h"
 #include "secrets/urls.h"
 
 namespace wheelgate {
@@ -70,15 +70,6 @@ Origin origin_of(const std::string& address) {
          shown_url(address));
   }
   return {url.get(CURLUPART_SCHEME), lower(url.get(CURLUPART_HOST)), url.get(CURLUPART_PORT, CURLU_DEFAULT_PORT)};
-}
-
-// The library's own default lies under the prefix that it was built in.
-const char* system_certificates() {
-  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (access(path, R_OK) == 0) return path;
-  }
-  return nullptr;
 }
 
 // One request and its answer.
@@ -243,6 +234,7 @@ struct HttpClient::State {
     std::call_once(has_read_certificates, [&] {
       for (const std::string& path : options.certificate_files) certificates += read_file(path) + '\n';
     });
+    // The library's own default lies under the prefix that it was built in.
     curl_easy_setopt(handle, CURLOPT_CAINFO, system_certificates());
     curl_easy_setopt(handle, CURLOPT_PROXY_CAINFO, system_certificates());
     curl_easy_setopt(handle, CURLOPT_CAPATH, std::getenv("SSL_CERT_DIR"));
@@ -321,6 +313,8 @@ HttpClient::HttpClient(HttpOptions options) : state_(std::make_unique<State>(std
 HttpClient::~HttpClient() = default;
 
 unsigned HttpClient::connections() const { return state_->options.connections; }
+
+void HttpClient::disconnect() { state_->idle.clear(); }
 
 std::string HttpClient::adopt(std::string url) {
   std::string credentials = take_credentials(url);

@@ -66,6 +66,8 @@ class HttpClient {
   HttpResponse get(const HttpRequest& request) const;
 
   unsigned connections() const;
+  // Closes the connections that are kept open. No request may be under way.
+  void disconnect();
 
  private:
   struct State;

@@ -143,13 +143,14 @@ Registry::Registry(const RegistrySettings& settings) : kind_(settings.kind), htt
 
 void Registry::load_channels() {
   if (kind_ != RegistryKind::conda || !repodata_.empty()) return;
+  const ThreadPool pool(http_.connections());
   decltype(repodata_) loaded;
   for (const std::string& url : urls_) {
     // As for conda, CHANNEL/SUBDIR stands for that subdir and noarch.
     const bool has_subdir = std::ranges::contains(conda_subdirs(), base_name(url));
     const std::string channel(has_subdir ? folder_name(url) : url);
     auto& found = loaded.emplace_back(conda_subdirs().size());
-    parallel_for(found.size(), http_.connections(), [&](size_t i) {
+    parallel_for(found.size(), [&](size_t i) {
       const std::string_view subdir = conda_subdirs()[i];
       if (!has_subdir || subdir == base_name(url) || subdir == "noarch")
         found[i] = Repodata::fetch(http_, channel, subdir);
@@ -257,7 +258,8 @@ void Registry::supply(const Wants& wants, Catalog& catalog) {
   for (const auto& [url, file] : wants.files) {
     tasks.emplace_back([this, file, &needs = catalog.needs[url]] { needs = fetch_needs(*file); });
   }
-  parallel_for(tasks.size(), http_.connections(), [&](size_t i) { tasks[i](); });
+  const ThreadPool pool(http_.connections());
+  parallel_for(tasks.size(), [&](size_t i) { tasks[i](); });
 }
 
 std::map<std::string, Hashes> hash_copies(std::span<const std::string> paths, const IndexRelease& release) {

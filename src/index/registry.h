@@ -32,6 +32,8 @@ class Registry {
   std::string describe_absence(const std::string& wanted);
   // Has the next search ask the servers again.
   void forget() { repodata_.clear(); }
+  // Call this before a worker process starts, since two processes cannot share a connection.
+  void disconnect() { http_.disconnect(); }
 
   // Fetches as much of a file as `is_deep` asks for, and notes in `file` what that showed. Threads may share this.
   Package read(PublishedFile& file, bool is_deep, const ScanPlan& plan, ScanOptions options) const;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "base/scratch.h"
 #include "base/text.h"
 #include "index/url.h"
 #include "secrets/urls.h"
@@ -57,7 +56,7 @@ Download download(const HttpClient& http, HttpRequest request, const Hashes& sta
   };
   Download result{http.get(request)};
   if (result.response.status == 200) {
-    result.bytes = std::make_unique<FileSource>(scratch->descriptor());
+    result.bytes = std::make_unique<FileSource>(*scratch);
     result.hashes = hasher->finish();
   }
   return result;

@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "index/client.h"
+#include "platform/host.h"
 
 namespace wheelgate {
 namespace {
@@ -128,7 +128,7 @@ std::string without_uv_name(const std::string& value) {
 // The help of --index-url ends its first sentence with "(default URL)", and may break the line anywhere in it.
 std::string default_of_pip() {
   for (const char* program : {"pip", "pip3"}) {
-    std::string help = output_of({program, "install", "--help"}, {"COLUMNS=1000", "NO_COLOR=1"}).value_or("");
+    std::string help = ask_installer({program, "install", "--help"}, {"COLUMNS=1000", "NO_COLOR=1"}).value_or("");
     std::erase_if(help, is_space);
     constexpr std::string_view opening = "(default";
     const size_t start = help.find(opening, help.find("-i,--index-url"));
@@ -138,7 +138,7 @@ std::string default_of_pip() {
     // It may come from the file beside pip itself, and the help then hides its password.
     for (const char* key : {"install.index-url", "global.index-url"}) {
       if (!url.contains("****")) break;
-      if (const auto whole = output_of({program, "config", "get", key})) return std::string(trim(*whole));
+      if (const auto whole = ask_installer({program, "config", "get", key})) return std::string(trim(*whole));
     }
     return std::string(url);
   }
@@ -146,6 +146,11 @@ std::string default_of_pip() {
 }
 
 }  // namespace
+
+std::optional<std::string> ask_installer(std::vector<std::string> words, std::vector<std::string> settings) {
+  settings.emplace_back("PYTHONDONTWRITEBYTECODE=1");
+  return output_of(std::move(words), std::move(settings));
+}
 
 std::vector<std::string> configured_indexes(const TomlParser& parse_toml) {
   Indexes indexes{variable("PIP_INDEX_URL", variable("UV_DEFAULT_INDEX", variable("UV_INDEX_URL")))};

@@ -4,7 +4,6 @@
 #include <numeric>
 #include <utility>
 
-#include "base/containment.h"
 #include "base/limits.h"
 #include "base/parallel.h"
 
@@ -77,10 +76,9 @@ void scan_files(std::vector<Member>& members, Scanner& scanner, const std::funct
   const auto rest = std::ranges::stable_partition(order, [&](size_t index) { return members[index].size > small; });
   std::ranges::stable_sort(order.begin(), rest.begin(), std::greater<>(),
                            [&](size_t index) { return members[index].size; });
-  parallel_for(order.size(), scanner.options().jobs, [&](size_t turn) {
+  parallel_for(order.size(), [&](size_t turn) {
     Member& member = members[order[turn]];
     try {
-      const Contained contained(member.path, scanner.packed_size());
       if (Reader data = open(order[turn])) scanner.scan(member, std::move(data));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::malformed && error.kind() != ErrorKind::unsupported) throw;

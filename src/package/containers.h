@@ -34,7 +34,7 @@ Reopen scan_zip(const Source& source, Scanner& scanner, Package& package);
 // Adds the members of the two tars in a .conda, and returns the names of those.
 std::vector<std::string> scan_conda_zip(const Source& source, Scanner& scanner, Package& package);
 
-// Decompresses a tar, on a thread of its own if there are jobs to spare.
+// Decompresses a tar, ahead of its reader if a thread is free.
 Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner);
 
 // A tar's members, in its order. A hard link has the content of its target. `open` gives the packed bytes, from the
@@ -45,7 +45,7 @@ std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, S
 // Adds all that is below a folder, but for the top-level folders named. No link is followed.
 Reopen scan_tree(const std::string& root, const std::vector<std::string>& left_out, Scanner& scanner, Package& package);
 
-// Scans the files among `members` on all jobs, largest first. `open` takes an index, and returns null to leave one
+// Scans the files among `members` in parallel, largest first. `open` takes an index, and returns null to leave one
 // unread. A member whose stream is damaged gets a Problem.
 void scan_files(std::vector<Member>& members, Scanner& scanner, const std::function<Reader(size_t)>& open);
 

@@ -13,7 +13,7 @@ namespace wheelgate {
 // Fills in the name, version, tags, metadata and site paths.
 void describe_wheel(Package& package);
 // Adds a Flaw wherever RECORD and the members disagree.
-void verify_record(Package& package, const Reopen& reopen, const ScanOptions& options);
+void verify_record(Package& package, const Reopen& reopen);
 
 bool has_conda_metadata(const Package& package);
 void describe_conda(Package& package);

@@ -12,7 +12,6 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/parallel.h"
-#include "base/scratch.h"
 #include "base/text.h"
 #include "model/site_path.h"
 #include "package/formats.h"
@@ -192,8 +191,7 @@ void read_layout(const Layout& layout, Scanner& scanner, Package& package) {
   const Image image = find_image(layout);
   enforce(Limit::nesting, image.layers.size(), "the number of layers");
   std::vector<std::vector<Member>> layers(image.layers.size());
-  parallel_for(layers.size(), scanner.options().jobs,
-               [&](size_t i) { layers[i] = scan_layer(layout, image.layers[i], scanner); });
+  parallel_for(layers.size(), [&](size_t i) { layers[i] = scan_layer(layout, image.layers[i], scanner); });
   FileSystem system;
   for (std::vector<Member>& layer : layers) apply_layer(std::move(layer), system);
   remove_conda_caches(system);
@@ -217,7 +215,7 @@ std::shared_ptr<const Source> unpack_to_scratch(const Source& tar, Codec codec, 
   ScratchFile file;
   Chunks data = unpack_tar(codec, range_reader(tar, 0, tar.size()), scanner);
   for (std::string_view chunk = data(); !chunk.empty(); chunk = data()) file.append(chunk);
-  return std::make_shared<const FileSource>(file.descriptor());
+  return std::make_shared<const FileSource>(file);
 }
 
 }  // namespace

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-
-#include <sys/stat.h>
+#include <filesystem>
 
 #include "archive/tar.h"
 #include "archive/zip.h"
@@ -126,7 +125,7 @@ void search_names(Package& package, Scanner& scanner) {
 
 void finish_wheel(Package& package, const Reopen& reopen, const ScanOptions& options) {
   describe_wheel(package);
-  if (!options.metadata_only) verify_record(package, reopen, options);
+  if (!options.metadata_only) verify_record(package, reopen);
 }
 
 void finish_conda(Package& package, const ScanOptions& options) {
@@ -235,8 +234,7 @@ Package with_kernels_if_needed(ScanOptions options, const std::function<Package(
 }  // namespace
 
 Package read_package(const std::string& path, const ScanPlan& plan, const ScanOptions& options) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
     return with_kernels_if_needed(options, [&](const ScanOptions& now) { return read_folder(path, plan, now); });
   }
   const FileSource source(path);

@@ -16,7 +16,6 @@ namespace wheelgate {
 std::vector<std::string> list_inputs(const std::string& path);
 
 struct ScanOptions {
-  unsigned jobs = 1;
   // Called from any thread with the number of the input's bytes that were consumed since the last call.
   std::function<void(uint64_t)> on_progress;
   // Of a zip, reads only the directory and the metadata files; of a .conda, only info/. Other members have names and
@@ -26,7 +25,7 @@ struct ScanOptions {
   bool holds_kernels = false;
 };
 
-// Reads one input in one pass. The result is the same for any number of jobs. A member that cannot be read gets a
+// Reads one input in one pass. The result is the same for any number of threads. A member that cannot be read gets a
 // Problem; an input that cannot be read at all throws an Error, whose text gives the cause but not the input's name.
 Package read_package(const std::string& path, const ScanPlan& plan, const ScanOptions& options);
 // The same for a file that is named `file`, wherever its bytes are.

@@ -135,7 +135,7 @@ std::vector<Claim> match_rows(Package& package, const Member& record) {
 
 }  // namespace
 
-void verify_record(Package& package, const Reopen& reopen, const ScanOptions& options) {
+void verify_record(Package& package, const Reopen& reopen) {
   const std::string& folder = package.wheel->dist_info;
   const Member* record = package.find(folder + "/RECORD");
   if (record != nullptr && record->problem) return;
@@ -145,7 +145,7 @@ void verify_record(Package& package, const Reopen& reopen, const ScanOptions& op
   }
   const std::vector<Claim> claims = match_rows(package, *record);
   std::vector<std::optional<Flaw>> found(claims.size());
-  parallel_for(claims.size(), options.jobs, [&](size_t index) { found[index] = verify(claims[index], reopen); });
+  parallel_for(claims.size(), [&](size_t index) { found[index] = verify(claims[index], reopen); });
   for (std::optional<Flaw>& flaw : found) {
     if (flaw) package.flaws.push_back(std::move(*flaw));
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "base/containment.h"
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -62,7 +61,7 @@ void Scanner::admit_text(uint64_t size) {
 }
 
 void Scanner::scan(Member& member, Reader data) {
-  const bool is_large = member.size > Spool::memory_size && options_.jobs > 1;
+  const bool is_large = member.size > Spool::memory_size;
   Chunks chunks = is_large ? chunks_read_ahead(std::move(data)) : chunks_of(std::move(data), member.size);
   scan(member, chunks);
 }
@@ -105,10 +104,10 @@ void Scanner::scan(Member& member, Chunks& data) {
   if (!member.head.empty()) admit_text(member.head.size());
 
   if (is_code) read_code_of(member, *held);
+  if (is_code && held->lacks_needed_bytes(member.binaries)) throw KernelsNeeded();
   if (search) member.secrets = search->finish();
   if (is_archive) secrets_->search_archive(member, *held);
   if (is_searched && is_code) secrets_->search_code(member, *held);
-  if (is_code && held->was_missed()) throw KernelsNeeded{};
   if (member.content != Content::none) return;
   member.content = is_text ? Content::text : Content::data;
   if (is_python) summarize(member, held->view());
@@ -140,15 +139,14 @@ void Scanner::read_code_of(Member& member, Spool& held) const {
     member.problem = {Problem::Stage::binary, kind, message};
   };
   try {
-    const Contained contained(member.sha256);
     std::atomic<uint64_t> touched = 0;
     const auto release = [&](std::string_view stretch) {
       touched += stretch.size();
       if (touched < Spool::memory_size) return;
       touched = 0;
-      held.release_pages(stretch);
+      held.release_pages();
     };
-    Code code = read_code(file, member.path, plan_, release, options_.jobs, &ledger_);
+    Code code = read_code(file, member.path, plan_, release, held.omitted(), &ledger_);
     member.content = code.content;
     member.binaries = std::move(code.binaries);
   } catch (const Error& error) {
@@ -163,7 +161,7 @@ void Scanner::read_code_of(Member& member, Spool& held) const {
 void Scanner::keep_if_needed(Member& member, const TextSelector::Interest& interest, Spool& held) {
   const std::string_view whole = held.view();
   bool is_needed = interest.in_everything;
-  for (std::string_view rest = whole; !is_needed && !rest.empty(); held.release_pages({})) {
+  for (std::string_view rest = whole; !is_needed && !rest.empty(); held.release_pages()) {
     const std::string_view lines = rest.substr(0, std::min(rest.find('\n', Spool::memory_size), rest.size() - 1) + 1);
     is_needed = interest.is_met_by(lines);
     rest.remove_prefix(lines.size());

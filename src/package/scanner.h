@@ -20,7 +20,7 @@ bool is_metadata(std::string_view path);
 
 // Thrown when a binary's reader has asked for bytes that were taken for GPU kernels and left out. The input has to be
 // read again with `holds_kernels`.
-struct KernelsNeeded {};
+struct KernelsNeeded : std::exception {};
 
 // Turns the bytes of one input's members into what the plan asks for, within the limits. Threads may share it.
 class Scanner {

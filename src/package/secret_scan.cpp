@@ -53,7 +53,7 @@ void SecretScan::search_code(Member& member, Spool& file) {
     while (position < start) {
       const std::string_view part = bytes.substr(position, std::min(start - position, Spool::memory_size));
       search.feed(part);
-      file.release_pages(part);
+      file.release_pages();
       position += part.size();
     }
     if (end > position) search.skip_to(position = end);
@@ -83,7 +83,7 @@ void SecretScan::search_entry(Member& member, std::string_view entry, Chunks& da
   try {
     for (std::string_view chunk = data(); !chunk.empty(); chunk = data()) {
       search.feed(chunk);
-      file.release_pages({});
+      file.release_pages();
     }
   } catch (const Error& error) {
     if (is_damage(error)) keep();

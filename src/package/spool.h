@@ -5,8 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "base/scratch.h"
+#include "base/bytes.h"
 #include "binary/gpu_payloads.h"
+#include "model/binary.h"
+#include "platform/host.h"
 
 namespace wheelgate {
 
@@ -20,15 +22,21 @@ class Spool {
 
   void append(std::string_view bytes);
   // Nothing may be appended afterwards.
-  std::string_view view() { return file_ ? file_->map() : memory_; }
-  void release_pages(std::string_view stretch) const;
-  // Whether any byte that was left out has been read, so that all that came of the view is void.
-  bool was_missed() const { return file_ && file_->was_hole_read(); }
+  std::string_view view();
+  void release_pages() const {
+    if (file_) file_->release_pages();
+  }
+
+  // Null if nothing was left out.
+  const OmittedRanges* omitted() const { return omitted_.ranges.empty() ? nullptr : &omitted_; }
+  // Whether `binaries`, which were read from the view, or any later search of it could depend on what was left out.
+  bool lacks_needed_bytes(std::span<const Binary> binaries) const;
 
  private:
   std::string memory_;
   std::optional<ScratchFile> file_;
   std::optional<GpuPayloads> payloads_;
+  OmittedRanges omitted_;
 };
 
 }  // namespace wheelgate

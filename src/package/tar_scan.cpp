@@ -60,13 +60,14 @@ void rescan_for_links(std::vector<Member>& members, const Links& links, const st
 
 Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner) {
   // Headers and padding can be a bomb as well as files can.
-  Reader counted = [&scanner, tar = decompress(codec, std::move(packed), scanner.options().jobs),
+  Reader counted = [&scanner, tar = decompress(codec, std::move(packed)),
                     size = uint64_t{0}](std::span<char> buffer) mutable {
     const size_t count = tar(buffer);
     enforce_unpacked_size(size += count, scanner.packed_size());
     return count;
   };
-  return scanner.options().jobs > 1 ? chunks_read_ahead(std::move(counted)) : chunks_of(std::move(counted));
+  // bzip2's decoder works ahead by itself.
+  return codec == Codec::bzip2 ? chunks_of(std::move(counted)) : chunks_read_ahead(std::move(counted));
 }
 
 std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, Scanner& scanner, EndMark end_mark,

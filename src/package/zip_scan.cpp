@@ -7,8 +7,6 @@
 #include <mutex>
 #include <unordered_map>
 
-#include <sys/stat.h>
-
 #include "archive/zip.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -25,7 +23,10 @@ Zip open_zip(const Source& source, const ScanOptions& options, Package& package)
   return zip;
 }
 
-bool is_link(const ZipEntry& entry) { return S_ISLNK(entry.unix_mode.value_or(0)) && entry.size <= 4096; }
+enum class UnixType : uint32_t { directory = 04, link = 012 };
+UnixType type_of(const ZipEntry& entry) { return UnixType{entry.unix_mode.value_or(0) >> 12 & 017}; }
+
+bool is_link(const ZipEntry& entry) { return type_of(entry) == UnixType::link && entry.size <= 4096; }
 
 // Windows PowerShell and the .NET Framework write backslashes, which unzip, 7-Zip and bsdtar take for slashes.
 bool has_backslashes(const ZipEntry& entry) {
@@ -37,7 +38,7 @@ Member describe(const ZipEntry& entry, bool is_wheel) {
   const std::string name = !is_wheel && has_backslashes(entry) ? replace_all(entry.name, "\\", "/") : entry.name;
   Member member{.path = member_path(name), .size = entry.size};
   if (entry.unix_mode) member.mode = *entry.unix_mode & 07777;
-  if (name.ends_with('/') || (!is_wheel && entry.size == 0 && S_ISDIR(entry.unix_mode.value_or(0)))) {
+  if (name.ends_with('/') || (!is_wheel && entry.size == 0 && type_of(entry) == UnixType::directory)) {
     member.type = MemberType::directory;
   } else if (!is_wheel && is_link(entry)) {
     member.type = MemberType::symlink;

@@ -1,6 +1,7 @@
 #include "secrets/redactor.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
@@ -62,7 +63,7 @@ std::vector<Redactor::Part> Redactor::recognised(std::string_view text,
   return parts;
 }
 
-void Redactor::learn(std::string_view text, std::string_view file) {
+std::vector<std::string> Redactor::pieces_in(std::string_view text, std::string_view file) const {
   std::vector<std::string> pieces;
   for (const Part& part : recognised(text, file.empty() ? std::vector<const SecretKind*>() : table_->kinds_for(file))) {
     if (!part.is_real) continue;
@@ -73,12 +74,14 @@ void Redactor::learn(std::string_view text, std::string_view file) {
     });
     if (is_before_at_sign(part.text, text)) pieces.push_back(lower(part.text) + '@');
   }
-  if (pieces.empty()) return;
-  const std::scoped_lock lock(mutex_);
-  pieces_.insert_range(pieces);
+  return pieces;
 }
 
-void Redactor::learn(const Package& package) {
+std::vector<std::string> Redactor::pieces_in(const Package& package) const {
+  std::set<std::string> pieces;
+  const auto learn = [&](std::string_view text, std::string_view file = {}) {
+    pieces.insert_range(pieces_in(text, file));
+  };
   learn(package.file);
   for (const std::string& variable : package.variables) learn(variable, ".env");
   for (const Member& member : package.members) {
@@ -93,6 +96,7 @@ void Redactor::learn(const Package& package) {
       for (const Library& library : binary.libraries) learn(library.name);
     }
   }
+  return {pieces.begin(), pieces.end()};
 }
 
 void Redactor::add_learned(std::string_view text, std::vector<Part>& parts) const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <unordered_set>
@@ -21,9 +20,11 @@ class Redactor {
  public:
   explicit Redactor(std::shared_ptr<const SecretTable> table) : table_(std::move(table)) {}
 
-  // Several threads may learn at once, but not while any hides. `file` is the member that the text is from.
-  void learn(std::string_view text, std::string_view file = {});
-  void learn(const Package& package);
+  // `file` is the member that the text is from.
+  void learn(std::string_view text, std::string_view file = {}) { remember(pieces_in(text, file)); }
+  // Learning in two steps, of which the first may be taken on any thread or in a worker process.
+  std::vector<std::string> pieces_in(const Package& package) const;
+  void remember(const std::vector<std::string>& pieces) { pieces_.insert_range(pieces); }
 
   void hide(std::string& text, std::string_view file = {}) const;
   std::string hidden(std::string_view text) const;
@@ -42,10 +43,10 @@ class Redactor {
     bool is_key = false;
   };
   std::vector<Part> recognised(std::string_view text, std::span<const SecretKind* const> file_kinds) const;
+  std::vector<std::string> pieces_in(std::string_view text, std::string_view file) const;
   void add_learned(std::string_view text, std::vector<Part>& parts) const;
 
   std::shared_ptr<const SecretTable> table_;
-  std::mutex mutex_;
   std::unordered_set<std::string> pieces_;  // in lower case
 
   // Values come file by file.

@@ -66,3 +66,33 @@ def test_tables_dressed_as_a_kernel_are_read(tmp_path, jobs):
     assert [value["value"] for value in inspect(library, "library", "--jobs", jobs)] == ["libabsent.so"]
     wheel = make_wheel(tmp_path, {"demo/__init__.py": "", "demo/libgpu.so.1": library}, tag=TAG)
     assert check(wheel, "--jobs", jobs).values("unresolved-library") == ["libabsent.so"]
+
+
+def test_a_container_inside_a_claimed_kernel_is_read(tmp_path):
+    """An entry in .rodata claims the start of the kernels' own section as its payload."""
+    entry = fatbin_entry("sm_90", payload=4 * MIB)[: -4 * MIB]
+    (tmp_path / "data").write_bytes(kernels(20) + fatbin()[:8] + struct.pack("<Q", len(entry) + 4 * MIB) + entry)
+    (tmp_path / "code").write_bytes(bytes(MIB) + fatbin("sm_75") + bytes(4 * MIB))
+    source = f'.section .rodata\n.incbin "{tmp_path}/data"\n.section .nv_fatbin,"a"\n.incbin "{tmp_path}/code"\n'
+    library = link_library(tmp_path / "libgpu.so", source, language="assembler", flags=["-Qunused-arguments"])
+    assert [value["value"] for value in inspect(library, "gpu-arch")] == ["sm_75"]
+
+
+def test_a_table_inside_the_kernels_own_section_is_read(tmp_path):
+    """The dynamic segment is moved into the last kernel, where no section header shows it."""
+    absent = link_library(tmp_path / "libabsent.so", link=["-soname", "libabsent.so"])
+    (tmp_path / "blob").write_bytes(kernels(20))
+    source = f'.section .nv_fatbin,"a"\n.incbin "{tmp_path}/blob"\n'
+    library = link_library(
+        tmp_path / "libgpu.so", source, language="assembler", flags=["-Qunused-arguments"], link=[absent]
+    )
+    file = bytearray(library.read_bytes())
+    headers = range(64, 64 + 56 * struct.unpack_from("<H", file, 56)[0], 56)
+    (dynamic,) = (at for at in headers if struct.unpack_from("<I", file, at) == (2,))
+    offset, size = struct.unpack_from("<Q16xQ", file, dynamic + 8)
+    # The first segment starts at address 0, so an offset in it is also an address.
+    hidden = 19 * MIB + MIB // 2
+    file[hidden : hidden + size] = file[offset : offset + size]
+    struct.pack_into("<QQQ", file, dynamic + 8, hidden, hidden, hidden)
+    library.write_bytes(file)
+    assert [value["value"] for value in inspect(library, "library")] == ["libabsent.so"]

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "package/read.h"
 
 using namespace wheelgate;
@@ -52,11 +53,14 @@ Tree show(const Package& package) {
 
 int main(int count, char** words) try {
   ScanPlan plan;
-  ScanOptions options{.jobs = static_cast<unsigned>(std::stoul(words[2]))};
+  ScanOptions options;
+  Limits limits;
+  const LimitScope scope(limits);
+  const ThreadPool pool(std::stoul(words[2]));
   for (int i = 3; i < count; ++i) {
     const std::string_view flag = words[i];
     if (flag == "--metadata-only") options.metadata_only = true;
-    if (flag == "--limit") set_limit(words[++i]);
+    if (flag == "--limit") limits.set(words[++i]);
     if (flag == "--text") {
       plan.texts.push_back({Filter({words[i + 1]}, GlobMode::path), {Pattern(words[i + 2])}});
       i += 2;

@@ -18,10 +18,16 @@ def check_layers(src, files):
     [
         ("base/a.h", '"model/package.h"', "base comes before model"),
         ("package/a.cpp", '"facts/fact.h"', "package comes before facts"),
-        ("facts/a.cpp", '"package/read.h"', "the wings meet only in cli"),
-        ("facts/a.cpp", "<package/read.h>", "the wings meet only in cli"),
+        ("facts/a.cpp", '"package/read.h"', "the wings meet only in audit"),
+        ("facts/a.cpp", "<package/read.h>", "the wings meet only in audit"),
         ("facts/a.cpp", '"facts/../package/read.h"', "name headers from src/"),
         ("package/a.cpp", "<archive.h>", "that library stays in archive"),
+        ("cli/a.cpp", '"package/read.h"', "cli reads packages only through audit"),
+        ("platform/a.cpp", '"base/text.h"', "platform comes before base"),
+        ("base/a.cpp", "<unistd.h>", "calls to the host stay in platform"),
+        ("archive/a.cpp", "<sys/mman.h>", "calls to the host stay in platform"),
+        ("cli/a.cpp", "<csignal>", "calls to the host stay in platform"),
+        ("base/a.cpp", '"platform/posix.h"', "the host's interface is platform/host.h"),
         ("cli/a.cpp", "<boost/any.hpp>", "it is in no layer and no known library"),
     ],
 )
@@ -32,8 +38,10 @@ def test_names_the_line_that_breaks_a_layer(tmp_path, file, header, fault):
 
 def test_accepts_includes_that_keep_to_the_layers(tmp_path):
     files = {
-        "cli/a.cpp": '#include "package/read.h"\n#include "engine/run.h"\n#include <CLI/CLI.hpp>\n',
-        "archive/a.cpp": '#include <archive.h>\n#include <sys/mman.h>\n#include "base/text.h"\n',
+        "cli/a.cpp": '#include "audit/audit.h"\n#include <CLI/CLI.hpp>\n',
+        "audit/a.cpp": '#include "package/read.h"\n#include "engine/run.h"\n',
+        "archive/a.cpp": '#include <archive.h>\n#include "platform/host.h"\n#include "base/text.h"\n',
+        "platform/a.cpp": '#include <sys/mman.h>\n#include <csignal>\n#include "platform/posix.h"\n',
     }
     assert check_layers(tmp_path, files) == (0, "")
 

@@ -14,7 +14,11 @@ FIXTURES = ROOT / "fixtures"
 
 def run(*words, **options):
     command = [BUILD / "wheelgate", *map(str, words)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    # A worker that crashes, or uses up its processor time, gives the same exit status as an input that is refused.
+    if "FAULT" not in (options.get("env") or {}):
+        assert "worker process crash" not in " ".join(f"{done.stdout} {done.stderr}".split())
+    return done
 
 
 def capped():

@@ -113,6 +113,25 @@ TEST_CASE("a spelling that doubles at each step is whole, or over a limit") {
   CHECK(demangle(doubling_msvc(1)) == "f(a<b, b>)");
 }
 
+TEST_CASE("each way in which an MSVC name can repeat a part is measured") {
+  const auto nested = [](std::string_view before, std::string_view after, int depth) {
+    return "?f@@YAX" + repeated(before, depth) + "Vb@@" + repeated(after, depth) + "@Z";
+  };
+  const std::pair<std::string_view, std::string_view> ways[] = {
+      {"V?$a@P6AX", "0@Z@@"},                 // a parameter
+      {"V?$a@V?$c@H@@V?$c@$$VH@@", "V2@@@"},  // a name after two that are spelled alike
+      {"V?$a@$1??0?$c@", "@@QEAA@XZ@@"},      // the class of a constructor
+      {"V?$a@$1??Bc@@QEAA", "XZ@@"},          // the type of a conversion operator
+      {"V?$a@Vl@?1??g@@YAXPEA", "0@Z@@@"},    // a parameter of the function around a local class
+  };
+  for (const auto& way : ways) {
+    CAPTURE(way.first);
+    const size_t shorter = demangle(nested(way.first, way.second, 7)).size();
+    CHECK(demangle(nested(way.first, way.second, 8)).size() > 2 * shorter - 10);
+    CHECK_THROWS_WITH(demangle(nested(way.first, way.second, 60)), doctest::Contains("--limit demangled-length="));
+  }
+}
+
 TEST_CASE("a budget that is used up still serves ordinary names") {
   DemanglingBudget budget;
   for (int round = 0; round < 60; ++round) demangle_or_keep(doubling_itanium(35), budget);

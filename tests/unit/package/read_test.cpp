@@ -9,8 +9,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/files.h"
 #include "base/text.h"
+#include "platform/host.h"
 
 using namespace wheelgate;
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// From NAME==VERSION on the command line to packages, for `release` and `diff`.
+// From NAME==VERSION to packages, for `release` and `diff`.
 
-#include "cli/audit.h"
+#include "audit/packages.h"
 #include "index/registry.h"
 
 namespace wheelgate {
@@ -11,16 +11,16 @@ namespace wheelgate {
 bool names_release(const std::string& operand);
 
 // The user's indexes or channels. Throws a `usage` Error if none is set.
-RegistrySettings registry_settings(const Options& options, const Policy& policy);
+RegistrySettings registry_settings(const IndexOptions& index, const Policy& policy);
 
 struct Published {
   IndexRelease release;  // with what reading each file showed; it has no files if it was not found
-  Examination examination;
+  Results results;
 };
 
 // Waits, as long as --wait allows, for the release and for each of the local `copies` to be in it. Then reads and
 // judges each file. A release that cannot be found is an error in the audit.
-Published examine_published(Registry& registry, const std::string& wanted, std::span<const std::string> copies,
-                            const Policy& policy, const Agenda& agenda, const Options& options);
+Published audit_published(Run& run, Registry& registry, const std::string& wanted, std::span<const std::string> copies,
+                          const Policy& policy, const Selection& selection);
 
 }  // namespace wheelgate

@@ -1,13 +1,11 @@
-#include "cli/published.h"
+#include "audit/published.h"
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <thread>
 
-#include <unistd.h>
-
 #include "base/text.h"
-#include "cli/console.h"
 #include "index/settings.h"
 #include "policy/embedded.h"
 #include "policy/toml.h"
@@ -47,9 +45,9 @@ void note_yanked(const IndexFile& file, std::string_view consequence, Audit& aud
   audit.notices.push_back(text("{} is yanked{}{}", file.file, reason, consequence));
 }
 
-IndexRelease await_release(Registry& registry, const std::string& wanted, const Options& options,
+IndexRelease await_release(Registry& registry, const std::string& wanted, const Run& run,
                            std::span<const std::string> copies) {
-  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(options.index.wait);
+  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(run.index.wait);
   for (std::chrono::seconds pause{1};; pause = std::min(2 * pause, longest_pause)) {
     const bool is_last = Clock::now() >= deadline;
     try {
@@ -57,46 +55,42 @@ IndexRelease await_release(Registry& registry, const std::string& wanted, const 
       if (release.files.empty() && is_last) fail(ErrorKind::io, "{}", registry.describe_absence(wanted));
       if (!release.files.empty()) release.local = hash_copies(copies, release);
       if (is_last || has_arrived(release)) return release;
-      if (pause.count() == 1) print_diagnostic(text("Waiting up to {} s for {}\n", options.index.wait, wanted));
+      if (pause.count() == 1) run.on_notice(text("waiting up to {} s for {}", run.index.wait, wanted));
     } catch (const Error& error) {
       if (is_last || error.kind() != ErrorKind::io) throw;
-      print_error(text("{}; still waiting", error.what()));
+      run.on_notice(text("{}; still waiting", error.what()));
     }
     std::this_thread::sleep_until(std::min(deadline, Clock::now() + pause));
     registry.forget();
   }
 }
 
-Examination examine_files(const Registry& registry, IndexRelease& release, const Policy& policy, const Agenda& agenda,
-                          const Options& options) {
-  const bool is_deep = options.index.is_deep;
+Results audit_files(Run& run, Registry& registry, IndexRelease& release, const Policy& policy,
+                    const Selection& selection) {
   Inputs inputs;
   for (PublishedFile& file : release.files) {
-    inputs.found.push_back({.name = file.listed.name(),
-                            .size = is_deep ? file.listed.size.value_or(0) : 0,
-                            .read = [&](const ScanPlan& plan, const ScanOptions& scan) {
-                              return registry.read(file, is_deep, plan, scan);
-                            }});
+    const uint64_t size = run.index.is_deep ? file.listed.size.value_or(0) : 0;
+    inputs.found.push_back({.name = file.listed.name(), .size = size, .registry = &registry, .published = &file});
   }
+  registry.disconnect();
   // Without --deep, threads wait for the server and not for a core.
-  Options pace = options;
-  if (!is_deep) pace.jobs = std::min<size_t>(options.index.connections, inputs.found.size());
-  Examination examination = examine(inputs, policy, agenda, pace);
-  for (const IndexFile& file : release.yanked) note_yanked(file, ", and is left out", examination.audit);
+  Results results =
+      audit_packages(run, inputs, policy, selection, run.index.is_deep ? run.jobs : run.index.connections);
+  for (const IndexFile& file : release.yanked) note_yanked(file, ", and is left out", results.audit);
   for (const PublishedFile& file : release.files) {
-    if (file.listed.yanked) note_yanked(file.listed, "", examination.audit);
+    if (file.listed.yanked) note_yanked(file.listed, "", results.audit);
   }
-  return examination;
+  return results;
 }
 
 }  // namespace
 
 bool names_release(const std::string& operand) {
-  return operand.contains("==") && !operand.contains('/') && access(operand.c_str(), F_OK) != 0;
+  std::error_code ignored;
+  return operand.contains("==") && !operand.contains('/') && !std::filesystem::exists(operand, ignored);
 }
 
-RegistrySettings registry_settings(const Options& options, const Policy& policy) {
-  const IndexOptions& index = options.index;
+RegistrySettings registry_settings(const IndexOptions& index, const Policy& policy) {
   const bool is_conda = index.is_conda || !index.channels.empty();
   return {is_conda ? RegistryKind::conda : RegistryKind::python,
           is_conda ? channels_of(index) : indexes_of(index, policy),
@@ -107,20 +101,20 @@ RegistrySettings registry_settings(const Options& options, const Policy& policy)
            .certificate_files = configured_certificates()}};
 }
 
-Published examine_published(Registry& registry, const std::string& wanted, std::span<const std::string> copies,
-                            const Policy& policy, const Agenda& agenda, const Options& options) {
+Published audit_published(Run& run, Registry& registry, const std::string& wanted, std::span<const std::string> copies,
+                          const Policy& policy, const Selection& selection) {
   Published result;
   try {
-    result.release = await_release(registry, wanted, options, copies);
+    result.release = await_release(registry, wanted, run, copies);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::usage) throw;
-    result.examination.audit.errors.push_back({wanted, error.what()});
+    result.results.audit.errors.push_back({wanted, error.what()});
     return result;
   }
   if (!copies.empty() && result.release.local.empty()) {
     fail(ErrorKind::usage, "none of the local files is of {} {}", result.release.name, result.release.version);
   }
-  result.examination = examine_files(registry, result.release, policy, agenda, options);
+  result.results = audit_files(run, registry, result.release, policy, selection);
   return result;
 }
 

@@ -1,14 +1,11 @@
-#include "cli/inputs.h"
+#include "audit/inputs.h"
 
 #include <algorithm>
 #include <filesystem>
 #include <map>
 #include <set>
 
-#include "base/containment.h"
 #include "base/files.h"
-#include "cli/console.h"
-#include "cli/progress.h"
 #include "engine/snapshot.h"
 
 namespace wheelgate {
@@ -46,8 +43,7 @@ std::vector<std::string> snapshots_at(const std::string& operand) {
 Input local_input(const std::string& path) {
   std::error_code error;
   const uintmax_t size = fs::file_size(path, error);
-  return {full_path(path).filename(), path, error ? 0 : size,
-          [path](const ScanPlan& plan, const ScanOptions& options) { return read_package(path, plan, options); }};
+  return {full_path(path).filename(), path, error ? 0 : size};
 }
 
 // Read as snapshots, a mixed folder would leave its other files unread; read as a tree, it would pass unjudged.
@@ -73,9 +69,9 @@ std::vector<std::string> Inputs::paths() const {
   return paths;
 }
 
-uint64_t Inputs::total_size() const {
+uint64_t total_size(std::span<const Input> inputs) {
   uint64_t total = 0;
-  for (const Input& input : found) total += input.size;
+  for (const Input& input : inputs) total += input.size;
   return total;
 }
 
@@ -106,24 +102,12 @@ Inputs find_inputs(std::span<const std::string> operands) {
   return inputs;
 }
 
-std::vector<Package> read_all(std::span<const std::string> operands, const ScanPlan& plan, const Options& options) {
+std::vector<Input> find_packages(std::span<const std::string> operands) {
   const Inputs inputs = find_inputs(operands);
   for (const InputError& error : inputs.errors) fail(ErrorKind::io, "{}: {}", error.input, error.message);
   for (const std::string& path : inputs.snapshots)
     fail(ErrorKind::usage, "{}: this takes a package, not its snapshot", path);
-  Progress progress(inputs.total_size());
-  const ScanOptions scan{options.jobs, [&](uint64_t bytes) { progress.advance(bytes); }};
-  std::vector<Package> packages;
-  for (const Input& input : inputs.found) {
-    try {
-      const Contained contained(input.name);
-      redactor().learn(packages.emplace_back(input.read(plan, scan)));
-    } catch (const Error& error) {
-      fail(error.kind(), "{}: {}", input.path, error.what());
-    }
-  }
-  std::ranges::stable_sort(packages, {}, &Package::file);
-  return packages;
+  return inputs.found;
 }
 
 }  // namespace wheelgate

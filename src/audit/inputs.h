@@ -1,14 +1,13 @@
 #pragma once
 
-// From the paths on the command line to packages.
+// From the paths that a user names to the inputs of an audit.
 
-#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "cli/options.h"
-#include "package/read.h"
+#include "index/registry.h"
+#include "model/outcome.h"
 
 namespace wheelgate {
 
@@ -16,7 +15,10 @@ struct Input {
   std::string name;   // in reports: the file's name, or its path if another input has that name
   std::string path;   // empty if it is not on this machine
   uint64_t size = 0;  // of what will be read, if that is known
-  std::function<Package(const ScanPlan&, const ScanOptions&)> read;
+  bool is_snapshot = false;
+  // For a file on an index or a channel. Reading it fills in `published`.
+  const Registry* registry = nullptr;
+  PublishedFile* published = nullptr;
 };
 
 struct Inputs {
@@ -25,12 +27,13 @@ struct Inputs {
   std::vector<InputError> errors;
 
   std::vector<std::string> paths() const;
-  uint64_t total_size() const;
 };
 
 Inputs find_inputs(std::span<const std::string> operands);
 
-// Reads all that the operands stand for. Throws an Error that names the first one that cannot be read.
-std::vector<Package> read_all(std::span<const std::string> operands, const ScanPlan& plan, const Options& options);
+// Like `find_inputs`, but it throws an Error for the first operand that is missing or is a snapshot.
+std::vector<Input> find_packages(std::span<const std::string> operands);
+
+uint64_t total_size(std::span<const Input> inputs);
 
 }  // namespace wheelgate

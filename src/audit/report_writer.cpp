@@ -1,28 +1,25 @@
-#include "cli/verdict.h"
+#include "audit/report_writer.h"
 
 #include <algorithm>
-#include <array>
-#include <ctime>
+#include <chrono>
 #include <filesystem>
 #include <set>
 
-#include "base/containment.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "cli/console.h"
 #include "engine/judge.h"
 #include "engine/redaction.h"
 #include "engine/snapshot.h"
+#include "platform/host.h"
 
 namespace wheelgate {
 namespace {
 
 // In UTC, so that a waiver expires at the same moment on every runner.
 std::string today() {
-  const std::time_t now = std::time(nullptr);
-  std::tm date{};
-  gmtime_r(&now, &date);
-  return text("{:04}-{:02}-{:02}", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
+  using namespace std::chrono;
+  const year_month_day date(floor<days>(system_clock::now()));
+  return text("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()}, unsigned{date.day()});
 }
 
 const Format* find_format(std::string_view name) {
@@ -30,13 +27,13 @@ const Format* find_format(std::string_view name) {
   return found == report_formats().end() ? nullptr : &*found;
 }
 
-Baseline read_baseline(const std::string& path) {
+Baseline read_baseline(const std::string& path, const Redactor& redactor) {
   const std::string json = read_file(path);
   try {
     // An earlier release may have stored what is now hidden in the findings too.
     Baseline baseline;
     for (const auto& [key, count] : decode_baseline(json)) {
-      baseline[{redactor().hidden(key.project), key.rule, redactor().hidden(key.file), redactor().hidden(key.value)}] +=
+      baseline[{redactor.hidden(key.project), key.rule, redactor.hidden(key.file), redactor.hidden(key.value)}] +=
           count;
     }
     return baseline;
@@ -46,12 +43,8 @@ Baseline read_baseline(const std::string& path) {
 }
 
 // A slip of the hand must not cost the user a package, a rule file or another report.
-void check_destinations(const std::vector<std::string>& paths, const Options& options, const Policy& policy) {
+void check_destinations(const std::vector<std::string>& paths, const std::vector<std::string>& sources) {
   namespace fs = std::filesystem;
-  std::vector<std::string> sources = policy.files;
-  sources.append_range(options.operands);
-  sources.append_range(options.alongside);
-  if (options.baseline && options.baseline != options.new_baseline) sources.push_back(*options.baseline);
   std::error_code ignored;
   std::set<fs::path> taken;
   for (const std::string& source : sources) taken.insert(fs::weakly_canonical(fs::absolute(source, ignored), ignored));
@@ -76,8 +69,15 @@ void expect_own_file(const std::optional<std::string>& path, std::string_view ma
 
 }  // namespace
 
-Closing::Closing(const Options& options, const Policy& policy) : options_(options), policy_(policy) {
-  if (options.baseline) baseline_ = read_baseline(*options.baseline);
+// A rule file's `targets` serve all of a project's builds, while --target speaks of this run.
+ReportWriter::ReportWriter(const Run& run, const ReportOptions& options, const Policy& policy,
+                           std::span<const std::string> operands, Targets targets)
+    : redactor_(run.redactor),
+      options_(options),
+      policy_(policy),
+      checks_targets_(targets == Targets::checked && !run.rules.targets.empty()) {
+  if (find_format(options.format) == nullptr) fail(ErrorKind::usage, "there is no report format '{}'", options.format);
+  if (options.baseline) baseline_ = read_baseline(*options.baseline, redactor_);
   std::vector<std::string> paths;
   for (const std::string& output : options.outputs) {
     const size_t equals = output.find('=');
@@ -90,53 +90,47 @@ Closing::Closing(const Options& options, const Policy& policy) : options_(option
   }
   if (options.new_baseline) paths.push_back(*options.new_baseline);
   if (options.snapshot) paths.push_back(*options.snapshot);
-  check_destinations(paths, options, policy);
+  std::vector<std::string> sources = policy.files;
+  sources.append_range(operands);
+  sources.append_range(run.alongside);
+  if (options.baseline && options.baseline != options.new_baseline) sources.push_back(*options.baseline);
+  check_destinations(paths, sources);
   expect_own_file(options.new_baseline, "\"wheelgate-baseline\"", "baseline");
   expect_own_file(options.snapshot, snapshot_magic, "snapshot");
 }
 
-// A rule file's `targets` serve all of a project's builds, while --target speaks of this run.
-bool Closing::needs_inputs_for_targets() const {
-  return !options_.policy.targets.empty() && options_.command != run_diff;
-}
-
-std::vector<Query> Closing::queries() const {
+std::vector<Query> ReportWriter::queries() const {
   std::vector<Query> queries;
   const auto add = [&](const Format* format) {
     if (format->queries != nullptr) queries.append_range(format->queries(policy_));
   };
-  if (needs_inputs_for_targets()) queries.push_back(target_query(policy_));
+  if (checks_targets_) queries.push_back(target_query(policy_));
   add(find_format(options_.format));
   for (const Output& output : outputs_) add(output.format);
   return queries;
 }
 
-ExitStatus Closing::close(Audit audit, std::span<Digest> digests) const {
-  hide_secrets(audit, redactor());
+AuditResult ReportWriter::finish(Audit audit, std::span<Digest> digests) const {
+  hide_secrets(audit, redactor_);
   const auto shows_facts = [](const Output& output) { return output.format->queries != nullptr; };
   if (shows_facts({find_format(options_.format)}) || std::ranges::any_of(outputs_, shows_facts))
-    hide_secrets(digests, redactor());
+    hide_secrets(digests, redactor_);
   apply_waivers(audit, policy_, today());
   const Baseline baseline = options_.new_baseline ? make_baseline(audit, policy_) : baseline_;
   if (!baseline.empty()) apply_baseline(audit, policy_, baseline);
-  const Severity fail_on = options_.fail_on == "warning" ? Severity::warning : Severity::error;
-  conclude(audit, policy_, fail_on);
-  if (needs_inputs_for_targets()) require_inputs_for_targets(audit, policy_, digests);
-  if (has_crashed() && audit.verdict != Verdict::incomplete) {
-    audit.errors.push_back({"wheelgate", "it crashed and started again, which is a fault in wheelgate"});
-    audit.verdict = Verdict::incomplete;
-  }
+  conclude(audit, policy_, options_.fail_on);
+  if (checks_targets_) require_inputs_for_targets(audit, policy_, digests);
   if (options_.new_baseline && audit.verdict == Verdict::incomplete) {
-    audit.notices.push_back(redactor().hidden(*options_.new_baseline) + " was not written, as the audit is incomplete");
+    audit.notices.push_back(redactor_.hidden(*options_.new_baseline) + " was not written, as the audit is incomplete");
   } else if (options_.new_baseline) {
     write_file(*options_.new_baseline, encode_baseline(baseline));
   }
 
-  Report report{audit, policy_, options_.shows_all, options_.shows_waivers, fail_on, digests};
+  Report report{audit, policy_, options_.shows_all, options_.shows_waivers, options_.fail_on, digests};
   for (const Output& output : outputs_) write_file(output.path, output.format->render(report));
-  if (options_.format == "text") report.paint = painter_for(options_.color);
-  print_report(find_format(options_.format)->render(report));
-  return audit.verdict == Verdict::pass ? exit_pass : audit.verdict == Verdict::fail ? exit_findings : exit_incomplete;
+  if (options_.format == "text") report.paint = options_.paint;
+  std::string rendered = find_format(options_.format)->render(report);
+  return {std::move(audit), std::move(rendered)};
 }
 
 }  // namespace wheelgate

@@ -1,0 +1,47 @@
+#include "audit/packages.h"
+#include "audit/report_writer.h"
+#include "base/text.h"
+#include "engine/redaction.h"
+#include "engine/release.h"
+#include "engine/snapshot.h"
+
+namespace wheelgate {
+namespace {
+
+// Half a snapshot would pass for a whole one later.
+void write_snapshot(const std::string& path, Results& results, const Redactor& redactor) {
+  hide_secrets(results.digests, redactor);
+  for (const Digest& digest : results.digests) {
+    for (const auto& [key, reading] : digest.readings) {
+      if (reading.error.empty()) continue;
+      results.audit.notices.push_back(text("a snapshot of {} lacks a fact: {}", digest.identity.file, reading.error));
+      break;
+    }
+  }
+  if (results.audit.errors.empty()) return write_file(path, encode_snapshot(results.digests));
+  results.audit.notices.push_back(path + " was not written, as an input could not be read");
+}
+
+}  // namespace
+
+AuditResult check(Run& run, std::span<const std::string> paths, const ReportOptions& options) {
+  const LimitScope limits(run.limits);
+  const Inputs inputs = find_inputs(paths);
+  const Policy policy = load_rules(run, inputs.paths());
+  const ReportWriter writer(run, options, policy, paths);
+  Selection selection = select_rules(run, policy, {Scope::package, Scope::release});
+  selection.queries.append_range(writer.queries());
+  if (options.snapshot) selection.queries.append_range(snapshot_queries(policy));
+
+  Results results = audit_packages(run, inputs, policy, selection, run.jobs);
+  if (!inputs.snapshots.empty()) hide_secrets(results.digests, run.redactor);
+  // One package named on its own, or a runner's share on its way into a snapshot, makes no claim to be a release.
+  const bool is_one_package =
+      inputs.found.size() == 1 && inputs.snapshots.empty() && std::ranges::equal(inputs.paths(), paths);
+  results.audit.outcomes.append_range(
+      judge_releases(policy, selection.rules, results.digests, !is_one_package && !options.snapshot));
+  if (options.snapshot) write_snapshot(*options.snapshot, results, run.redactor);
+  return writer.finish(std::move(results.audit), results.digests);
+}
+
+}  // namespace wheelgate

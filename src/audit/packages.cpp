@@ -1,0 +1,81 @@
+#include "audit/packages.h"
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "engine/judge.h"
+#include "engine/plan.h"
+#include "engine/snapshot.h"
+
+namespace wheelgate {
+
+Selection select_rules(const Run& run, const Policy& policy, std::initializer_list<Scope> scopes) {
+  // A rule file serves every command, but --select speaks of this run alone.
+  for (const Rule* rule : policy.selected) {
+    if (run.rules.select.empty() || !policy.demanded.contains(rule->id) || std::ranges::contains(scopes, rule->scope()))
+      continue;
+    fail(ErrorKind::usage, "--select: only {} runs '{}'",
+         rule->scope() == Scope::change ? "`diff`" : "`check` or `release`", rule->id);
+  }
+  Selection selection{.rules = policy.selected};
+  std::erase_if(selection.rules, [&](const Rule* rule) { return !std::ranges::contains(scopes, rule->scope()); });
+  if (selection.rules.empty()) {
+    fail(ErrorKind::usage,
+         "none of the selected rules is for this command: `diff` runs the rules about change, and no others");
+  }
+  selection.queries = digest_queries(selection.rules);
+  return selection;
+}
+
+Results audit_packages(Run& run, const Inputs& inputs, const Policy& policy, const Selection& selection,
+                       unsigned jobs) {
+  std::vector<std::string> names;
+  names.reserve(inputs.found.size());
+  for (const Input& input : inputs.found) names.emplace_back(base_name(input.name));
+  const auto judge = [&](const Input& input, const Package* package, std::span<const Package> alongside) {
+    Audit audit;
+    if (input.is_snapshot) {
+      std::vector<Digest> digests = decode_snapshot(read_file(input.path), selection.queries);
+      for (const Digest& digest : digests) {
+        audit.outcomes.append_range(judge_snapshot(selection.rules, digest.identity));
+        audit.packages.push_back({digest.identity});
+      }
+      return Results{std::move(audit), std::move(digests)};
+    }
+    Identity identity = identity_of(*package);
+    identity.file = input.name;
+    FactReader reader(policy, *package, alongside);
+    reader.set_inputs(names);
+    // The next three calls share the package's steps, so their order is fixed and the rules come first.
+    audit.outcomes = judge_package(policy, selection.rules, identity, reader);
+    if (package->format == PackageFormat::tree && !audit.outcomes.empty() &&
+        !has_judged_anything(policy, *package, audit.outcomes)) {
+      fail(ErrorKind::usage, "the folder has no package, binary or script in it, so no rule had anything to judge");
+    }
+    Results results{std::move(audit)};
+    results.digests.push_back(make_digest(identity, reader, selection.queries));
+    results.audit.packages.push_back({identity, remarks_on(identity, reader)});
+    return results;
+  };
+
+  std::vector<Input> all = inputs.found;
+  for (const std::string& path : inputs.snapshots) all.push_back({.name = path, .path = path, .is_snapshot = true});
+  auto each = read_in_workers(run, all, plan_scan(policy, selection.rules, selection.queries), jobs, judge);
+  Results results;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (each[i]) {
+      std::ranges::move(each[i]->audit.outcomes, std::back_inserter(results.audit.outcomes));
+      std::ranges::move(each[i]->audit.packages, std::back_inserter(results.audit.packages));
+      std::ranges::move(each[i]->digests, std::back_inserter(results.digests));
+    } else {
+      results.audit.outcomes.append_range(judge_unreadable(selection.rules, all[i].name, each[i].error()));
+      results.audit.errors.push_back({all[i].name, each[i].error().what()});
+    }
+  }
+  results.audit.errors.append_range(inputs.errors);
+  std::ranges::stable_sort(results.digests, {}, [](const Digest& digest) -> auto& { return digest.identity.file; });
+  return results;
+}
+
+}  // namespace wheelgate

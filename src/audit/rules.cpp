@@ -1,0 +1,72 @@
+#include "audit/audit.h"
+#include "base/text.h"
+#include "engine/redaction.h"
+#include "engine/rule_test.h"
+#include "policy/tables.h"
+#include "report/reference.h"
+
+namespace wheelgate {
+namespace {
+
+Policy load_with(Run& run, PolicyOptions options, std::span<const std::string> audited = {}) {
+  const LimitScope limits(run.limits);
+  options.on_read = [&](std::string_view content) { run.redactor.learn(content); };
+  Policy policy = load_policy(options, audited);
+  if (policy.files.empty()) return policy;
+  run.redactor.set_table(std::make_shared<const SecretTable>(policy.tables("secrets")));
+  hide_secrets(policy, run.redactor);
+  return policy;
+}
+
+// A name in a report may come from a pack that this run does not load.
+Policy policy_that_knows(Run& run, const std::string& name) {
+  if (Policy policy = load_rules(run); policy.rules.contains(name) || policy.facts.contains(name)) return policy;
+  PolicyOptions options = run.rules;
+  options.extend.append_range(builtin_packs());
+  return load_with(run, options);
+}
+
+}  // namespace
+
+std::shared_ptr<const SecretTable> builtin_secret_table() {
+  return std::make_shared<const SecretTable>(load_tables({})("secrets"));
+}
+
+Policy load_rules(Run& run, std::span<const std::string> audited) { return load_with(run, run.rules, audited); }
+
+std::string explain(Run& run, const std::string& name, const Painter& paint) {
+  const Policy policy = policy_that_knows(run, name);
+  if (policy.rules.contains(name)) return run.redactor.hidden(explain_rule(policy.rules.at(name), paint));
+  if (policy.facts.contains(name)) return run.redactor.hidden(explain_fact(policy.facts.at(name), policy, paint));
+  std::vector<std::string> names;
+  names.reserve(policy.rules.size() + policy.facts.size());
+  for (const auto& [id, known] : policy.rules) names.push_back(id);
+  for (const auto& [id, known] : policy.facts) names.push_back(id);
+  fail(ErrorKind::usage, "there is no rule or fact '{}'{}", name, suggestion(name, names));
+}
+
+RuleTestResults test_rules(Run& run, bool includes_builtin) {
+  const LimitScope limits(run.limits);
+  RuleTestResults results;
+  const auto run_tests = [&](const Policy& policy, std::string_view pack) {
+    for (const TestCase& test : policy.tests) {
+      if (test.pack != pack) continue;
+      if (const std::optional<std::string> fault = run_rule_test(policy, test.table)) {
+        results.failures.push_back(
+            run.redactor.hidden(text("{}: {}: {}", test.table.origin, test.table["rule"].string(), *fault)));
+      } else {
+        ++results.passed;
+      }
+    }
+  };
+  const Policy policy = load_rules(run);
+  run_tests(policy, "");
+  if (includes_builtin || policy.files.empty()) {
+    // Each pack is tested as it was written, without the overrides of a rule file or of another pack.
+    for (const std::string& pack : builtin_packs()) run_tests(load_pack(pack), pack);
+  }
+  if (results.passed + results.failures.size() == 0) fail(ErrorKind::usage, "the rule files hold no [[test]]");
+  return results;
+}
+
+}  // namespace wheelgate

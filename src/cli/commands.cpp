@@ -1,0 +1,71 @@
+// Each command calls the library, prints the result and gives the exit status.
+
+#include "cli/commands.h"
+
+#include "base/text.h"
+#include "cli/console.h"
+#include "report/overview.h"
+#include "report/reference.h"
+
+namespace wheelgate {
+namespace {
+
+ExitStatus print_audit(const AuditResult& result) {
+  print_report(result.report);
+  const Verdict verdict = result.audit.verdict;
+  return verdict == Verdict::pass ? exit_pass : verdict == Verdict::fail ? exit_findings : exit_incomplete;
+}
+
+}  // namespace
+
+ExitStatus run_check(Run& run, const Arguments& arguments) {
+  run.rules.builtin_tests = BuiltinTests::skip;
+  return print_audit(check(run, arguments.operands, arguments.report));
+}
+
+ExitStatus run_release(Run& run, const Arguments& arguments) {
+  return print_audit(release(run, arguments.operands[0], std::span(arguments.operands).subspan(1), arguments.report));
+}
+
+ExitStatus run_diff(Run& run, const Arguments& arguments) {
+  return print_audit(diff(run, arguments.operands[0], arguments.operands[1], arguments.report));
+}
+
+ExitStatus run_inspect(Run& run, const Arguments& arguments) {
+  const auto [inspection, gaps] = inspect(run, arguments.operands[0], arguments.facts, arguments.files);
+  const ReportOptions& report = arguments.report;
+  print_report(report.format == "json"   ? render_facts_as_json(inspection)
+               : arguments.facts.empty() ? render_overview(inspection, report.shows_all, report.paint)
+                                         : render_facts(inspection, report.paint));
+  for (const std::string& gap : gaps) print_error(run.redactor, text("{}: {}", inspection.identity.file, gap));
+  return gaps.empty() ? exit_pass : exit_incomplete;
+}
+
+ExitStatus run_init(Run& run, const Arguments& arguments) {
+  init(run, arguments.operands, "wheelgate.toml");
+  print_report("Wrote wheelgate.toml. Read it, commit it, and run `wheelgate check` on each build.\n");
+  return exit_pass;
+}
+
+ExitStatus run_explain(Run& run, const Arguments& arguments) {
+  print_report(explain(run, arguments.operands[0], arguments.report.paint));
+  return exit_pass;
+}
+
+ExitStatus run_rules_list(Run& run, const Arguments& arguments) {
+  const Policy policy = load_rules(run);
+  print_report(arguments.report.format == "json" ? list_rules_as_json(policy)
+                                                 : list_rules(policy, arguments.report.paint));
+  return exit_pass;
+}
+
+ExitStatus run_rules_test(Run& run, const Arguments& arguments) {
+  const auto [passed, failures] = test_rules(run, arguments.tests_builtin);
+  for (const std::string& failure : failures) {
+    print_report(text("{} {}\n", arguments.report.paint(Style::red, "FAILED"), printable(failure)));
+  }
+  print_report(text("{} passed, {} failed\n", passed, failures.size()));
+  return failures.empty() ? exit_pass : exit_findings;
+}
+
+}  // namespace wheelgate
