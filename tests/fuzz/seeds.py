@@ -8,6 +8,7 @@ import tomllib
 
 import zstandard
 from differential.test_binaries import consumer, fat
+from differential.test_python_syntax import CONSTRUCTS, PIECES
 from differential.test_values import Maker
 from support.gpu import fatbin, fatbin_entry, hip_bundle, library_with
 from support.packages import MODULE, as_bytes, core_metadata, make_conda, make_wheel, tar_bytes
@@ -38,6 +39,15 @@ def requirements(_):
     for _ in range(40):
         yield "\n".join([make.requirement(), make.version(), make.specifiers()])
     yield f"demo>=3.9; {make.marker(3)}\n3.10\n<4"
+
+
+def python(_):
+    yield from PIECES
+    yield from (source for _, source in CONSTRUCTS)
+    for test in RULE_TESTS:
+        for file, given in test.get("given", {}).items():
+            if file.endswith(".py") and all(isinstance(line, str) for line in given.get("line", [None])):
+                yield "\n".join(given["line"])
 
 
 def patterns(_):
@@ -200,7 +210,7 @@ def snapshot(_):
 
 
 MAKERS = [versions, requirements, patterns, symbols, snapshot, record, metadata, gpu, signature, pages, elf, macho, pe]
-TARGETS = {make.__name__: make for make in MAKERS} | {"zip": zip_files, "package": package}
+TARGETS = {make.__name__: make for make in MAKERS} | {"zip": zip_files, "package": package, "python": python}
 
 
 def write_seeds(target, folder, scratch):
