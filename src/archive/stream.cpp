@@ -28,7 +28,7 @@ class ReadAhead {
 
  private:
   // Large enough that the time for handing a buffer to another thread does not count.
-  static constexpr size_t buffer_size = 4 << 20;
+  static constexpr size_t buffer_size = 2 << 20;
 
   void start_filling() {
     char* const buffer = memory_.get() + turn_++ % 2 * buffer_size;
