@@ -27,7 +27,7 @@ class NeedleSet {
 
   std::array<std::vector<std::string>, bucket_count> buckets_;
   // For each byte value, eight zeros and then its mask. A load that starts among the zeros gives the mask shifted.
-  std::array<uint8_t, 257 * 2 * window> masks_{};
+  std::array<uint8_t, window * 2 * 257> masks_{};
 };
 
 }  // namespace wheelgate

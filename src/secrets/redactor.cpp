@@ -120,7 +120,7 @@ void Redactor::hide(std::string& text, std::string_view file) const {
   std::string result;
   const char* copied = text.data();
   for (const Part& part : parts) {
-    if (part.text.data() > copied || result.empty()) result.append(copied, part.text.data()) += "***";
+    if (part.text.data() > copied || result.empty()) result.append(copied, part.text.begin()) += "***";
     copied = std::max(copied, part.text.data() + part.text.size());
   }
   result.append(copied, std::as_const(text).data() + text.size());
