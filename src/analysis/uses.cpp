@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include "base/effort.h"
-#include "base/text.h"
 #include "model/module_file.h"
 
 namespace wheelgate {
@@ -131,7 +130,7 @@ class Uses {
       use(by_name_, lower(base_name(library.name)), [&](const Member& member) {
         const std::string_view path = installed_path(member);
         // A DLL's folder is not named in the file that needs it.
-        return binary.format == BinaryFormat::pe || folders.contains(folder_name(path)) ||
+        return binary.format() == BinaryFormat::pe || folders.contains(folder_name(path)) ||
                resolved(installed_path(file), library.name) == path;
       });
     }

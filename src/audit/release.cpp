@@ -2,7 +2,7 @@
 
 #include "audit/published.h"
 #include "audit/report_writer.h"
-#include "facts/index_dependencies.h"
+#include "resolve/dependency_search.h"
 
 namespace wheelgate {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 void follow_dependencies(Registry& registry, IndexRelease& release, const Policy& policy) {
   try {
     while (true) {
-      const Wants wants = wanted_for_dependencies(release, policy.tables, policy.targets);
+      const Wants wants = wanted_for_dependencies(release, *policy.knowledge, policy.targets);
       if (wants.empty()) return;
       registry.supply(wants, release.catalog);
     }

@@ -9,7 +9,6 @@
 #include "base/error.h"
 #include "base/search.h"
 #include "base/text.h"
-#include "base/tree.h"
 
 namespace wheelgate {
 namespace {
@@ -256,12 +255,6 @@ std::vector<std::vector<std::string>> Pattern::captures(std::string_view value) 
     matches.emplace_back(groups.begin() + 1, groups.end());
   }
   return matches;
-}
-
-std::vector<Pattern> patterns_of(const Tree& list, GlobMode mode) {
-  std::vector<Pattern> patterns;
-  for (const std::string& source : list.strings()) patterns.emplace_back(source, mode);
-  return patterns;
 }
 
 const Pattern* find_match(std::span<const Pattern> patterns, std::string_view value) {

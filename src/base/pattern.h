@@ -36,10 +36,6 @@ class Pattern {
   std::shared_ptr<const Compiled> compiled_;
 };
 
-class Tree;
-// A data table's list of patterns.
-std::vector<Pattern> patterns_of(const Tree& list, GlobMode mode = GlobMode::text);
-
 // The first pattern that matches, or null.
 const Pattern* find_match(std::span<const Pattern> patterns, std::string_view value);
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace wheelgate {
 
@@ -96,6 +98,21 @@ void Tree::set(std::string_view key, Tree value) {
 
 std::span<const Tree> one_or_more(const Tree& node) {
   return !node || node.is(Tree::Kind::list) ? std::span(node.items()) : std::span(&node, 1);
+}
+
+void reject(const Tree& node, std::string_view message) {
+  fail(ErrorKind::usage, "{}{}{}", node.origin, node.origin.empty() ? "" : ": ", message);
+}
+
+void expect_one_of(const Tree& node, std::string_view what, std::string_view word, std::span<const std::string> known) {
+  if (std::ranges::contains(known, word)) return;
+  std::string hint = suggestion(word, known);
+  if (hint.empty() && known.size() <= 12) hint = "; expected one of " + join(known, ", ");
+  reject(node, text("unknown {} '{}'{}", what, word, hint));
+}
+
+void expect_keys(const Tree& table, std::span<const std::string> known, std::string_view what) {
+  for (const auto& [key, value] : table.entries()) expect_one_of(value, what, key, known);
 }
 
 }  // namespace wheelgate

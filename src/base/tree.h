@@ -81,4 +81,11 @@ std::string to_json(const Tree& tree);
 // `text` as it comes back from JSON.
 std::string as_utf8(const std::string& text);
 
+// Throws a `usage` Error that starts with where `node` was written.
+[[noreturn]] void reject(const Tree& node, std::string_view message);
+
+// Rejects `word`, written at `node`, unless it is one of `known`; `what` is a noun such as "key".
+void expect_one_of(const Tree& node, std::string_view what, std::string_view word, std::span<const std::string> known);
+void expect_keys(const Tree& table, std::span<const std::string> known, std::string_view what = "key");
+
 }  // namespace wheelgate

@@ -115,9 +115,10 @@ uint64_t sign_extend(uint64_t value, unsigned bits) {
 }
 
 // An incrementally linked DLL exports a jump to each function. Anything else leads to itself.
-uint64_t past_thunk(std::string_view machine, Bytes code, uint64_t address) {
-  if (machine == "x86_64" && code.holds(0, 5) && code.u8(0) == 0xe9) return address + 5 + sign_extend(code.u32(1), 32);
-  if (machine != "aarch64" || !code.holds(0, 4)) return address;
+uint64_t past_thunk(Machine machine, Bytes code, uint64_t address) {
+  if (machine == Machine::x86_64 && code.holds(0, 5) && code.u8(0) == 0xe9)
+    return address + 5 + sign_extend(code.u32(1), 32);
+  if (machine != Machine::aarch64 || !code.holds(0, 4)) return address;
   const uint32_t first = code.u32(0);
   if (first >> 26 == 5) return address + 4 * sign_extend(first, 26);
   // adrp x16; add x16, x16; br x16
@@ -153,9 +154,9 @@ class CodeMap {
 
 }  // namespace
 
-std::optional<uint64_t> returned_constant(std::string_view machine, std::string_view code) {
-  if (machine == "x86_64") return x86_64_constant(code);
-  return machine == "aarch64" ? aarch64_constant(Bytes(code)) : std::nullopt;
+std::optional<uint64_t> returned_constant(Machine machine, std::string_view code) {
+  if (machine == Machine::x86_64) return x86_64_constant(code);
+  return machine == Machine::aarch64 ? aarch64_constant(Bytes(code)) : std::nullopt;
 }
 
 void note_getter(std::string_view name, uint64_t address, const Request& request, Binary& binary) {
@@ -174,7 +175,7 @@ void evaluate_constants(std::string_view slice, const Request& request, Binary& 
   const CodeMap code(slice, binary.sections);
   for (Constant& getter : noted) {
     uint64_t address = getter.address;
-    if (binary.format == BinaryFormat::pe) address = past_thunk(binary.machine, Bytes(code.at(address)), address);
+    if (binary.format() == BinaryFormat::pe) address = past_thunk(binary.machine, Bytes(code.at(address)), address);
     if (const std::optional<uint64_t> value = returned_constant(binary.machine, code.at(address))) {
       getter.value = *value;
       binary.constants.push_back(std::move(getter));

@@ -13,7 +13,7 @@ namespace wheelgate {
 constexpr uint64_t longest_getter = 64;
 
 // What the function at the start of `code` returns, if that is all it does. A narrow result is zero-extended.
-std::optional<uint64_t> returned_constant(std::string_view machine, std::string_view code);
+std::optional<uint64_t> returned_constant(Machine machine, std::string_view code);
 
 // Adds a symbol to Binary::constants, with no value yet, if the request asks for it.
 void note_getter(std::string_view name, uint64_t address, const Request& request, Binary& binary);

@@ -12,29 +12,30 @@
 namespace wheelgate {
 namespace {
 
-// Empty for a machine that runs no operating system of its own: a GPU, BPF, a DSP or a microcontroller.
-std::string_view machine_name(const ElfFile& elf) {
+// Unknown for a machine that runs no operating system of its own: a GPU, BPF, a DSP or a microcontroller.
+Machine machine_name(const ElfFile& elf) {
   const bool is_little = elf.bytes.u8(5) == 1;
   // clang-format off
   switch (elf.machine) {
-    case 2: case 18: return "sparc";
-    case 3: return "i686";
-    case 4: return "m68k";
-    case 8: return elf.is_64() ? (is_little ? "mips64el" : "mips64") : (is_little ? "mipsel" : "mips");
-    case 15: return "hppa";
-    case 20: return "ppc";
-    case 21: return is_little ? "ppc64le" : "ppc64";
-    case 22: return elf.is_64() ? "s390x" : "s390";
-    case 40: return is_little ? "arm" : "armeb";
-    case 42: return "sh";
-    case 43: return "sparc64";
-    case 50: return "ia64";
-    case 62: return elf.is_64() ? "x86_64" : "x32";
-    case 183: return is_little ? "aarch64" : "aarch64_be";
-    case 243: return elf.is_64() ? "riscv64" : "riscv32";
-    case 258: return elf.is_64() ? "loongarch64" : "loongarch32";
-    case 0x9026: return "alpha";
-    default: return "";
+    case 2: case 18: return Machine::sparc;
+    case 3: return Machine::i686;
+    case 4: return Machine::m68k;
+    case 8: return elf.is_64() ? (is_little ? Machine::mips64el : Machine::mips64)
+                               : (is_little ? Machine::mipsel : Machine::mips);
+    case 15: return Machine::hppa;
+    case 20: return Machine::ppc;
+    case 21: return is_little ? Machine::ppc64le : Machine::ppc64;
+    case 22: return elf.is_64() ? Machine::s390x : Machine::s390;
+    case 40: return is_little ? Machine::arm : Machine::armeb;
+    case 42: return Machine::sh;
+    case 43: return Machine::sparc64;
+    case 50: return Machine::ia64;
+    case 62: return elf.is_64() ? Machine::x86_64 : Machine::x32;
+    case 183: return is_little ? Machine::aarch64 : Machine::aarch64_be;
+    case 243: return elf.is_64() ? Machine::riscv64 : Machine::riscv32;
+    case 258: return elf.is_64() ? Machine::loongarch64 : Machine::loongarch32;
+    case 0x9026: return Machine::alpha;
+    default: return Machine::unknown;
   }
   // clang-format on
 }
@@ -147,17 +148,18 @@ void read_segments(const ElfFile& elf, Binary& binary, Budget& budget) {
   for (const ElfSegment& segment : elf.segments) {
     if (segment.type != ElfSegment::load) continue;
     if (segment.size > 0) elf.bytes.slice(segment.offset, segment.size, "a segment");
-    binary.elf.segments.push_back({segment.offset, segment.address, segment.alignment});
+    binary.elf()->segments.push_back({segment.offset, segment.address, segment.alignment});
   }
-  if (binary.elf.segments.empty()) malformed("it has no segment to load");
+  if (binary.elf()->segments.empty()) malformed("it has no segment to load");
   if (const ElfSegment* stack = elf.segment(ElfSegment::stack)) {
-    binary.elf.stack = stack->is_executable ? ElfDetails::Stack::executable : ElfDetails::Stack::not_executable;
+    binary.elf()->stack = stack->is_executable ? ElfDetails::Stack::executable : ElfDetails::Stack::not_executable;
   }
   if (const ElfSegment* interpreter = elf.segment(ElfSegment::interpreter)) {
     const std::string_view path = elf.bytes.slice(interpreter->offset, interpreter->size, "the interpreter").view();
-    binary.elf.interpreter = path.substr(0, path.find('\0'));
+    binary.elf()->interpreter = path.substr(0, path.find('\0'));
   }
-  if (binary.machine == "x86_64" || binary.machine == "i686") binary.elf.x86_64_level = x86_64_level(elf, budget);
+  if (binary.machine == Machine::x86_64 || binary.machine == Machine::i686)
+    binary.elf()->x86_64_level = x86_64_level(elf, budget);
 }
 
 // Whether there is more to it than padding, or the X and Z with which patchelf overwrites what it has moved.
@@ -198,14 +200,14 @@ void add_unlisted_sections(const ElfFile& elf, Binary& binary, Budget& budget) {
 
 Code read_elf(std::string_view file, const Request& request) {
   ElfFile elf = read_elf_header(file);
-  Binary binary{.format = BinaryFormat::elf, .machine = std::string(machine_name(elf)), .bits = elf.is_64() ? 64 : 32};
-  if (binary.machine.empty()) return {.content = Content::foreign_code};
+  Binary binary{.details = ElfDetails(), .machine = machine_name(elf), .bits = elf.is_64() ? 64 : 32};
+  if (binary.machine == Machine::unknown) return {.content = Content::foreign_code};
   Budget& budget = request.budget();
   elf.bytes = elf.bytes.guarded_by(request.omitted());
   read_elf_tables(elf, budget);
   binary.kind = kind_of(elf);
-  binary.elf.os_abi = elf.bytes.u8(7);
-  binary.elf.flags = elf.flags();
+  binary.elf()->os_abi = elf.bytes.u8(7);
+  binary.elf()->flags = elf.flags();
   for (const ElfSection& section : elf.sections) {
     if (section.type == ElfSection::null) continue;
     budget.hold(section.name.size());

@@ -63,7 +63,7 @@ Versions read_versions(const ElfFile& elf, const ElfDynamic& dynamic, StringTabl
       const std::string_view name = names.keep(strings.at(entry.u32(entry.u32(12))));
       versions[entry.u16(4) & version_index_mask] = {.name = name};
       budget.hold(entry_cost + name.size());
-      binary.elf.version_definitions.emplace_back(name);
+      binary.elf()->version_definitions.emplace_back(name);
     });
   }
   if (const auto address = dynamic[ElfTag::version_needs]) {
@@ -73,9 +73,9 @@ Versions read_versions(const ElfFile& elf, const ElfDynamic& dynamic, StringTabl
         const Version version{names.keep(strings.at(entry.u32(8))), names.keep(strings.at(file.u32(4)))};
         versions[entry.u16(6) & version_index_mask] = version;
         budget.hold(2 * entry_cost + version.name.size() + version.library.size());
-        binary.elf.version_needs.push_back({.library = std::string(version.library),
-                                            .version = std::string(version.name),
-                                            .is_weak = (entry.u16(4) & 2) != 0});
+        binary.elf()->version_needs.push_back({.library = std::string(version.library),
+                                               .version = std::string(version.name),
+                                               .is_weak = (entry.u16(4) & 2) != 0});
       });
     });
   }
@@ -170,12 +170,12 @@ bool is_mapping_symbol(const Symbol& symbol) {
 void read_elf_dynamic(const ElfFile& elf, const Request& request, Binary& binary, Names& names) {
   const ElfSegment* segment = elf.segment(ElfSegment::dynamic);
   if (segment == nullptr) return;
-  binary.elf.is_dynamic = true;
+  binary.elf()->is_dynamic = true;
   const ElfDynamic dynamic = read_elf_tags(elf, *segment, request.budget());
   // Linkers from before the PIE flag still give DT_DEBUG to programs alone.
   constexpr uint64_t pie_flag = 0x8000000;
   if ((dynamic[ElfTag::flags_1].value_or(0) & pie_flag) != 0 ||
-      (dynamic[ElfTag::debug] && !binary.elf.interpreter.empty())) {
+      (dynamic[ElfTag::debug] && !binary.elf()->interpreter.empty())) {
     binary.kind = BinaryKind::executable;
   }
   Bytes spellings;

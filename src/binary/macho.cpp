@@ -59,17 +59,17 @@ void check_signature(const MachOFile& macho, const Request& request, MachODetail
 
 }  // namespace
 
-std::string_view macho_machine(uint32_t cpu_type) {
+Machine macho_machine(uint32_t cpu_type) {
   // clang-format off
   switch (cpu_type) {
-    case 7: return "i686";
-    case 12: return "arm";
-    case 18: return "ppc";
-    case 0x1000007: return "x86_64";
-    case 0x100000c: return "aarch64";
-    case 0x1000012: return "ppc64";
-    case 0x200000c: return "arm64_32";
-    default: return "";
+    case 7: return Machine::i686;
+    case 12: return Machine::arm;
+    case 18: return Machine::ppc;
+    case 0x1000007: return Machine::x86_64;
+    case 0x100000c: return Machine::aarch64;
+    case 0x1000012: return Machine::ppc64;
+    case 0x200000c: return Machine::arm64_32;
+    default: return Machine::unknown;
   }
   // clang-format on
 }
@@ -80,20 +80,20 @@ Code read_macho(std::string_view file, const Request& request) {
   const std::endian order = file.starts_with("\xfe") ? std::endian::big : std::endian::little;
   const Bytes header = Bytes(file, order).slice(0, 28, "the Mach-O header");
   MachOFile macho{.bytes = Bytes(file, order), .is_64 = header.u32(0) == 0xfeedfacf};
-  Binary binary{.format = BinaryFormat::macho,
+  Binary binary{.details = MachODetails(),
                 .kind = kind_of(header.u32(12)),
-                .machine = std::string(macho_machine(header.u32(4))),
+                .machine = macho_machine(header.u32(4)),
                 .bits = macho.is_64 ? 64 : 32};
-  if (binary.machine.empty()) return {.content = Content::foreign_code};
+  if (binary.machine == Machine::unknown) return {.content = Content::foreign_code};
   constexpr uint32_t two_level_flag = 0x80;
-  binary.macho.is_flat_namespace = is_loadable(binary) && (header.u32(24) & two_level_flag) == 0;
+  binary.macho()->is_flat_namespace = is_loadable(binary) && (header.u32(24) & two_level_flag) == 0;
   read_load_commands(macho, binary, request.budget());
   constexpr uint32_t dylib = 6;
   if (header.u32(12) == dylib && !macho.has_install_name) malformed("it is a dylib with no install name");
   if (is_loadable(binary) && macho.segments.empty()) malformed("it has no segment to load");
   add_sections(macho, binary);
   read_macho_symbols(macho, request, binary);
-  check_signature(macho, request, binary.macho);
+  check_signature(macho, request, *binary.macho());
   return finish(std::move(binary), file, request);
 }
 

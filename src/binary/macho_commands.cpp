@@ -36,8 +36,8 @@ enum class Command : uint32_t {
   fileset_entry = 0x80000035,
 };
 
-std::string version_text(uint32_t version) {
-  return text("{}.{}", version >> 16, version >> 8 & 0xff) + ((version & 0xff) != 0 ? text(".{}", version & 0xff) : "");
+DottedVersion version_of(uint32_t packed) {
+  return DottedVersion{packed >> 16, packed >> 8 & 0xff, packed & 0xff}.resized((packed & 0xff) != 0 ? 3 : 2);
 }
 
 // A library for both macOS and Mac Catalyst states the two.
@@ -57,13 +57,13 @@ void set_platform(MachODetails& details, uint32_t number, uint32_t minimum, uint
                              "visionossimulator"};
   if (details.platform == "macos") return;
   details.platform = number < names.size() ? names[number] : text("platform-{}", number);
-  details.minimum_os = version_text(minimum);
-  details.sdk = version_text(sdk);
+  details.minimum_os = version_of(minimum);
+  details.sdk = version_of(sdk);
 }
 
 // Before LC_BUILD_VERSION, a simulator's build differed from a device's by its machine alone.
 uint32_t older_platform(Command type, const Binary& binary) {
-  const bool is_simulator = binary.machine == "x86_64" || binary.machine == "i686";
+  const bool is_simulator = binary.machine == Machine::x86_64 || binary.machine == Machine::i686;
   if (type == Command::minimum_ios) return is_simulator ? 7 : 2;
   if (type == Command::minimum_tvos) return is_simulator ? 8 : 3;
   if (type == Command::minimum_watchos) return is_simulator ? 9 : 4;
@@ -147,11 +147,11 @@ void read_command(Bytes command, MachOFile& macho, Binary& binary, Budget& budge
     case Command::minimum_tvos:
     case Command::minimum_watchos:
       command.slice(0, 16, "the minimum version");
-      set_platform(binary.macho, older_platform(type, binary), command.u32(8), command.u32(12));
+      set_platform(*binary.macho(), older_platform(type, binary), command.u32(8), command.u32(12));
       break;
     case Command::build_version:
       command.table(24, command.u32(20), 8, "the list of build tools");
-      set_platform(binary.macho, command.u32(8), command.u32(12), command.u32(16));
+      set_platform(*binary.macho(), command.u32(8), command.u32(12), command.u32(16));
       break;
     case Command::symbols:
       check_single(macho.symbols.has_value());

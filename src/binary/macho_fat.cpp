@@ -23,7 +23,7 @@ struct Slice {
 bool is_java_class(Bytes file) {
   constexpr uint32_t first_version = 45;
   return file.u32(0) == 0xcafebabe && file.u32(4) >= first_version &&
-         (!file.holds(8, 4) || macho_machine(file.u32(8)).empty());
+         (!file.holds(8, 4) || macho_machine(file.u32(8)) == Machine::unknown);
 }
 
 std::vector<Slice> slices_of(Bytes file) {
@@ -42,7 +42,7 @@ std::vector<Slice> slices_of(Bytes file) {
     for (const Slice& other : slices) {
       if (offset < other.offset + other.bytes.size() && other.offset < offset + size) malformed("its slices overlap");
       if (other.cpu_type == slice.cpu_type && other.subtype == slice.subtype &&
-          !macho_machine(slice.cpu_type).empty()) {
+          macho_machine(slice.cpu_type) != Machine::unknown) {
         malformed("it has two {} slices", macho_machine(slice.cpu_type));
       }
     }
@@ -56,17 +56,18 @@ bool is_thin(std::string_view file) {
 }
 
 void add_slice(const Slice& slice, const Request& request, Code& code) {
-  const std::string_view machine = macho_machine(slice.cpu_type);
+  const Machine machine = macho_machine(slice.cpu_type);
   if (slice.bytes.starts_with("!<arch>\n")) {
     if (code.content != Content::binary) code.content = Content::static_archive;
     return;
   }
   if (!is_thin(slice.bytes)) {
-    if (!machine.empty() && !is_bitcode(slice.bytes)) malformed("its {} slice is not a Mach-O file", machine);
+    if (machine != Machine::unknown && !is_bitcode(slice.bytes))
+      malformed("its {} slice is not a Mach-O file", machine);
     return;
   }
   Code thin = read_macho(slice.bytes, request);
-  if (machine != (thin.binaries.empty() ? "" : thin.binaries.front().machine)) {
+  if (machine != (thin.binaries.empty() ? Machine::unknown : thin.binaries.front().machine)) {
     malformed("a slice is for another machine than its list of slices says");
   }
   for (Binary& binary : thin.binaries) {

@@ -46,7 +46,7 @@ struct MachOFile {
 };
 
 // Empty for a GPU.
-std::string_view macho_machine(uint32_t cpu_type);
+Machine macho_machine(uint32_t cpu_type);
 
 bool is_code(const MachOSection& section);
 

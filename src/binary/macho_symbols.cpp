@@ -163,11 +163,12 @@ class SymbolReader {
       } else if (gives_imports) {
         const uint16_t description = entry.u16(6);
         const int64_t ordinal = description >> 8;
-        const bool is_named = ordinal > 0 && ordinal < 0xfe && is_loadable(binary_) && !binary_.macho.is_flat_namespace;
+        const bool is_named =
+            ordinal > 0 && ordinal < 0xfe && is_loadable(binary_) && !binary_.macho()->is_flat_namespace;
         note_import(strings.at(entry.u32(0)), is_named ? ordinal : -1, (description & weak_reference) != 0);
       }
     }
-    if (has_debug_map) binary_.macho.debug_map_size = stabs * macho_.symbol_size();
+    if (has_debug_map) binary_.macho()->debug_map_size = stabs * macho_.symbol_size();
     request_.release(table.view());
     request_.release(macho_.strings.view());
   }

@@ -16,15 +16,15 @@ using namespace std::string_view_literals;
 constexpr uint64_t dos_header_size = 64;
 
 // Empty for what Windows does not load, such as .NET code compiled ahead of time for Linux.
-std::string_view machine_name(uint16_t machine) {
+Machine machine_name(uint16_t machine) {
   // clang-format off
   switch (machine) {
-    case 0x14c: return "i686";
-    case 0x1c0: case 0x1c2: case 0x1c4: return "arm";
-    case 0x200: return "ia64";
-    case 0x8664: return "x86_64";
-    case 0xaa64: return "aarch64";
-    default: return "";
+    case 0x14c: return Machine::i686;
+    case 0x1c0: case 0x1c2: case 0x1c4: return Machine::arm;
+    case 0x200: return Machine::ia64;
+    case 0x8664: return Machine::x86_64;
+    case 0xaa64: return Machine::aarch64;
+    default: return Machine::unknown;
   }
   // clang-format on
 }
@@ -158,7 +158,7 @@ void read_symbols(const PeFile& pe, const Request& request, Binary& binary, Name
     std::string_view name = entry.u32(0) == 0 ? strings.at(entry.u32(4)) : entry.view().substr(0, 8);
     name = name.substr(0, name.find('\0'));
     // 32-bit x86 puts an underscore before each name, except in the export table.
-    if (binary.machine == "i686" && name.starts_with('_')) name.remove_prefix(1);
+    if (binary.machine == Machine::i686 && name.starts_with('_')) name.remove_prefix(1);
     if (name.empty() || name.starts_with('.')) continue;
     note_getter(name, uint64_t{pe.sections[section - 1].address} + entry.u32(8), request, binary);
     if (!request.wants_symbol(name)) continue;
@@ -178,7 +178,7 @@ Section::Role role_of(const PeSection& section) {
 
 bool is_any_cpu(const PeFile& pe, const Binary& binary) {
   enum : uint32_t { only_il = 1, needs_32_bits = 2, prefers_32_bits = 0x20000 };
-  if (binary.machine != "i686" || pe.address_of(PeDirectory::clr) == 0) return false;
+  if (binary.machine != Machine::i686 || pe.address_of(PeDirectory::clr) == 0) return false;
   const uint32_t flags = pe.at_address(pe.address_of(PeDirectory::clr), "the .NET header").u32(16);
   return (flags & only_il) != 0 && (flags & (needs_32_bits | prefers_32_bits)) != needs_32_bits;
 }
@@ -204,17 +204,17 @@ Code read_pe(std::string_view file, const Request& request) {
   const Bytes bytes = Bytes(file).guarded_by(request.omitted());
   const uint64_t start = bytes.holds(0, dos_header_size) ? bytes.u32(60) : bytes.size();
   if (!bytes.holds(start, 4) || bytes.u32(start) != 0x4550) return without_pe_header(bytes);
-  const std::string_view machine = machine_name(bytes.slice(start + 4, 2, "the COFF header").u16(0));
-  if (machine.empty()) return {.content = Content::foreign_code};
+  const Machine machine = machine_name(bytes.slice(start + 4, 2, "the COFF header").u16(0));
+  if (machine == Machine::unknown) return {.content = Content::foreign_code};
   const PeFile pe = read_pe_headers(bytes, start, request.budget());
   const bool is_firmware = pe.optional.u16(68) >= 10 && pe.optional.u16(68) <= 13;
   if (is_firmware) return {.content = Content::foreign_code};
 
-  Binary binary{.format = BinaryFormat::pe, .machine = std::string(machine), .bits = pe.is_64 ? 64 : 32};
-  binary.pe = {.linker_version = text("{}.{}", pe.optional.u8(2), pe.optional.u8(3)),
-               .is_managed = pe.address_of(PeDirectory::clr) != 0,
-               .is_any_cpu = is_any_cpu(pe, binary),
-               .is_hybrid = is_hybrid(pe)};
+  Binary binary{.details = PeDetails(), .machine = machine, .bits = pe.is_64 ? 64 : 32};
+  *binary.pe() = {.linker_version = {pe.optional.u8(2), pe.optional.u8(3)},
+                  .is_managed = pe.address_of(PeDirectory::clr) != 0,
+                  .is_any_cpu = is_any_cpu(pe, binary),
+                  .is_hybrid = is_hybrid(pe)};
   for (const PeSection& section : pe.sections) {
     binary.sections.push_back({section.name, section.offset, section.size, role_of(section), section.address});
   }

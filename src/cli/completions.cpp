@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "knowledge/linux.h"
 #include "report/report.h"
 
 namespace wheelgate {
@@ -80,7 +81,7 @@ Candidates values_of(const Argument& argument) {
     for (const auto& [name, fact] : policy.facts) values.emplace(name, "fact");
   } else if (argument.name == "--target") {
     const Policy policy = policy_with_all_packs();
-    for (const auto& [name, system] : policy.tables("systems").entries()) values[name] = system["title"].string();
+    for (const TargetSystem& system : policy.knowledge->get<SystemsTable>().systems) values[system.name] = system.title;
   } else if (argument.name == "--output") {
     for (const Format& format : report_formats()) values[text("{}=", format.name)] = "then a file";
   } else if (argument.name == "--extend") {

@@ -2,11 +2,6 @@
 
 // Findings that a team has accepted: one by one with a waiver, or all at once in a baseline.
 
-#include <map>
-#include <string>
-#include <string_view>
-
-#include "model/outcome.h"
 #include "policy/policy.h"
 
 namespace wheelgate {

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/limits.h"
-#include "base/text.h"
 #include "engine/acceptance.h"
 #include "model/name.h"
 

@@ -1,10 +1,8 @@
 #include "engine/change.h"
 
-#include <algorithm>
-
-#include "base/text.h"
 #include "engine/order.h"
 #include "engine/outcomes.h"
+#include "engine/pairing.h"
 #include "engine/release.h"
 #include "engine/verbs.h"
 #include "model/name.h"
@@ -47,19 +45,20 @@ std::vector<Value> changed_values(const Rule& rule, const Pair& pair) {
 }
 
 void judge_pair(Outcome& outcome, const Policy& policy, const Rule& rule, const Pair& pair) {
-  if (const auto excuse = unmet_condition(rule.when, pair.after->identity)) return record_excuse(outcome, *excuse);
-  if (pair.before == nullptr) return record_excuse(outcome, not_applicable("the old release has no package like it"));
+  if (const auto skip_reason = unmet_condition(rule.when, pair.after->identity))
+    return record_skip(outcome, *skip_reason);
+  if (pair.before == nullptr) return record_skip(outcome, not_applicable("the old release has no package like it"));
   const Reading& before = pair.before->at(rule.query);
   const Reading& after = pair.after->at(rule.query);
   const bool selects_nothing = !rule.query.files.included().empty() && before.files.empty() && after.files.empty();
   if (before.is_skipped() || after.is_skipped()) {
-    record_excuse(outcome, *(before.is_skipped() ? before : after).excuse);
-  } else if (after.excuse && (before.excuse || rule.change == Change::growth)) {
-    record_excuse(outcome, *after.excuse);
+    record_skip(outcome, *(before.is_skipped() ? before : after).skip_reason);
+  } else if (after.skip_reason && (before.skip_reason || rule.change == Change::growth)) {
+    record_skip(outcome, *after.skip_reason);
   } else if (selects_nothing && !rule.if_present) {
     record_breaches(outcome, rule, unmatched_files(rule, after));
   } else if (before.values.empty() && after.values.empty()) {
-    record_excuse(outcome, not_applicable(text("neither package has any {}", rule.query.fact->name)));
+    record_skip(outcome, not_applicable(text("neither package has any {}", rule.query.fact->name)));
   } else {
     record_breaches(outcome, rule, changed_values(rule, pair));
   }
@@ -77,8 +76,9 @@ void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const 
                                &context.after.packages[std::ranges::find(after, pair.after) - after.begin()]);
   }
   Sink sink = sink_into(reading, rule.query, {}, keep_breaches(rule));
-  if (before.empty()) reading.excuse = not_applicable("no old package of this project is for this rule");
-  if (!reading.excuse) Effort().run([&] { reading.excuse = rule.query.fact->builtin->of_change(context, sink); });
+  if (before.empty()) reading.skip_reason = not_applicable("no old package of this project is for this rule");
+  if (!reading.skip_reason)
+    Effort().run([&] { reading.skip_reason = rule.query.fact->builtin->of_change(context, sink); });
   record_reading(outcome, policy, rule, std::move(reading));
 }
 

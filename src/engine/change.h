@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/pairing.h"
-#include "model/outcome.h"
+#include "engine/digest.h"
 
 namespace wheelgate {
 

@@ -1,8 +1,7 @@
 #include "engine/comparison.h"
 
-#include <algorithm>
-
-#include "base/text.h"
+#include "engine/pairing.h"
+#include "knowledge/contents.h"
 #include "policy/query.h"
 
 namespace wheelgate {
@@ -15,7 +14,7 @@ struct TopicSource {
 
 std::vector<TopicSource> topic_sources(const Policy& policy) {
   std::vector<TopicSource> sources;
-  for (const Tree& table : policy.tables("overview")["diff"].items()) {
+  for (const Tree& table : policy.knowledge->get<OverviewTable>().diff) {
     sources.push_back({table["title"].string(), parse_query(table, find_fact(policy.facts, table["fact"]))});
   }
   return sources;
@@ -69,7 +68,7 @@ Topic compare_topic(const Pair& pair, const TopicSource& source) {
   try {
     for (const Digest* digest : {pair.before, pair.after}) {
       const Reading& reading = digest->at(source.query);
-      if (reading.is_skipped()) topic.gap = reading.excuse->reason;
+      if (reading.is_skipped()) topic.gap = reading.skip_reason->reason;
       if (!reading.unread.empty()) topic.gap = "could not read " + reading.unread.front().file;
     }
   } catch (const Error& error) {

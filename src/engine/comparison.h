@@ -2,8 +2,7 @@
 
 // The overview that `diff` shows whether or not a rule fails.
 
-#include "engine/pairing.h"
-#include "model/outcome.h"
+#include "engine/digest.h"
 
 namespace wheelgate {
 

@@ -54,14 +54,14 @@ Digest make_digest(const Identity& identity, const FactReader& reader, std::span
 
 ReleaseContext release_context(const Policy& policy, const FactDefinition& fact, const Digests& digests,
                                Reading& gaps) {
-  ReleaseContext context{.table = policy.tables, .targets = policy.targets};
+  ReleaseContext context{.knowledge = policy.knowledge.get(), .targets = policy.targets};
   for (const Digest* digest : digests) {
     ReleasePackage& package = context.packages.emplace_back(digest->identity);
     for (const FactDefinition* used : fact.uses) {
       const Reading& reading = digest->at(whole_fact(*used));
       package.facts[used->name] = reading.values;
       gaps.unread.append_range(reading.unread);
-      if (reading.is_skipped()) gaps.excuse = reading.excuse;
+      if (reading.is_skipped()) gaps.skip_reason = reading.skip_reason;
     }
   }
   return context;

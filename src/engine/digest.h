@@ -2,11 +2,6 @@
 
 // What the rules about a release or a change need of one package, so that the package itself need not be kept.
 
-#include <map>
-#include <span>
-#include <string>
-#include <vector>
-
 #include "engine/reading.h"
 #include "facts/release.h"
 
@@ -33,7 +28,7 @@ std::vector<Query> digest_queries(std::span<const Rule* const> rules);
 Digest make_digest(const Identity& identity, const FactReader& reader, std::span<const Query> queries);
 
 // The packages as a fact about a release sees them. Adds to `gaps` what that fact's sources could not read, and
-// an excuse if one of them was skipped.
+// a skip reason if one of them was skipped.
 ReleaseContext release_context(const Policy& policy, const FactDefinition& fact, const Digests& digests, Reading& gaps);
 
 }  // namespace wheelgate

@@ -1,6 +1,7 @@
 #include "engine/judge.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/text.h"
 #include "engine/outcomes.h"
@@ -11,7 +12,7 @@ namespace {
 
 // The sources of the rule's fact, if each names its files and none found any.
 std::vector<Value> unmatched_sources(const Rule& rule, const Reading& reading) {
-  if (rule.if_present || reading.excuse || !reading.files.empty() || reading.subject.empty()) return {};
+  if (rule.if_present || reading.skip_reason || !reading.files.empty() || reading.subject.empty()) return {};
   if (!reading.unread.empty() || !rule.query.files.included().empty()) return {};
   std::vector<Value> values;
   for (const Derivation& derivation : rule.query.fact->derivations) {
@@ -22,9 +23,9 @@ std::vector<Value> unmatched_sources(const Rule& rule, const Reading& reading) {
 }
 
 // Why there is nothing to judge, if that is so and the rule allows it.
-std::optional<Excuse> nothing_to_judge(const Rule& rule, const Reading& reading, const Reading& other) {
-  if (reading.excuse) return reading.excuse;
-  if (other.is_skipped()) return other.excuse;
+std::optional<SkipReason> nothing_to_judge(const Rule& rule, const Reading& reading, const Reading& other) {
+  if (reading.skip_reason) return reading.skip_reason;
+  if (other.is_skipped()) return other.skip_reason;
   const bool names_files = !rule.query.files.included().empty();
   const bool needs_values = rule.verb == Verb::require || rule.verb == Verb::equals;
   if (names_files && reading.files.empty() && rule.if_present) return not_applicable("'files' selects nothing");
@@ -44,8 +45,8 @@ void apply_rule(Outcome& outcome, const Policy& policy, const Rule& rule, const 
   unread.append_range(other.unread);
   if (std::vector<Value> sources = unmatched_sources(rule, reading); !sources.empty()) {
     record_breaches(outcome, rule, std::move(sources));
-  } else if (const std::optional<Excuse> excuse = nothing_to_judge(rule, reading, other)) {
-    record_excuse(outcome, *excuse);
+  } else if (const std::optional<SkipReason> skip_reason = nothing_to_judge(rule, reading, other)) {
+    record_skip(outcome, *skip_reason);
   } else if (rule.query.files.included().empty() || !reading.files.empty()) {
     record_breaches(outcome, rule, breaches(rule, std::move(reading), other));
   } else if (unread.empty()) {
@@ -80,7 +81,7 @@ void settle(Outcome& outcome) {
 std::vector<Outcome> judge_package(const Policy& policy, std::span<const Rule* const> rules, const Identity& identity,
                                    const FactReader& reader) {
   return for_package_rules(rules, identity.file, [&](Outcome& outcome, const Rule& rule) {
-    if (const auto excuse = unmet_condition(rule.when, identity)) return record_excuse(outcome, *excuse);
+    if (const auto skip_reason = unmet_condition(rule.when, identity)) return record_skip(outcome, *skip_reason);
     try {
       apply_rule(outcome, policy, rule, reader);
     } catch (const Error& error) {
@@ -115,8 +116,7 @@ std::vector<Outcome> judge_unreadable(std::span<const Rule* const> rules, const 
 
 std::vector<Outcome> judge_snapshot(std::span<const Rule* const> rules, const Identity& identity) {
   return for_package_rules(rules, identity.file, [&](Outcome& outcome, const Rule& rule) {
-    record_excuse(outcome,
-                  unmet_condition(rule.when, identity).value_or(skipped("needs the package, not its snapshot")));
+    record_skip(outcome, unmet_condition(rule.when, identity).value_or(skipped("needs the package, not its snapshot")));
   });
 }
 

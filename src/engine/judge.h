@@ -1,12 +1,6 @@
 #pragma once
 
-#include <span>
-#include <string>
-#include <vector>
-
 #include "engine/digest.h"
-#include "engine/reading.h"
-#include "model/outcome.h"
 
 namespace wheelgate {
 

@@ -1,9 +1,7 @@
 #include "engine/mock_index.h"
 
-#include <algorithm>
-
 #include "model/requirement.h"
-#include "policy/toml.h"
+#include "model/try_parse.h"
 
 namespace wheelgate {
 namespace {
@@ -19,7 +17,8 @@ IndexFile listed_wheel(const std::string& name, const Tree& origin) {
 // Whatever is required and not listed does not exist.
 void add_needs(const IndexFile& file, const Needs& needs, Catalog& catalog) {
   catalog.needs[file.url] = needs;
-  for (const Requirement& requirement : valid_requirements(needs.requirements)) catalog.projects[requirement.name];
+  for (const Requirement& requirement : parse_valid(parse_requirement, needs.requirements))
+    catalog.projects[requirement.name];
 }
 
 Hashes sha256_of(const Tree& digest) { return digest ? Hashes{{"sha256", digest.string()}} : Hashes(); }

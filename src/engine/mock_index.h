@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "model/index.h"
 
 namespace wheelgate {

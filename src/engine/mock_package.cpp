@@ -1,25 +1,17 @@
 #include "engine/mock_package.h"
 
-#include <algorithm>
 #include <deque>
 
 #include "base/hash.h"
-#include "base/text.h"
+#include "engine/mock_details.h"
+#include "knowledge/contents.h"
+#include "model/platform.h"
 #include "model/site_path.h"
-#include "policy/toml.h"
 #include "secrets/search.h"
 #include "syntax/python_summary.h"
 
 namespace wheelgate {
 namespace {
-
-// The position of `word` among `words`; the first if it is empty.
-template <typename Enum>
-Enum choose(const Tree& node, std::string_view word, const std::vector<std::string>& words) {
-  if (word.empty()) return {};
-  expect_one_of(node, "value", word, words);
-  return static_cast<Enum>(std::ranges::find(words, word) - words.begin());
-}
 
 Package describe_package(const Tree& table) {
   static const std::vector<std::string> keys{"file", "format", "name", "version", "platform", "python", "abi"};
@@ -102,7 +94,7 @@ class Builder {
     } else if (fact == "line") {
       member.content = Content::text;
       member.text = member.text.value_or("") + value.text + "\n";
-      member.size = member.text->size();
+      member.size = std::max<uint64_t>(member.size, member.text->size());
       if (member.text->starts_with("#!")) member.head = split_lines(*member.text).front();
     } else if (fact == "file-size") {
       member.size = *parse_number(value.text);
@@ -116,6 +108,8 @@ class Builder {
     }
     return true;
   }
+
+  void add_headers(const Tree& table, Member& member) { set_headers(table, binary(member)); }
 
  private:
   void add_field(const Value& value) {
@@ -137,8 +131,9 @@ class Builder {
     if (fact == "machine") {
       // Each further machine is another slice.
       if (&member == sliced_) member.binaries.push_back(member.binaries.back());
-      binary(member).machine = value.text;
+      binary(member).machine = parse_machine(value.text);
       sliced_ = &member;
+      return binary(member).machine != Machine::unknown;
     } else if (fact == "soname") {
       binary(member).soname = value.text;
     } else if (fact == "library") {
@@ -151,8 +146,8 @@ class Builder {
     } else if (fact == "export" || fact == "import") {
       (fact == "export" ? binary(member).exports : binary(member).imports).push_back(symbol(node, value));
       const std::string_view version = value.attribute("version");
-      if (fact == "import" && !version.empty()) {
-        binary(member).elf.version_needs.push_back({std::string(value.attribute("library")), std::string(version)});
+      if (fact == "import" && !version.empty() && binary(member).elf() != nullptr) {
+        binary(member).elf()->version_needs.push_back({std::string(value.attribute("library")), std::string(version)});
       }
     } else {
       return false;
@@ -171,17 +166,16 @@ class Builder {
 
   Binary& binary(Member& member) {
     if (!member.binaries.empty()) return member.binaries.back();
-    const std::string platform = join(package_.platforms, ".");
-    const bool is_apple = platform.contains("osx") || platform.starts_with("ios");
+    const Platform platform = parse_platform(package_.platforms.empty() ? "" : package_.platforms.front());
     member.content = Content::binary;
-    return member.binaries.emplace_back(
-        Binary{.format = is_apple                      ? BinaryFormat::macho
-                         : platform.starts_with("win") ? BinaryFormat::pe
-                                                       : BinaryFormat::elf,
+    Binary& made = member.binaries.emplace_back(
+        Binary{.details = ElfDetails{.is_dynamic = true, .stack = ElfDetails::Stack::not_executable},
                .kind = BinaryKind::library,
-               .machine = platform.contains("arm64") || platform.contains("aarch64") ? "aarch64" : "x86_64",
-               .elf = {.is_dynamic = true, .stack = ElfDetails::Stack::not_executable},
+               .machine = platform.machines.empty() ? Machine::x86_64 : platform.machines.front(),
                .names = names_});
+    if (platform.model().format == BinaryFormat::macho) made.details = MachODetails();
+    if (platform.model().format == BinaryFormat::pe) made.details = PeDetails();
+    return made;
   }
 
   Package& package_;
@@ -192,7 +186,7 @@ class Builder {
 }  // namespace
 
 MockPackage mock_package(const Tree& test, const Policy& policy) {
-  const SecretTable secrets(policy.tables("secrets"));
+  const SecretTable& secrets = *policy.knowledge->get<SecretsTable>().search;
   std::atomic<uint64_t> secret_count = 0;
   MockPackage mock{.package = describe_package(test["package"])};
   Package& package = mock.package;
@@ -221,6 +215,12 @@ MockPackage mock_package(const Tree& test, const Policy& policy) {
     if (file.ends_with(".py")) member.python = std::make_shared<const PythonSummary>(summarize_python(*member.text));
   }
   std::ranges::sort(package.members, {}, &Member::path);
+  for (const auto& [file, table] : test["headers"].entries()) {
+    const auto member = std::ranges::find(package.members, file, &Member::path);
+    if (member == package.members.end()) reject(table, text("'{}' is not a member in 'given'", file));
+    builder.add_headers(table, *member);
+  }
+  for (const Tree& table : one_or_more(test["flaws"])) package.flaws.push_back(mock_flaw(table));
   assign_site_paths(package);
   return mock;
 }

@@ -9,7 +9,7 @@ struct MockPackage {
   GivenFacts given;
 };
 
-// Builds the package that the `package` and `given` keys of a rule's test describe.
+// Builds the package that the keys `package`, `given`, `headers` and `flaws` of a rule's test describe.
 MockPackage mock_package(const Tree& test, const Policy& policy);
 
 }  // namespace wheelgate

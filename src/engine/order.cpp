@@ -1,23 +1,20 @@
 #include "engine/order.h"
 
-#include <algorithm>
-
-#include "base/text.h"
 #include "model/version.h"
 
 namespace wheelgate {
 namespace {
 
 // "GLIBC_" of "GLIBC_2.34" and of "GLIBC_PRIVATE"; "sm_" of "sm_90".
-std::string_view family_of(std::string_view version) {
+std::string_view prefix_of(std::string_view version) {
   if (parse_version(version)) return "";
   const std::string_view name = version.substr(0, version.find_first_of("0123456789"));
   return name.size() < version.size() ? name : name.substr(0, name.find('_') + 1);
 }
 
 std::optional<int> compare_versions(std::string_view a, std::string_view b) {
-  a.remove_prefix(family_of(a).size());
-  b.remove_prefix(family_of(b).size());
+  a.remove_prefix(prefix_of(a).size());
+  b.remove_prefix(prefix_of(b).size());
   const std::optional<Version> x = parse_version(a);
   const std::optional<Version> y = parse_version(b);
   if (x && y) {
@@ -31,8 +28,8 @@ std::optional<int> compare_versions(std::string_view a, std::string_view b) {
 }  // namespace
 
 bool is_governed(ValueType type, std::string_view value, std::string_view limit) {
-  const std::string_view family = type == ValueType::version ? family_of(limit) : "";
-  return family.empty() || family_of(value).empty() || lower(value).starts_with(lower(family));
+  const std::string_view family = type == ValueType::version ? prefix_of(limit) : "";
+  return family.empty() || prefix_of(value).empty() || lower(value).starts_with(lower(family));
 }
 
 std::optional<int> compare_to_limit(ValueType type, std::string_view value, std::string_view limit) {

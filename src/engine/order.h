@@ -2,10 +2,6 @@
 
 // How values of each type compare.
 
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "facts/fact.h"
 
 namespace wheelgate {

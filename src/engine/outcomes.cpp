@@ -1,9 +1,8 @@
 #include "engine/outcomes.h"
 
 #include <algorithm>
-#include <set>
+#include <tuple>
 
-#include "base/text.h"
 #include "engine/verbs.h"
 #include "policy/query.h"
 
@@ -32,7 +31,7 @@ std::optional<std::string> reporter_of(const Problem& problem, const Policy& pol
 
 }  // namespace
 
-std::optional<Excuse> unmet_condition(std::span<const Condition> when, const Identity& identity) {
+std::optional<SkipReason> unmet_condition(std::span<const Condition> when, const Identity& identity) {
   for (const auto& [key, filter] : when) {
     const std::vector<std::string> values = identity_values(identity, key);
     const auto is_in = [&](const std::string& value) { return filter.matches(value); };
@@ -44,9 +43,9 @@ std::optional<Excuse> unmet_condition(std::span<const Condition> when, const Ide
   return std::nullopt;
 }
 
-void record_excuse(Outcome& outcome, const Excuse& excuse) {
-  outcome.status = excuse.kind == Excuse::Kind::skipped ? Status::skipped : Status::not_applicable;
-  outcome.reason = excuse.reason;
+void record_skip(Outcome& outcome, const SkipReason& skip_reason) {
+  outcome.status = skip_reason.kind == SkipReason::Kind::skipped ? Status::skipped : Status::not_applicable;
+  outcome.reason = skip_reason.reason;
 }
 
 void record_breaches(Outcome& outcome, const Rule& rule, std::vector<Value> breaches) {
@@ -81,14 +80,14 @@ void record_unread(Outcome& outcome, const Policy& policy, std::span<const Unrea
     record_error(outcome, text("could not read {}{}: {}", unreported->file, others, unreported->problem.message));
   } else if (outcome.status != Status::failed && outcome.status != Status::error) {
     const auto& [file, problem] = unread.front();
-    record_excuse(outcome, skipped(text("could not read {}{}: see {}", file, others, *reporter_of(problem, policy))));
+    record_skip(outcome, skipped(text("could not read {}{}: see {}", file, others, *reporter_of(problem, policy))));
   }
 }
 
 void record_reading(Outcome& outcome, const Policy& policy, const Rule& rule, Reading reading) {
   const std::vector<UnreadMember> unread = std::move(reading.unread);
-  if (reading.excuse) {
-    record_excuse(outcome, *reading.excuse);
+  if (reading.skip_reason) {
+    record_skip(outcome, *reading.skip_reason);
   } else {
     record_breaches(outcome, rule, breaches(rule, std::move(reading), {}));
   }

@@ -3,14 +3,13 @@
 // What judging a package and judging a release share: from readings and breaches to an Outcome.
 
 #include "engine/reading.h"
-#include "model/outcome.h"
 
 namespace wheelgate {
 
 // Why `when` leaves the package out, if it does.
-std::optional<Excuse> unmet_condition(std::span<const Condition> when, const Identity& identity);
+std::optional<SkipReason> unmet_condition(std::span<const Condition> when, const Identity& identity);
 
-void record_excuse(Outcome& outcome, const Excuse& excuse);
+void record_skip(Outcome& outcome, const SkipReason& skip_reason);
 
 // Sorts the breaches into findings and sets the status and severity.
 void record_breaches(Outcome& outcome, const Rule& rule, std::vector<Value> breaches);

@@ -1,11 +1,13 @@
 #include "engine/plan.h"
 
+#include "loader/search_environment.h"
+
 namespace wheelgate {
 
 namespace {
 
 // If `wanted` is not empty, only values that match one of them matter.
-void plan_query(const Query& query, std::span<const Pattern> wanted, const Tables& tables, ScanPlan& plan) {
+void plan_query(const Query& query, std::span<const Pattern> wanted, const Knowledge& tables, ScanPlan& plan) {
   const FactDefinition& fact = *query.fact;
   if (wanted.empty()) wanted = query.narrowing("value");
   if (fact.builtin != nullptr && fact.builtin->plan != nullptr) {
@@ -23,13 +25,13 @@ void plan_query(const Query& query, std::span<const Pattern> wanted, const Table
 }  // namespace
 
 ScanPlan plan_scan(const Policy& policy, std::span<const Rule* const> rules, std::span<const Query> queries) {
-  ScanPlan plan;
+  ScanPlan plan{.texts = {loader_configuration()}};
   for (const Rule* rule : rules) {
     if (rule->scope() != Scope::package) continue;
-    plan_query(rule->query, rule->wanted(), policy.tables, plan);
-    if (rule->verb == Verb::equals) plan_query(rule->other, {}, policy.tables, plan);
+    plan_query(rule->query, rule->wanted(), *policy.knowledge, plan);
+    if (rule->verb == Verb::equals) plan_query(rule->other, {}, *policy.knowledge, plan);
   }
-  for (const Query& query : queries) plan_query(query, {}, policy.tables, plan);
+  for (const Query& query : queries) plan_query(query, {}, *policy.knowledge, plan);
   return plan;
 }
 

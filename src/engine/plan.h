@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/scan_plan.h"
 #include "policy/policy.h"
 
 namespace wheelgate {

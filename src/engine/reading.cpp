@@ -1,12 +1,23 @@
+// Evaluates a fact for a rule, and keeps track of what the answer rests on.
+//
+// A list of values is not enough to judge by: "no forbidden export" means nothing if a library could not be read. So a
+// Reading also holds the members that the fact needed and did not get. They come from three places. The scan marks a
+// member with a Problem or a gap, and the fact's `reads` and `plan` say whether that matters to it. An Error while the
+// fact handles one member marks that member for this fact alone. And a fact inherits those of the facts that it uses.
+//
+// For example, a wheel holds a.so, which is sound, and b.so, which is cut short. The fact `export` gives the values of
+// a.so, with b.so as unread, so a rule that forbids an export can fail but cannot pass. The fact `path` reads only
+// names, and its rules are not affected.
+
 #include "engine/reading.h"
 
 #include <algorithm>
 #include <utility>
 
+#include "analysis/claims.h"
+#include "analysis/roles.h"
 #include "base/limits.h"
-#include "base/text.h"
 #include "engine/plan.h"
-#include "model/platform.h"
 #include "policy/query.h"
 
 namespace wheelgate {
@@ -87,15 +98,16 @@ bool misses(const ScanPlan& plan, const Member& member, const Problem& gap) {
 }
 
 // Why it means nothing if the fact has no values: the package is for a platform that wheelgate knows too little about.
-std::optional<Excuse> blind_spot(const Fact& fact, const Package& package) {
+std::optional<SkipReason> blind_spot(const Fact& fact, const Context& context) {
+  const Package& package = context.package;
   if (!reads_binaries(fact)) return std::nullopt;
   const auto has = [&](Content content) { return std::ranges::contains(package.members, content, &Member::content); };
-  for (const Platform& platform : parse_platforms(package.platforms)) {
-    if (!binary_format_of(platform.os) && platform.os != Os::any && has(Content::foreign_code)) {
+  for (const Platform& platform : claims_of(context)) {
+    if (!platform.model().format && platform.os != Os::any && has(Content::foreign_code)) {
       return skipped(text("cannot read the binaries of {}", platform.tag));
     }
-    const bool is_modelled = platform.os != Os::android && platform.os != Os::ios && platform.os != Os::other;
-    if (fact.reads == Reads::loading && !is_modelled && has(Content::binary)) {
+
+    if (fact.reads == Reads::loading && !platform.model().has_exact_loader && has(Content::binary)) {
       return skipped(text("cannot follow the loader of {}", platform.tag));
     }
   }
@@ -157,9 +169,9 @@ Reading narrowed(Reading whole, const Query& query) {
 
 FactReader::FactReader(const Policy& policy, const Package& package, std::span<const Package> alongside,
                        GivenFacts given)
-    : policy_(policy),
-      context_{.package = package, .table = policy.tables, .alongside = alongside, .targets = policy.targets},
-      given_(std::move(given)) {
+    : policy_(policy), context_(package, *policy.knowledge), given_(std::move(given)) {
+  context_.alongside = alongside;
+  context_.targets = policy.targets;
   context_.read = [this](const Package& other, std::string_view fact) { return values_for_fact(other, fact); };
   for (const Member& member : package.members) {
     if (!member.binaries.empty()) binaries_.push_back(&member);
@@ -177,7 +189,7 @@ std::vector<Value> FactReader::values_for_fact(const Package& package, std::stri
   for (const auto& [file, problem] : reading.unread) {
     const Member* member = package.find(file);
     if (is_own && member != nullptr && member->problem) continue;
-    context_.lapses.try_emplace(is_own ? file : text("{} of {}", file, package.file), problem.message);
+    context_.unread_members.try_emplace(is_own ? file : text("{} of {}", file, package.file), problem.message);
   }
   return std::move(reading.values);
 }
@@ -187,7 +199,7 @@ Reading FactReader::read(std::string_view fact) const { return read({.fact = &fi
 Reading FactReader::read(const Query& query, std::span<const Pattern> wanted, const Keep& keep) const {
   Reading reading;
   expect_package_fact({}, *query.fact);
-  if (context_.package.depth < depth_needed(*query.fact)) return {.excuse = needs_deep()};
+  if (context_.package.depth < depth_needed(*query.fact)) return {.skip_reason = needs_deep()};
   const std::string what = text("the size of the fact '{}'", query.fact->name);
   uint64_t size = 0;
   Sink sink = sink_into(reading, query, wanted, [&](const Value& value) {
@@ -198,21 +210,22 @@ Reading FactReader::read(const Query& query, std::span<const Pattern> wanted, co
   if (const auto given = given_.find(query.fact->name); given != given_.end()) {
     for (const Value& value : given->second) sink.add(value);
   } else {
-    // A fact that reads another keeps its own lapses meanwhile.
-    Context::Lapses outer = std::exchange(context_.lapses, {});
+    // A fact that reads another keeps its own unread members meanwhile.
+    Analysis::UnreadMembers outer = std::exchange(context_.unread_members, {});
     effort_.run([&] {
       query.fact->builtin != nullptr ? read_builtin(query, sink, reading) : read_derived(query, sink, reading);
     });
     if (query.fact->builtin != nullptr && reading.values.empty() && !reading.is_skipped()) {
-      if (std::optional<Excuse> excuse = blind_spot(*query.fact->builtin, context_.package))
-        reading.excuse = std::move(excuse);
+      if (std::optional<SkipReason> skip_reason = blind_spot(*query.fact->builtin, context_))
+        reading.skip_reason = std::move(skip_reason);
     }
     // No other rule reports these, so they do not count as damage.
-    for (const auto& [file, message] : std::exchange(context_.lapses, std::move(outer))) {
+    for (const auto& [file, message] : std::exchange(context_.unread_members, std::move(outer))) {
       reading.unread.push_back({file, {.kind = ErrorKind::unsupported, .message = message}});
     }
   }
-  // Within a member it was only a lapse, but a diff would take the values that are missing for removed.
+  // Within a member it was only that member that went unread, but a diff would take the values that are missing for
+  // removed.
   enforce(Limit::fact_size, size, what);
   if (reading.subject.empty()) note_files(query.files, reading);
   sort_and_merge(reading.files);
@@ -223,25 +236,34 @@ Reading FactReader::read(const Query& query, std::span<const Pattern> wanted, co
 void FactReader::read_builtin(const Query& query, Sink& sink, Reading& reading) const {
   const Fact& fact = *query.fact->builtin;
   reading.subject = subject_of(fact);
-  if (fact.excuse != nullptr) reading.excuse = fact.excuse(context_);
-  // Also with an excuse: "no binaries" is none while one could not be read.
+  if (fact.skip != nullptr) reading.skip_reason = fact.skip(context_);
+  // Also with a skip reason: "no binaries" is none while one could not be read.
   note_unread(*query.fact, query.files, reading);
   note_gaps(query, reading);
-  if (reading.excuse) return;
-  if (fact.of_package != nullptr) return fact.of_package(context_, sink);
-  const Member* in_hand = nullptr;
+  if (reading.skip_reason) return;
+  // Whatever a check finds in a binary that is not there for users hurts none of them.
+  const bool judges_binaries = reads_binaries(fact) && std::ranges::contains(fact.attributes, "harm");
+  Sink lenient{[&](Value value) {
+                 const Member* member = judges_binaries ? context_.package.find(value.file) : nullptr;
+                 if (member != nullptr)
+                   value.mitigation = first_of({if_not_for_users(context_, *member), value.mitigation});
+                 sink.add(std::move(value));
+               },
+               sink.wanted};
+  if (fact.of_package != nullptr) return fact.of_package(context_, lenient);
+  const Member* current = nullptr;
   Sink in_member{[&](Value value) {
-                   if (value.file.empty()) value.file = in_hand->path;
-                   sink.add(std::move(value));
+                   if (value.file.empty()) value.file = current->path;
+                   lenient.add(std::move(value));
                  },
                  sink.wanted};
   const std::function<void()> work = [&] {
-    if (fact.concerns != nullptr && !fact.concerns(context_, *in_hand)) return;
-    reading.files.push_back(in_hand->path);
-    read_member(fact, context_, *in_hand, in_member);
+    if (fact.concerns != nullptr && !fact.concerns(context_, *current)) return;
+    reading.files.push_back(current->path);
+    read_member(fact, context_, *current, in_member);
   };
   const auto visit = [&](const Member& member) {
-    in_hand = &member;
+    current = &member;
     if (is_subject(fact, member) && query.files.matches(member.path)) context_.for_member(member, work);
   };
   if (fact.of_binary == nullptr) {
@@ -256,8 +278,8 @@ void FactReader::read_derived(const Query& query, Sink& sink, Reading& reading) 
   for (const Derivation& derivation : query.fact->derivations) {
     const Reading source = read(derivation.source, derivation.wanted(), derivation.extract ? spend_on_match : Keep());
     if (&derivation == query.fact->derivations.data() || source.subject.empty()) reading.subject = source.subject;
-    is_answered |= !source.excuse;
-    reading.excuse = is_answered ? std::nullopt : source.excuse;
+    is_answered |= !source.skip_reason;
+    reading.skip_reason = is_answered ? std::nullopt : source.skip_reason;
     for (const std::string& file : source.files) {
       if (query.files.matches(file)) reading.files.push_back(file);
     }

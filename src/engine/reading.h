@@ -2,11 +2,7 @@
 
 // Evaluates facts, built in or derived, on a package that has been scanned.
 
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
+#include "base/effort.h"
 #include "policy/policy.h"
 
 namespace wheelgate {
@@ -18,14 +14,14 @@ struct UnreadMember {
 
 // The answer to a Query.
 struct Reading {
-  std::optional<Excuse> excuse;
+  std::optional<SkipReason> skip_reason;
   std::string subject;             // what the fact is about, if not the whole package: "file", "text file" or "binary"
   std::vector<std::string> files;  // the members selected, sorted; for a fact about the package, only by `files`
   std::vector<UnreadMember> unread;  // those that it needed and that could not be read
   std::vector<Value> values;
   std::string error;  // in a digest: why the fact could not be worked out
 
-  bool is_skipped() const { return excuse && excuse->kind == Excuse::Kind::skipped; }
+  bool is_skipped() const { return skip_reason && skip_reason->kind == SkipReason::Kind::skipped; }
 };
 
 // About the memory that it takes.
@@ -51,6 +47,9 @@ class FactReader {
 
   // The file names of all the packages that are audited together. They must outlive the reader.
   void set_inputs(std::span<const std::string> names) { context_.inputs = names; }
+
+  // Replaces the policy's targets. They too must outlive the reader.
+  void set_targets(std::span<const std::string> targets) { context_.targets = targets; }
 
   // If `wanted` is not empty, only values that match one of them are kept.
   Reading read(const Query& query, std::span<const Pattern> wanted = {}, const Keep& keep = {}) const;

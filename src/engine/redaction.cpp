@@ -1,9 +1,6 @@
 #include "engine/redaction.h"
 
-#include <algorithm>
 #include <utility>
-
-#include "base/text.h"
 
 namespace wheelgate {
 namespace {
@@ -44,7 +41,7 @@ void hide(Reading& reading, const Redactor& redactor) {
   for (Value& value : reading.values) hide(value, redactor);
   hide(reading.files, redactor);
   redactor.hide(reading.error);
-  if (reading.excuse) redactor.hide(reading.excuse->reason);
+  if (reading.skip_reason) redactor.hide(reading.skip_reason->reason);
   for (auto& [file, problem] : reading.unread) {
     redactor.hide(file);
     redactor.hide(problem.message);

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <span>
-
 #include "engine/digest.h"
-#include "model/outcome.h"
 #include "secrets/redactor.h"
 
 namespace wheelgate {

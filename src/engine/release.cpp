@@ -1,8 +1,5 @@
 #include "engine/release.h"
 
-#include <algorithm>
-
-#include "base/text.h"
 #include "engine/outcomes.h"
 #include "engine/verbs.h"
 
@@ -21,9 +18,9 @@ void compare_packages(Outcome& outcome, const Policy& policy, const Rule& rule, 
   std::vector<UnreadMember> unread;
   for (const Digest* digest : release) {
     const Reading& reading = digest->at(rule.query);
-    if (reading.is_skipped()) return record_excuse(outcome, *reading.excuse);
+    if (reading.is_skipped()) return record_skip(outcome, *reading.skip_reason);
     unread.append_range(reading.unread);
-    if (reading.excuse || (rule.if_present && reading.values.empty())) continue;
+    if (reading.skip_reason || (rule.if_present && reading.values.empty())) continue;
     groups[group_of(rule, digest->identity)].push_back({digest->identity.file, reading.values});
   }
   std::vector<Value> found;
@@ -36,7 +33,7 @@ void compare_packages(Outcome& outcome, const Policy& policy, const Rule& rule, 
                        .detail = text("has no value in any package{}{}", group.empty() ? "" : " of ", group)});
     }
   }
-  if (found.empty() && !has_compared) record_excuse(outcome, not_applicable("no two packages to compare"));
+  if (found.empty() && !has_compared) record_skip(outcome, not_applicable("no two packages to compare"));
   record_breaches(outcome, rule, std::move(found));
   record_unread(outcome, policy, unread);
 }
@@ -48,18 +45,19 @@ void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const 
   context.is_whole = is_whole;
   context.index = index;
   Sink sink = sink_into(reading, rule.query, {}, keep_breaches(rule));
-  if (!reading.excuse) Effort().run([&] { reading.excuse = rule.query.fact->builtin->of_release(context, sink); });
+  if (!reading.skip_reason)
+    Effort().run([&] { reading.skip_reason = rule.query.fact->builtin->of_release(context, sink); });
   record_reading(outcome, policy, rule, std::move(reading));
 }
 
 // A large sdist is not fetched without --deep. The rule then cannot pass, but what the wheels show still counts.
-std::optional<Excuse> set_aside_unread_sdists(const Rule& rule, Digests& release) {
+std::optional<SkipReason> set_aside_unread_sdists(const Rule& rule, Digests& release) {
   const std::vector<Query> queries = digest_queries(std::array{&rule});
   Digests rest = release;
-  std::optional<Excuse> gap;
+  std::optional<SkipReason> gap;
   std::erase_if(rest, [&](const Digest* digest) {
     return digest->identity.format == PackageFormat::sdist && std::ranges::any_of(queries, [&](const Query& query) {
-             if (digest->at(query).is_skipped()) gap = digest->at(query).excuse;
+             if (digest->at(query).is_skipped()) gap = digest->at(query).skip_reason;
              return digest->at(query).is_skipped();
            });
   });
@@ -89,16 +87,16 @@ std::vector<Outcome> judge_releases(const Policy& policy, std::span<const Rule* 
       Digests admitted = admitted_by(*rule, release);
       try {
         if (admitted.empty()) {
-          record_excuse(outcome, *unmet_condition(rule->when, release.front()->identity));
+          record_skip(outcome, *unmet_condition(rule->when, release.front()->identity));
           continue;
         }
-        const std::optional<Excuse> gap = set_aside_unread_sdists(*rule, admitted);
+        const std::optional<SkipReason> gap = set_aside_unread_sdists(*rule, admitted);
         if (rule->verb == Verb::same_across) {
           compare_packages(outcome, policy, *rule, admitted);
         } else {
           judge_fact(outcome, policy, *rule, admitted, is_whole, index);
         }
-        if (gap && outcome.findings.empty() && !outcome.is_incomplete) record_excuse(outcome, *gap);
+        if (gap && outcome.findings.empty() && !outcome.is_incomplete) record_skip(outcome, *gap);
       } catch (const Error& error) {
         record_error(outcome, error.what());
       }

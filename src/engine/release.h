@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/digest.h"
-#include "model/outcome.h"
+#include "model/index.h"
 
 namespace wheelgate {
 

@@ -1,8 +1,5 @@
 #include "engine/rule_test.h"
 
-#include <set>
-
-#include "base/text.h"
 #include "engine/change.h"
 #include "engine/judge.h"
 #include "engine/mock_index.h"
@@ -17,11 +14,15 @@ Outcome outcome_of(const Policy& policy, const Rule& rule, const Tree& test) {
   const std::array rules{&rule};
   std::vector<Outcome> outcomes;
   std::vector<Package> packages;
+  std::vector<Package> alongside;
+  for (const Tree& table : one_or_more(test["with"])) alongside.push_back(mock_package(table, policy).package);
+  const std::vector<std::string> targets = test["targets"] ? test["targets"].strings() : policy.targets;
   const auto examine = [&](std::span<const Tree> tables) {
     std::vector<Digest> digests;
     for (const Tree& table : tables) {
       const MockPackage mock = mock_package(table, policy);
-      const FactReader reader(policy, mock.package, {}, mock.given);
+      FactReader reader(policy, mock.package, alongside, mock.given);
+      reader.set_targets(targets);
       outcomes.append_range(judge_package(policy, rules, identity_of(mock.package), reader));
       digests.push_back(make_digest(identity_of(mock.package), reader, digest_queries(rules)));
       packages.push_back(mock.package);

@@ -8,7 +8,6 @@
 #include "base/compress.h"
 #include "base/json.h"
 #include "base/limits.h"
-#include "base/text.h"
 #include "engine/comparison.h"
 
 namespace wheelgate {
@@ -33,7 +32,7 @@ std::string encode(const Reading& reading) {
   for (const auto& [file, problem] : reading.unread) unread.push(std::vector{file, problem.message});
   Tree tree = Tree::table(
       {{"subject", reading.subject}, {"files", reading.files}, {"error", reading.error}, {"unread", unread}});
-  if (reading.excuse) tree.add(reading.is_skipped() ? "skipped" : "not-applicable", reading.excuse->reason);
+  if (reading.skip_reason) tree.add(reading.is_skipped() ? "skipped" : "not-applicable", reading.skip_reason->reason);
   json.append("],").append(to_json(tree), 1);
   return json;
 }
@@ -56,8 +55,8 @@ Value decode_value(const Tree& item) {
 Reading decode_reading(const Tree& tree) {
   Reading reading{
       .subject = tree["subject"].string(), .files = tree["files"].strings(), .error = tree["error"].string()};
-  if (tree["skipped"]) reading.excuse = skipped(tree["skipped"].string());
-  if (tree["not-applicable"]) reading.excuse = not_applicable(tree["not-applicable"].string());
+  if (tree["skipped"]) reading.skip_reason = skipped(tree["skipped"].string());
+  if (tree["not-applicable"]) reading.skip_reason = not_applicable(tree["not-applicable"].string());
   for (const Tree& item : tree["unread"].items()) {
     const std::vector<std::string> row = item.strings();
     if (row.size() != 2) malformed("an unread member has {} fields", row.size());

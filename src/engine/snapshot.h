@@ -2,9 +2,6 @@
 
 // A snapshot stores digests, so that a release can be judged far from its packages. docs/releases.md has the format.
 
-#include <string>
-#include <string_view>
-
 #include "engine/digest.h"
 
 namespace wheelgate {

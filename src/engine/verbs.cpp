@@ -1,9 +1,8 @@
 #include "engine/verbs.h"
 
 #include <algorithm>
-#include <set>
+#include <tuple>
 
-#include "base/text.h"
 #include "engine/order.h"
 #include "facts/release.h"
 

@@ -2,9 +2,6 @@
 
 // Each function returns the values that break a rule, with the reason in their detail.
 
-#include <span>
-#include <vector>
-
 #include "engine/reading.h"
 
 namespace wheelgate {

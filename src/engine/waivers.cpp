@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "engine/acceptance.h"
 #include "engine/outcomes.h"
 #include "policy/query.h"

@@ -4,17 +4,13 @@
 
 #include <algorithm>
 
-#include "base/text.h"
+#include "analysis/demangling.h"
 
 namespace wheelgate {
 namespace {
 
 std::string word_for(auto value, std::initializer_list<const char*> words) {
   return words.begin()[static_cast<size_t>(value)];
-}
-
-std::unique_ptr<DemanglingBudget> new_budget(const Context& /*context*/) {
-  return std::make_unique<DemanglingBudget>();
 }
 
 template <std::vector<Symbol> Binary::* list>
@@ -66,23 +62,17 @@ void soname(const Context& /*context*/, const Member& member, const Binary& bina
 }
 
 void machine(const Context& /*context*/, const Member& /*member*/, const Binary& binary, Sink& sink) {
-  sink.add({.text = binary.pe.is_any_cpu ? "any" : binary.machine,
-            .attributes = {{"format", word_for(binary.format, {"elf", "macho", "pe"})},
+  sink.add({.text = std::string(binary.is_any_cpu() ? "any" : to_string(binary.machine)),
+            .attributes = {{"format", std::string(to_string(binary.format()))},
                            {"kind", word_for(binary.kind, {"executable", "library", "object", "debug", "other"})}}});
 }
 
-// GLIBC_2.34 and GLIBC_PRIVATE are of GLIBC; CXXABI_TM_1 is of CXXABI_TM; libcudart.so.12 is of itself.
-std::string_view family_of(std::string_view version) {
-  for (size_t at = version.find('_'); at != std::string_view::npos; at = version.find('_', at + 1)) {
-    if (at + 1 < version.size() && is_digit(version[at + 1])) return version.substr(0, at);
-  }
-  return version.substr(0, version.find('_'));
-}
-
 void symbol_versions(const Context& /*context*/, const Member& /*member*/, const Binary& binary, Sink& sink) {
-  for (const VersionNeed& need : binary.elf.version_needs) {
+  if (binary.elf() == nullptr) return;
+  for (const VersionNeed& need : binary.elf()->version_needs) {
     sink.add({.text = need.version,
-              .attributes = {{"family", std::string(family_of(need.version))}, {"library", need.library}}});
+              .attributes = {{"family", std::string(parse_symbol_version(need.version).family)},
+                             {"library", need.library}}});
   }
 }
 
@@ -102,13 +92,13 @@ const RegisterFacts registration{
      .summary = "Each symbol that a binary defines, with the attributes of `export`; `binding` may also be local. "
                 "A stripped file has only its exports.",
      .attributes = {"raw", "binding", "type", "version", "library", "machine"},
-     .plan = [](const Probe& asked, const Tables&, ScanPlan& plan) { plan.symbols.push_back(asked); },
+     .plan = [](const Probe& asked, const Knowledge&, ScanPlan& plan) { plan.symbols.push_back(asked); },
      .of_binary = symbols<&Binary::symbols>},
     {.name = "string",
      .summary = "Each run of four or more printable ASCII characters in a binary's data sections. `offset` is "
                 "decimal, from the start of the file or slice.",
      .attributes = {"offset", "machine"},
-     .plan = [](const Probe& asked, const Tables&, ScanPlan& plan) { plan.strings.push_back(asked); },
+     .plan = [](const Probe& asked, const Knowledge&, ScanPlan& plan) { plan.strings.push_back(asked); },
      .of_binary = strings},
     {.name = "library",
      .summary = "Each library that a binary links, as written. `kind` is needed, weak, reexport or delay.",
@@ -139,10 +129,8 @@ const RegisterFacts registration{
 
 }  // namespace
 
-DemanglingBudget& demangling_budget(const Context& context) { return *context.shared<new_budget>(); }
-
 void add_for_slice(const Member& member, const Binary& binary, Value value, Sink& sink) {
-  if (member.binaries.size() > 1) value.attributes.push_back({"machine", binary.machine});
+  if (member.binaries.size() > 1) value.attributes.push_back({"machine", std::string(to_string(binary.machine))});
   sink.add(std::move(value));
 }
 

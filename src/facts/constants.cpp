@@ -1,3 +1,4 @@
+#include "analysis/demangling.h"
 #include "facts/binaries.h"
 
 namespace wheelgate {
@@ -18,7 +19,7 @@ const RegisterFacts registration{
      .type = ValueType::number,
      .attributes = {"symbol", "machine"},
      .asked_by = "symbol",
-     .plan = [](const Probe& asked, const Tables&, ScanPlan& plan) { plan.constants.push_back(asked); },
+     .plan = [](const Probe& asked, const Knowledge&, ScanPlan& plan) { plan.constants.push_back(asked); },
      .of_binary = constants},
 };
 

@@ -1,22 +1,13 @@
 // What a package says of itself: its metadata, its requirements and the versions that it pins.
 
-#include "facts/declarations.h"
-
-#include <algorithm>
-
-#include "base/text.h"
-#include "model/requirement.h"
+#include "analysis/metadata.h"
+#include "facts/applicability.h"
 
 namespace wheelgate {
 namespace {
 
-const Tree& conda_index(const Package& package) {
-  static const Tree none;
-  return package.conda && package.conda->index.is(Tree::Kind::table) ? package.conda->index : none;
-}
-
 // A file of which nothing could be parsed must not pass for one that declares nothing.
-std::optional<Excuse> unless_parsed(const Context& context) {
+std::optional<SkipReason> unless_parsed(const Context& context) {
   const Package& package = context.package;
   const bool is_garbled = package.conda ? !conda_index(package) && package.find(conda_index_file) != nullptr
                                         : package.metadata && package.metadata->fields.empty();
@@ -40,13 +31,13 @@ void metadata(const Context& context, Sink& sink) {
   }
 }
 
-struct Dependency {
+struct PinnedValue {
   Value value;
   std::optional<std::string> pin;
 };
 
-std::vector<Dependency> dependencies(const Context& context) {
-  std::vector<Dependency> found;
+std::vector<PinnedValue> dependencies(const Context& context) {
+  std::vector<PinnedValue> found;
   const std::string file = metadata_file(context.package);
   const auto add = [&](const auto& parsed, const std::string& marker, const std::string& extra, const auto& pin) {
     found.push_back({{.text = to_string(parsed),
@@ -54,16 +45,16 @@ std::vector<Dependency> dependencies(const Context& context) {
                       .attributes = {{"name", parsed.name}, {"marker", marker}, {"extra", extra}}},
                      pin});
   };
-  for (const Requirement& one : valid_requirements(metadata_values(context.package, "Requires-Dist"))) {
+  for (const Requirement& one : declared_by(context).requirements) {
     add(one, one.marker ? to_string(*one.marker) : "", one.marker ? join(extras_of(*one.marker), ",") : "",
         one.specifiers.pin());
   }
-  for (const MatchSpec& spec : conda_depends(context.package)) add(spec, spec.condition, "", spec.pin());
+  for (const MatchSpec& spec : declared_by(context).depends) add(spec, spec.condition, "", spec.pin());
   return found;
 }
 
 void requirements(const Context& context, Sink& sink) {
-  for (const Dependency& dependency : context.shared<dependencies>()) sink.add(dependency.value);
+  for (const PinnedValue& dependency : context.shared<dependencies>()) sink.add(dependency.value);
 }
 
 void pins(const Context& context, Sink& sink) {
@@ -79,7 +70,7 @@ const RegisterFacts registration{
          "`field` is the name as written, such as Requires-Python or build_number. A list gives a value for each item.",
      .attributes = {"field"},
      .depth = Depth::metadata,
-     .excuse = unless_parsed,
+     .skip = unless_parsed,
      .of_package = metadata},
     {.name = "requirement",
      .summary = "Each valid entry of Requires-Dist or of conda's `depends`, in one spelling: "
@@ -87,69 +78,17 @@ const RegisterFacts registration{
                 "`extra`, the extra that asks for it, are empty where there is none.",
      .attributes = {"name", "marker", "extra"},
      .depth = Depth::metadata,
-     .excuse = unless_parsed,
+     .skip = unless_parsed,
      .of_package = requirements},
     {.name = "pin",
      .summary = "The version of each requirement that allows exactly one. The attributes are those of `requirement`.",
      .type = ValueType::version,
      .attributes = {"name", "marker", "extra"},
      .depth = Depth::metadata,
-     .excuse = unless_parsed,
+     .skip = unless_parsed,
      .of_package = pins},
 };
 
 }  // namespace
-
-std::optional<Excuse> unless_it_declares(const Context& context) {
-  const PackageFormat format = context.package.format;
-  if (format == PackageFormat::wheel || format == PackageFormat::sdist || format == PackageFormat::conda)
-    return std::nullopt;
-  return not_applicable("not a wheel, sdist or conda package");
-}
-
-std::string metadata_file(const Package& package) {
-  if (package.metadata) return package.metadata->file;
-  return package.conda ? conda_index_file : "";
-}
-
-std::vector<std::string> metadata_values(const Package& package, std::string_view field) {
-  return package.metadata ? package.metadata->all(field) : std::vector<std::string>();
-}
-
-std::vector<std::string> index_strings(const Package& package, std::string_view key) {
-  std::vector<std::string> strings;
-  for (const Tree& item : one_or_more(conda_index(package)[key])) {
-    if (item.is(Tree::Kind::string)) strings.push_back(item.string());
-  }
-  return strings;
-}
-
-std::vector<MatchSpec> conda_depends(const Package& package, std::string_view key) {
-  std::vector<MatchSpec> specs;
-  for (const std::string& source : index_strings(package, key)) {
-    try {
-      specs.push_back(parse_match_spec(source));
-    } catch (const Error& error) {
-      if (error.kind() == ErrorKind::limit) throw;
-      continue;  // the rule invalid-requirement reports it
-    }
-  }
-  return specs;
-}
-
-std::optional<MatchSpec> conda_python_bound(const Package& package) {
-  for (const MatchSpec& spec : conda_depends(package)) {
-    if ((spec.name == "python" || spec.name == "cpython") && !spec.version.empty() && spec.version != "*") return spec;
-  }
-  return std::nullopt;
-}
-
-bool is_noarch_python(const Package& package) {
-  return std::ranges::contains(index_strings(package, "noarch"), "python");
-}
-
-void Faults::add(std::optional<Mitigation> mitigation, std::string value, std::string detail) const {
-  sink.add({.text = std::move(value), .file = file, .mitigation = mitigation, .detail = std::move(detail)});
-}
 
 }  // namespace wheelgate

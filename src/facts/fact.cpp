@@ -1,7 +1,5 @@
 #include "facts/fact.h"
 
-#include <utility>
-
 #include <algorithm>
 
 namespace wheelgate {
@@ -13,32 +11,6 @@ std::map<std::string_view, Fact>& registry() {
 }
 
 }  // namespace
-
-const void* Context::share(const void* key, std::shared_ptr<const void> (*make)(const Context&)) const {
-  Shared& slot = results[key];
-  if (!slot.result && !slot.error) {
-    Lapses earlier = std::exchange(lapses, {});
-    try {
-      slot.result = make(*this);
-    } catch (const Error& error) {
-      slot.error = error;
-    }
-    slot.lapses = std::exchange(lapses, std::move(earlier));
-  }
-  if (slot.error) throw Error(*slot.error);
-  lapses.insert(slot.lapses.begin(), slot.lapses.end());
-  return slot.result.get();
-}
-
-void Context::for_member(const Member& member, const std::function<void()>& work) const {
-  try {
-    work();
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::usage) throw;
-    spend(5000);
-    lapses.try_emplace(member.path, error.what());
-  }
-}
 
 RegisterFacts::RegisterFacts(std::initializer_list<Fact> facts) {
   for (Fact fact : facts) {

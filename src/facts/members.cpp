@@ -1,7 +1,6 @@
 // The plain facts about a package's members: names, sizes and lines.
 
 #include "base/lines.h"
-#include "base/text.h"
 #include "facts/fact.h"
 
 namespace wheelgate {
@@ -22,7 +21,7 @@ void file_size(const Context& /*context*/, const Member& member, Sink& sink) {
   sink.add({.text = std::to_string(member.size), .attributes = member_attributes(member)});
 }
 
-std::optional<Excuse> unless_packed(const Context& context) {
+std::optional<SkipReason> unless_packed(const Context& context) {
   if (context.package.is_unpacked) return not_applicable("a folder has no packed size");
   return std::nullopt;
 }
@@ -68,7 +67,7 @@ const RegisterFacts registration{
      .summary = "The size of the package's own file.",
      .type = ValueType::size,
      .depth = Depth::file_name,
-     .excuse = unless_packed,
+     .skip = unless_packed,
      .of_package = package_size},
     {.name = "unpacked-size",
      .summary = "The sum of the sizes of the package's files.",
@@ -83,7 +82,7 @@ const RegisterFacts registration{
     {.name = "line",
      .summary = "Each line of each text file, without its line ending.",
      .attributes = {"number"},
-     .plan = [](const Probe& asked, const Tables&, ScanPlan& plan) { plan.texts.push_back(asked); },
+     .plan = [](const Probe& asked, const Knowledge&, ScanPlan& plan) { plan.texts.push_back(asked); },
      .of_text = lines},
 };
 

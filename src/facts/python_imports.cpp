@@ -1,14 +1,11 @@
 // What a package's Python files import, and which of those imports nothing that it declares will satisfy.
 
-#include <algorithm>
-#include <set>
-
-#include "base/text.h"
-#include "facts/contents.h"
-#include "facts/declarations.h"
-#include "facts/python_modules.h"
-#include "model/requirement.h"
-#include "model/tag.h"
+#include "analysis/installer.h"
+#include "analysis/metadata.h"
+#include "analysis/python_modules.h"
+#include "analysis/test_data.h"
+#include "base/effort.h"
+#include "facts/fact.h"
 
 namespace wheelgate {
 namespace {
@@ -27,9 +24,9 @@ void python_imports(const Context& /*context*/, const Member& member, Sink& sink
 std::string squeezed(std::string_view name) { return replace_all(normalize_name(name), "-", ""); }
 
 // Errs towards too many: google-cloud-storage gives google, and python-dateutil gives dateutil.
-void add_likely_modules(const std::string& project, const Tree& table, std::set<std::string>& modules) {
-  if (const Tree& listed = table["provides"][project]) {
-    for (const std::string_view module : split_words(listed.string())) modules.insert(squeezed(module));
+void add_likely_modules(const std::string& project, const ImportNamesTable& table, std::set<std::string>& modules) {
+  if (const auto listed = table.provides.find(project); listed != table.provides.end()) {
+    for (const std::string_view module : listed->second) modules.insert(squeezed(module));
   }
   for (const std::string_view prefix : {"", "py", "py-", "python-"}) {
     if (!project.starts_with(prefix)) continue;
@@ -41,13 +38,12 @@ void add_likely_modules(const std::string& project, const Tree& table, std::set<
   }
 }
 
-std::set<std::string> declared_projects(const Package& package) {
+std::set<std::string> declared_projects(const Context& context) {
+  const Declared& declared = declared_by(context);
   std::set<std::string> projects;
-  for (const Requirement& one : valid_requirements(metadata_values(package, "Requires-Dist")))
-    projects.insert(one.name);
-  for (const MatchSpec& spec : conda_depends(package)) projects.insert(normalize_name(spec.name));
-  for (const std::string& line : index_strings(package, "constrains"))
-    projects.insert(normalize_name(split(line, ' ').front()));
+  for (const Requirement& one : declared.requirements) projects.insert(one.name);
+  for (const MatchSpec& spec : declared.depends) projects.insert(normalize_name(spec.name));
+  for (const MatchSpec& spec : declared.constrains) projects.insert(normalize_name(spec.name));
   return projects;
 }
 
@@ -61,69 +57,40 @@ std::set<std::string> provided_modules(const Context& context) {
     }
   };
   add_real_modules(context.package);
-  const auto projects = declared_projects(context.package);
-  for (const std::string& project : projects) add_likely_modules(project, context.table("import-names"), modules);
+  const auto projects = declared_projects(context);
+  for (const std::string& project : projects) add_likely_modules(project, context.table<ImportNamesTable>(), modules);
   for (const Package& other : context.alongside) {
     if (projects.contains(normalize_name(other.name))) add_real_modules(other);
   }
   return modules;
 }
 
-std::optional<MatchSpec> python_bound(const Context& context) { return conda_python_bound(context.package); }
-
-// Whether the package says that it runs on Python 3.`minor`.
-bool claims_python(const Context& context, int minor) {
-  const Package& package = context.package;
-  const std::string series = text("3.{}", minor);
-  if (const auto& bound = context.shared<python_bound>()) return bound->admits(series + ".99");
-  const bool is_one_python =
-      std::ranges::none_of(package.abis, [](const std::string& abi) { return abi.starts_with("abi3"); });
-  const auto is_tagged = [&](const std::string& tag) {
-    const auto python = parse_python_tag(tag);
-    if (!python || python->major != 3) return false;
-    return is_one_python && python->implementation != "py" ? python->minor == minor : python->minor <= minor;
-  };
-  try {
-    const auto stated = metadata_values(package, "Requires-Python");
-    return std::ranges::any_of(package.pythons, is_tagged) &&
-           parse_specifiers(join(stated, ",")).overlaps(parse_specifiers(text("=={}.*", series)));
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::limit) throw;
-    return false;  // the rule invalid-metadata reports it
-  }
-}
-
 // The standard modules that a Python which the package claims does not have, each with the reason.
 std::map<std::string, std::string, std::less<>> absent_standard_modules(const Context& context) {
   std::map<std::string, std::string, std::less<>> absent;
-  const Tree& table = context.table("python-modules");
-  const int newest = static_cast<int>(table["newest"].integer());
-  for (const std::string_view change : {"added", "removed"}) {
-    for (const auto& [key, names] : table[change].entries()) {
-      const int minor = static_cast<int>(parse_number(key).value_or(0));
+  const auto& table = context.table<PythonModulesTable>();
+  const auto claims = [&](uint64_t minor) {
+    const bool is_tagged = Installer{.python = {"cp", 3, static_cast<int>(minor)}}.takes_python(context.package);
+    return python_range(context).has_series({3, minor}) &&
+           (context.package.conda ? conda_python_bound(context) != nullptr : is_tagged);
+  };
+  for (const auto* change : {&table.added, &table.removed}) {
+    const bool is_added = change == &table.added;
+    for (const auto& [minor, names] : *change) {
       bool is_hit = false;
-      for (int other = 0; other <= newest; ++other) {
-        is_hit |= (other < minor) == (change == "added") && claims_python(context, other);
+      for (uint64_t other = 0; other <= table.newest; ++other) is_hit |= (other < minor) == is_added && claims(other);
+      for (const std::string_view name : names) {
+        if (is_hit) absent[std::string(name)] = text("{} in Python 3.{}", is_added ? "added" : "removed", minor);
       }
-      if (!is_hit) continue;
-      for (const std::string_view name : split_words(names.string()))
-        absent[std::string(name)] = text("{} in Python 3.{}", change, minor);
     }
   }
   return absent;
 }
 
-Filter files_not_for_import(const Context& context) {
-  Filter filter;
-  for (const std::string& pattern : context.table("import-names")["not-imported"].strings())
-    filter.add(pattern, GlobMode::path);
-  return filter;
-}
-
 bool is_library_source(const Context& context, const Member& member) {
   const std::string& path = member.site_path;
   if (!member.python || std::ranges::count(path, '.') > 1) return false;
-  return is_dotted_name(replace_all(path, "/", ".")) && !context.shared<files_not_for_import>().matches(path) &&
+  return is_dotted_name(replace_all(path, "/", ".")) && !context.table<ImportNamesTable>().not_imported.matches(path) &&
          !is_test_data(context, member);
 }
 
@@ -150,7 +117,7 @@ void undeclared_imports(const Context& context, const Member& member, Sink& sink
   }
 }
 
-std::optional<Excuse> unless_it_installs_modules(const Context& context) {
+std::optional<SkipReason> unless_it_installs_modules(const Context& context) {
   const PackageFormat format = context.package.format;
   if (format != PackageFormat::wheel && format != PackageFormat::conda)
     return not_applicable("not a wheel or conda package");
@@ -171,7 +138,7 @@ const RegisterFacts registration{
      .summary = "Each top-level module that an installed file imports with no guard, and that neither the standard "
                 "library, the package nor one of its requirements provides. Tests and examples are left out.",
      .reads = Reads::contents,
-     .excuse = unless_it_installs_modules,
+     .skip = unless_it_installs_modules,
      .concerns = is_library_source,
      .of_file = undeclared_imports},
 };

@@ -1,11 +1,8 @@
 #include "facts/release.h"
 
-#include "base/text.h"
-
 namespace wheelgate {
 
 std::vector<std::string> ReleasePackage::metadata(std::string_view field) const {
-  spend(30 * values("metadata").size());
   const std::string wanted = lower(field);
   std::vector<std::string> found;
   for (const Value& value : values("metadata")) {

@@ -22,16 +22,21 @@ struct ReleasePackage {
 // The packages of one name and version, whatever their local versions, sorted by file.
 struct ReleaseContext {
   std::vector<ReleasePackage> packages;
-  Tables table;
+  const Knowledge* knowledge = nullptr;
   std::span<const std::string> targets;
   bool is_whole = true;                 // false where the user has plainly given only a part, such as one wheel
   const IndexRelease* index = nullptr;  // what the index said, if the release is from one
+
+  template <typename Table>
+  const Table& table() const {
+    return knowledge->get<Table>();
+  }
 };
 
 // The notes for a value that some packages have and others lack.
 std::vector<std::string> sides_of(std::span<const std::string> with, std::span<const std::string> without);
 
-inline Excuse not_from_index() { return not_applicable("only for `wheelgate release`"); }
+inline SkipReason not_from_index() { return not_applicable("only for `wheelgate release`"); }
 
 struct ChangeContext {
   ReleaseContext before;

@@ -1,6 +1,5 @@
 // Where a binary's bytes go.
 
-#include <array>
 #include <utility>
 
 #include "facts/binaries.h"

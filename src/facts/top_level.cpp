@@ -1,11 +1,11 @@
 // The names that a package claims in site-packages, which all installed packages share.
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
-#include "base/text.h"
-#include "facts/contents.h"
+#include "analysis/metadata.h"
+#include "analysis/test_data.h"
+#include "facts/fact.h"
+#include "model/module_file.h"
 
 namespace wheelgate {
 namespace {
@@ -28,7 +28,7 @@ EntryType type_of_file(std::string_view name) {
   if (suffix == ".pyi") return EntryType::stubs;
   if (suffix.ends_with(".pth")) return EntryType::pth;
   // A hyphen marks a library that a repair tool bundled, such as libgfortran-040039e1.so.
-  const bool is_native = suffix.ends_with(".so") || suffix.ends_with(".pyd");
+  const bool is_native = parse_module_file(name).has_value();
   return is_native && !name.substr(0, dot).contains('-') ? EntryType::extension : EntryType::file;
 }
 
@@ -65,7 +65,7 @@ void top_levels(const Context& context, Sink& sink) {
   }
 }
 
-std::optional<Excuse> unless_in_site_packages(const Context& context) {
+std::optional<SkipReason> unless_in_site_packages(const Context& context) {
   const auto is_in_site = [](const Member& member) { return !member.site_path.empty(); };
   if (context.package.format == PackageFormat::wheel || std::ranges::any_of(context.package.members, is_in_site)) {
     return std::nullopt;
@@ -81,7 +81,7 @@ const RegisterFacts registration{
                 "else other.",
      .attributes = {"type", "owner"},
      .depth = Depth::listing,
-     .excuse = unless_in_site_packages,
+     .skip = unless_in_site_packages,
      .of_package = top_levels},
 };
 

@@ -1,9 +1,7 @@
 #include <algorithm>
-#include <unordered_map>
 
 #include "base/effort.h"
 #include "base/limits.h"
-#include "base/text.h"
 #include "loader/near_miss.h"
 #include "loader/symbols.h"
 
@@ -18,7 +16,7 @@ class BoundImports {
     for (int object = 0; object < std::ssize(objects_); ++object) {
       if (!is_loaded_by_package(graph_, object)) continue;
       if (objects_[object].loader == Loader::glibc) check_versions(object);
-      if (objects_[object].binary->format != BinaryFormat::elf) check_imports(object);
+      if (objects_[object].binary->format() != BinaryFormat::elf) check_imports(object);
     }
     return std::move(faults_);
   }
@@ -38,11 +36,11 @@ class BoundImports {
   void check_versions(int object) {
     const Binary& binary = *objects_[object].binary;
     std::map<std::pair<std::string_view, std::string_view>, std::pair<int, bool>> absent;
-    for (const VersionNeed& need : binary.elf.version_needs) {
+    if (binary.elf() == nullptr) return;
+    for (const VersionNeed& need : binary.elf()->version_needs) {
       const Link* link = link_named(graph_, object, need.library);
       if (need.is_weak || link == nullptr || link->target < 0) continue;
-      const std::vector<std::string>& defined = objects_[link->target].binary->elf.version_definitions;
-      spend(4 * defined.size());
+      const std::vector<std::string>& defined = objects_[link->target].binary->elf()->version_definitions;
       if (defined.empty() || std::ranges::contains(defined, need.version)) continue;
       if (need.version != objects_[link->target].binary->soname)
         absent[{need.library, need.version}] = {link->target, false};
@@ -84,12 +82,12 @@ class BoundImports {
     const Binary& binary = *objects_[object].binary;
     for (const Symbol& symbol : binary.exports) {
       found->second.emplace(symbol.name, &symbol);
-      if (binary.format == BinaryFormat::pe) found->second.emplace(text("#{}", symbol.ordinal), &symbol);
+      if (binary.format() == BinaryFormat::pe) found->second.emplace(text("#{}", symbol.ordinal), &symbol);
     }
     return found->second;
   }
 
-  // A forwarder is "DLL.name" or "DLL.#ordinal". One to a DLL that is not at hand is trusted.
+  // A forwarder is "DLL.name" or "DLL.#ordinal". One to a DLL that is not among the inputs is trusted.
   bool forwarder_holds(int object, std::string_view forwarder, std::set<int>& seen, uint64_t depth) {
     const size_t dot = forwarder.rfind('.');
     if (dot == std::string_view::npos) return true;
@@ -104,7 +102,7 @@ class BoundImports {
     return true;
   }
 
-  // True also where the answer lies in a library that is not at hand.
+  // True also where the answer lies in a library that is not among the inputs.
   bool may_export(int object, const std::string& name, std::set<int>& seen, uint64_t depth = 0) {
     spend(10);
     if (!seen.insert(object).second) return false;
@@ -113,7 +111,7 @@ class BoundImports {
     const Binary& binary = *objects_[object].binary;
     const Exports& exports = exports_of(object);
     if (const auto found = exports.find(name); found != exports.end()) {
-      return binary.format != BinaryFormat::pe || forwarder_holds(object, found->second->library, seen, depth + 1);
+      return binary.format() != BinaryFormat::pe || forwarder_holds(object, found->second->library, seen, depth + 1);
     }
     for (size_t i = 0; i < graph_.links[object].size(); ++i) {
       if (binary.libraries[i].kind != LibraryKind::reexport) continue;

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/effort.h"
-#include "base/text.h"
 
 namespace wheelgate {
 namespace {
@@ -37,9 +36,9 @@ std::string obstacle(const Layout& layout, const Attempt& attempt, const Binary&
   if (file.node->member == nullptr || file.node->member->binaries.empty()) return "the file there is no library";
   const std::vector<Binary>& slices = file.node->member->binaries;
   const auto slice = std::ranges::find(slices, requester.machine, &Binary::machine);
-  if (slice == slices.end()) return "the file there is for " + slices.front().machine;
+  if (slice == slices.end()) return text("the file there is for {}", slices.front().machine);
   if (slice->kind != BinaryKind::library) return "the file there is no library";
-  return "the file there is for " + (slice->macho.platform.empty() ? "another system" : slice->macho.platform);
+  return text("the file there is for {}", slice->apple_platform().empty() ? "another system" : slice->apple_platform());
 }
 
 std::string describe_attempt(const Layout& layout, const Attempt& attempt, const Binary& requester) {
@@ -75,7 +74,6 @@ std::vector<std::string> lines_of_search(const Layout& layout, const Loaders& lo
   if (miss.loaded > 0) lines.push_back(describe_chain(loaders, process, miss.loaded));
   std::set<std::pair<const Node*, std::string>> seen;
   loaders.each_attempt(process, miss.loaded, name, [&](const Attempt& attempt) {
-    spend(30 + attempt.place->written.size());
     const Node* folder = attempt.place->lookup.node;
     if (!seen.emplace(folder, folder != nullptr ? "" : attempt.place->written).second) return false;
     lines.push_back(seen.size() > most_places ? "searched: further places"

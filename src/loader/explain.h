@@ -2,9 +2,6 @@
 
 // The lines that tell a maintainer why a library was not found.
 
-#include <string>
-#include <vector>
-
 #include "loader/process.h"
 
 namespace wheelgate {

@@ -1,11 +1,21 @@
-// An import is looked for in the libraries that its file links, then in the rest of each process that loads the file.
-// Libraries that are not at hand may define anything, except those whose symbols a table describes.
+// Binds the imports that name no library, which are ELF's and those of Mach-O's flat namespace. The loader takes the
+// first definition among all that the process has loaded, so an import is looked for in three ever wider places:
+//
+//  1. What its own file links, directly or not. A definition there is always present, and nothing is reported.
+//  2. Each process that loads the file. If every such process has a definition, the file is underlinked: it works for
+//  as
+//     long as something else links that library.
+//  3. The rest of the package. A definition there may come from a host program or through RTLD_GLOBAL, which no walk
+//  shows.
+//
+// For example, libutil.so calls `deflate` and links nothing. If _a.so links libutil.so and libz.so, libutil.so is
+// underlinked. If _b.so also links libutil.so, but not libz.so, importing _b fails, and the symbol is unresolved.
+//
+// A library that is not among the inputs may define anything, unless a table lists its symbols.
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "base/effort.h"
-#include "base/text.h"
 #include "loader/near_miss.h"
 #include "loader/symbols.h"
 
@@ -17,7 +27,7 @@ struct Definition {
   const Symbol* symbol = nullptr;
 };
 
-// Some objects, and what they link that is not at hand.
+// Some objects, and what they link that is not among the inputs.
 struct Scope {
   std::vector<int> objects;
   std::vector<bool> holds;  // by object
@@ -27,7 +37,7 @@ struct Scope {
 };
 
 // An import that its own file's libraries do not define.
-struct Stray {
+struct UndefinedSymbol {
   const Symbol* symbol = nullptr;
   std::string supplier = {};  // what has defined it in every process so far
   int failed_walk = -1;
@@ -39,8 +49,8 @@ bool is_python_api(std::string_view name) {
 
 class FlatImports {
  public:
-  FlatImports(const LoadGraph& graph, const TableSource& table)
-      : graph_(graph), installation_(*graph.installation), objects_(installation_.objects()), table_(table) {}
+  explicit FlatImports(const LoadGraph& graph)
+      : graph_(graph), installation_(*graph.installation), objects_(installation_.objects()) {}
 
   std::vector<SymbolFault> check() && {
     std::map<int, std::vector<const Symbol*>> imports;
@@ -48,11 +58,11 @@ class FlatImports {
       if (is_loaded_by_package(graph_, object)) imports[object] = imports_to_check(object);
     }
     index_definitions(imports);
-    for (auto& [object, symbols] : imports) find_strays(object, std::move(symbols));
+    for (auto& [object, symbols] : imports) find_undefined(object, std::move(symbols));
     for (int walk = 0; walk < std::ssize(graph_.walks); ++walk) try_in_process(walk);
-    for (const auto& [object, strays] : strays_) {
+    for (const auto& [object, undefined_symbols] : undefined_symbols_) {
       const Scope scope = scope_from(object);
-      for (const Stray& stray : strays) report(object, stray, scope);
+      for (const UndefinedSymbol& undefined : undefined_symbols) report(object, undefined, scope);
     }
     return std::move(faults_);
   }
@@ -62,13 +72,12 @@ class FlatImports {
     return objects_[object].loader == Loader::glibc && !symbol.version.empty();
   }
 
-  // Whether the library that a version comes from is at hand, and has that version.
+  // Whether the library that a version comes from is among the inputs, and has that version.
   bool can_bind_version(int object, const Symbol& symbol) const {
     const Link* link = link_named(graph_, object, symbol.library);
     if (link == nullptr || link->target < 0) return false;
     const Binary& provider = *objects_[link->target].binary;
-    const std::vector<std::string>& defined = provider.elf.version_definitions;
-    spend(4 * defined.size());
+    const std::vector<std::string>& defined = provider.elf()->version_definitions;
     return defined.empty() || provider.soname == symbol.version || std::ranges::contains(defined, symbol.version);
   }
 
@@ -78,7 +87,7 @@ class FlatImports {
     std::map<std::pair<std::string_view, std::string_view>, bool> bindable;
     for (const Symbol& symbol : binary.imports) {
       if (symbol.binding != Binding::strong || is_python_api(symbol.name)) continue;
-      if (binary.format != BinaryFormat::elf && !symbol.library.empty()) continue;
+      if (binary.format() != BinaryFormat::elf && !symbol.library.empty()) continue;
       if (is_versioned(object, symbol)) {
         const auto [known, is_new] = bindable.try_emplace({symbol.library, symbol.version});
         if (is_new) known->second = can_bind_version(object, symbol);
@@ -110,7 +119,7 @@ class FlatImports {
     if (is_versioned(importer, import)) return symbol.version == import.version || symbol.version.empty();
     if (!symbol.is_hidden_version) return true;
     // To a file from before there were versions, glibc gives the oldest one, even if it is hidden.
-    const std::vector<std::string>& defined = provider.elf.version_definitions;
+    const std::vector<std::string>& defined = provider.elf()->version_definitions;
     return objects_[importer].loader == Loader::glibc && !defined.empty() && symbol.version == defined.front();
   }
 
@@ -157,20 +166,19 @@ class FlatImports {
   }
 
   // The symbols that the table lists for a system library; null if it does not know the library.
-  const NameSet* symbols_of(std::string_view library) {
-    const auto [found, is_new] = system_symbols_.try_emplace(library);
-    for (const auto& [glob, words] : table_("system-libraries")["symbols"].entries()) {
-      if (is_new && !found->second && Pattern(glob).matches(base_name(library))) found->second.emplace(words);
+  const NameSet* symbols_of(std::string_view library) const {
+    for (const auto& [name, symbols] : installation_.analysis.table<SystemLibrariesTable>().symbols) {
+      if (name.matches(base_name(library))) return &symbols;
     }
-    return found->second ? &*found->second : nullptr;
+    return nullptr;
   }
 
   // A system library of the scope that may define it; else empty. One that no table knows is taken to be in C.
-  std::string_view system_definer(const Scope& scope, int importer, const Symbol& import) {
+  std::string_view system_definer(const Scope& scope, int importer, const Symbol& import) const {
     if (is_versioned(importer, import)) return {};
     // With two-level names, the linker would have bound what libSystem defines.
     const Binary& binary = *objects_[importer].binary;
-    const bool ignores_libsystem = binary.format == BinaryFormat::macho && !binary.macho.is_flat_namespace;
+    const bool ignores_libsystem = binary.format() == BinaryFormat::macho && !binary.macho()->is_flat_namespace;
     for (const std::string_view library : scope.system_libraries) {
       spend(50);
       if (ignores_libsystem && library.contains("/libSystem.")) continue;
@@ -180,13 +188,11 @@ class FlatImports {
     return {};
   }
 
-  bool is_in_every_process(int importer, const Symbol& import) {
+  bool is_in_every_process(int importer, const Symbol& import) const {
     if (is_versioned(importer, import)) return false;
-    if (!libc_symbols_) {
-      libc_symbols_.emplace(table_("libc-symbols")["symbols"]);
-      libc_symbols_->add(table_("system-libraries")["process-symbols"]);
-    }
-    return libc_symbols_->contains(import.name);
+    const Analysis& analysis = installation_.analysis;
+    return analysis.table<LibcSymbolsTable>().symbols.contains(import.name) ||
+           analysis.table<SystemLibrariesTable>().process_symbols.contains(import.name);
   }
 
   // The near miss that tells the most, with the name of its library.
@@ -201,7 +207,7 @@ class FlatImports {
     return best;
   }
 
-  void find_strays(int object, std::vector<const Symbol*> symbols) {
+  void find_undefined(int object, std::vector<const Symbol*> symbols) {
     const Scope direct = scope_from(object, true);
     std::erase_if(symbols, [&](const Symbol* symbol) { return definer_in(direct, object, *symbol) >= 0; });
     std::erase_if(symbols, [&](const Symbol* symbol) { return is_in_every_process(object, *symbol); });
@@ -213,8 +219,8 @@ class FlatImports {
         const bool may_be_abi_mix = !scope.has_missing && symbol->name.starts_with("_Z") && symbol->name.contains('S');
         if (!may_be_abi_mix || !near_miss(scope, *symbol).value_or(NearMiss()).is_abi_mix) continue;
       }
-      spend_on_bytes(sizeof(Stray) + sizeof(SymbolFault));
-      strays_[object].push_back({symbol});
+      spend_on_bytes(sizeof(UndefinedSymbol) + sizeof(SymbolFault));
+      undefined_symbols_[object].push_back({symbol});
     }
   }
 
@@ -222,42 +228,42 @@ class FlatImports {
     const Walk& walk = graph_.walks[number];
     std::optional<Scope> scope;
     for (const int object : walk.objects) {
-      const auto found = strays_.find(object);
-      if (found == strays_.end()) continue;
+      const auto found = undefined_symbols_.find(object);
+      if (found == undefined_symbols_.end()) continue;
       // A plug-in's process also holds its host, which no walk shows.
       if (number != graph_.first_walk[object] && walk.purpose.mitigation.has_value()) continue;
       if (!scope) scope = scope_from(walk.objects.front());
       spend(2 * found->second.size());
-      for (Stray& stray : found->second) {
-        if (stray.failed_walk >= 0) continue;
-        const int supplier = definer_in(*scope, object, *stray.symbol);
-        if (supplier >= 0 && (objects_[supplier].is_program() || !stray.supplier.empty())) continue;
-        if (supplier >= 0) spend_on_bytes(objects_[supplier].path().size());
-        stray.supplier =
-            supplier >= 0 ? objects_[supplier].path() : std::string(system_definer(*scope, object, *stray.symbol));
+      for (UndefinedSymbol& undefined : found->second) {
+        if (undefined.failed_walk >= 0) continue;
+        const int supplier = definer_in(*scope, object, *undefined.symbol);
+        if (supplier >= 0 && (objects_[supplier].is_program() || !undefined.supplier.empty())) continue;
+        undefined.supplier =
+            supplier >= 0 ? objects_[supplier].path() : std::string(system_definer(*scope, object, *undefined.symbol));
         const bool may_be_elsewhere = object != walk.objects.front() && (scope->has_dependency || scope->has_missing);
-        if (stray.supplier.empty() && !may_be_elsewhere) stray.failed_walk = number;
+        if (undefined.supplier.empty() && !may_be_elsewhere) undefined.failed_walk = number;
       }
     }
   }
 
   void report_underlinked(int object, const Symbol& symbol, const std::string& supplier) {
     // A system's own libraries are not the business of whoever builds an image on it.
-    if (!installation_.is_own(object) || (installation_.layout.is_image() && !graph_.is_resident[object])) return;
+    if (!installation_.is_own(object) || (installation_.layout.is_image() && !graph_.is_loaded_by_python[object]))
+      return;
     spend_on_bytes(supplier.size());
     faults_.push_back({SymbolFault::Kind::underlinked, object, symbol, Mitigation::loads_today,
                        text("comes from {}, which it does not link", supplier)});
   }
 
-  void report(int object, const Stray& stray, const Scope& scope) {
-    const Symbol& symbol = *stray.symbol;
-    if (stray.failed_walk < 0) {
-      if (!stray.supplier.empty()) report_underlinked(object, symbol, stray.supplier);
+  void report(int object, const UndefinedSymbol& undefined, const Scope& scope) {
+    const Symbol& symbol = *undefined.symbol;
+    if (undefined.failed_walk < 0) {
+      if (!undefined.supplier.empty()) report_underlinked(object, symbol, undefined.supplier);
       return;
     }
-    const Walk& walk = graph_.walks[stray.failed_walk];
+    const Walk& walk = graph_.walks[undefined.failed_walk];
     const bool has_unseen_host =
-        walk.purpose.role == Role::library || (walk.purpose.role == Role::opened && installation_.platform.is_conda);
+        walk.purpose.is_plain_library() || (walk.purpose.is_opened && installation_.platform.is_conda);
     const bool may_be_global = installation_.hints.uses_rtld_global && walk.purpose.role != Role::program;
     // A plug-in takes its host's API from the program, or from the library that is the program's body, as libperl is.
     const bool is_plug_in = object == walk.objects.front() && walk.purpose.mitigation.has_value();
@@ -265,8 +271,9 @@ class FlatImports {
       const Role loader = graph_.walks[graph_.first_walk[other]].purpose.role;
       return objects_[other].is_program() || (is_plug_in && loader == Role::program);
     };
-    if (walk.purpose.role > Role::module && definer(object, symbol, is_host) >= 0) return;
-    if (may_be_global && definer(object, symbol, [&](int other) { return graph_.is_resident[other]; }) >= 0) return;
+    if (walk.purpose.role == Role::library && definer(object, symbol, is_host) >= 0) return;
+    if (may_be_global && definer(object, symbol, [&](int other) { return graph_.is_loaded_by_python[other]; }) >= 0)
+      return;
     const int elsewhere = definer(object, symbol, [](int) { return true; });
     if (elsewhere >= 0 && (has_unseen_host || may_be_global || walk.purpose.mitigation.has_value())) {
       report_underlinked(object, symbol, objects_[elsewhere].path());
@@ -287,19 +294,16 @@ class FlatImports {
   const LoadGraph& graph_;
   const Installation& installation_;
   const std::vector<Object>& objects_;
-  const TableSource& table_;
+
   std::unordered_map<std::string_view, std::vector<Definition>> definitions_;  // of imported names only
-  std::map<int, std::vector<Stray>> strays_;
-  std::map<std::string_view, std::optional<NameSet>> system_symbols_;
-  std::optional<NameSet> libc_symbols_;
+  std::map<int, std::vector<UndefinedSymbol>> undefined_symbols_;
+
   NearMissFinder near_misses_;
   std::vector<SymbolFault> faults_;
 };
 
 }  // namespace
 
-std::vector<SymbolFault> check_flat_imports(const LoadGraph& graph, const TableSource& table) {
-  return FlatImports(graph, table).check();
-}
+std::vector<SymbolFault> check_flat_imports(const LoadGraph& graph) { return FlatImports(graph).check(); }
 
 }  // namespace wheelgate

@@ -1,45 +1,51 @@
+// Works out where each library that a binary names comes from, and who is hurt if it comes from nowhere.
+//
+// Whether a library is found depends on the path by which its user was reached, since search paths are inherited and a
+// library that is loaded already needs no search. So each entry point is loaded into a model process of its own, which
+// is called a walk: first programs, then extension modules, then the libraries that ctypes opens, and last any library
+// that no earlier walk has reached. Entry points that users cannot do without come first, so that the first failure
+// that is recorded for a link is the one that matters most.
+//
+// For example, _core.so has the RPATH $ORIGIN/lib and links lib/libmid.so, which has no search path and links
+// lib/libend.so. The walk from _core.so finds both through the inherited RPATH, and libmid.so gets no walk of its own,
+// in which it would fail. If _fast.so, which has no RPATH, also links libend.so, its walk fails. But the walk from
+// _core.so has left libend.so preloaded. That failure is therefore none if __init__.py imports _core, and else a
+// warning about the order of imports.
+//
+// Failures are judged only once all walks are done, in judge.cpp. If by then nothing at all in the package loads, the
+// reasons for which single files could be spared no longer hold.
+
 #include "loader/graph.h"
 
 #include <algorithm>
-#include <array>
 #include <tuple>
 #include <utility>
 
+#include "analysis/claims.h"
+#include "analysis/optional_imports.h"
 #include "base/effort.h"
-#include "base/text.h"
-#include "loader/admission.h"
 #include "loader/explain.h"
 #include "loader/judge.h"
-#include "loader/surroundings.h"
+#include "loader/search_environment.h"
+#include "loader/symbols.h"
 #include "model/name.h"
 
 namespace wheelgate {
 namespace {
 
-Platform oldest_platform(const Package& package) {
-  const std::vector<Platform> platforms = parse_platforms(package.platforms);
-  if (platforms.empty()) return {};
-  Platform oldest = *std::ranges::min_element(platforms, [](const Platform& a, const Platform& b) {
-    if (a.floor.empty() != b.floor.empty()) return b.floor.empty();
-    return compare_naturally(a.floor, b.floor) < 0;
-  });
-  oldest.is_conda = package.conda.has_value();
-  return oldest;
-}
-
 // Whether most of its binaries are of that format, for a package whose claim does not tell.
 bool is_mostly(const Package& package, const Platform& platform, BinaryFormat format) {
-  if (const std::optional<BinaryFormat> claimed = binary_format_of(platform.os)) return claimed == format;
+  if (const std::optional<BinaryFormat> claimed = platform.model().format) return claimed == format;
   int balance = 0;
   for (const Member& member : package.members) {
-    if (!member.binaries.empty()) balance += member.binaries.front().format == format ? 1 : -1;
+    if (!member.binaries.empty()) balance += member.binaries.front().format() == format ? 1 : -1;
   }
   return balance > 0;
 }
 
-std::vector<const Package*> with_companions(const Package& package, std::span<const Package> others) {
-  std::vector<const Package*> packages = installable_beside(package, others);
-  packages.insert(packages.begin(), &package);
+std::vector<const Package*> with_companions(const Analysis& analysis) {
+  std::vector<const Package*> packages = installable_beside(analysis);
+  packages.insert(packages.begin(), &analysis.package);
   return packages;
 }
 
@@ -50,10 +56,10 @@ class Builder {
       : graph_(graph), installation_(*graph.installation), objects_(installation_.objects()) {
     graph_.links.resize(objects_.size());
     graph_.first_walk.resize(objects_.size(), -1);
-    graph_.is_resident.resize(objects_.size());
-    residents_.resize(installation_.loaders.name_count());
-    missed_in_.resize(residents_.size(), -1);
-    is_named_.resize(residents_.size());
+    graph_.is_loaded_by_python.resize(objects_.size());
+    preloaded_.resize(installation_.loaders.name_count());
+    missed_in_.resize(preloaded_.size(), -1);
+    is_named_.resize(preloaded_.size());
     is_settled_.resize(objects_.size());
     for (const Object& object : objects_) {
       for (const int name : object.needs) is_named_[name] = true;
@@ -63,8 +69,7 @@ class Builder {
   void build() {
     for (const int entry : entries_in_order()) {
       // A library that something loads is judged there, with the search paths that it really inherits.
-      const Role role = installation_.purposes[entry].role;
-      if (role < Role::opened || graph_.first_walk[entry] < 0) walk(entry);
+      if (installation_.purposes[entry].role != Role::library || graph_.first_walk[entry] < 0) walk(entry);
     }
     settle_links();
     if (nothing_loads()) insist_on_roots();
@@ -77,16 +82,16 @@ class Builder {
   std::vector<int> entries_in_order() const {
     std::vector<int> entries;
     for (int object = 0; object < std::ssize(objects_); ++object) {
-      const Role role = installation_.purposes[object].role;
-      const bool is_imported = role == Role::module || role == Role::opened;
-      if (role == Role::foreign) continue;
+      if (installation_.purposes[object].is_foreign) continue;
+      const bool is_imported = installation_.purposes[object].is_loaded_by_python();
       if (installation_.is_own(object) || (is_imported && installation_.comes_along(*objects_[object].node->package))) {
         entries.push_back(object);
       }
     }
     std::ranges::stable_sort(entries, {}, [&](int object) {
       const Purpose& purpose = installation_.purposes[object];
-      return std::tuple(!installation_.is_own(object), purpose.mitigation.has_value(), purpose.role, !is_root(object));
+      return std::tuple(!installation_.is_own(object), purpose.mitigation.has_value(), purpose.role, !purpose.is_opened,
+                        !is_root(object));
     });
     return entries;
   }
@@ -95,10 +100,10 @@ class Builder {
     const Process process = installation_.loaders.load(entry);
     const int number = static_cast<int>(graph_.walks.size());
     Walk& walk = graph_.walks.emplace_back(installation_.purposes[entry]);
-    const bool is_imported = walk.purpose.role == Role::module || walk.purpose.role == Role::opened;
+    const bool is_imported = walk.purpose.is_loaded_by_python();
     for (const Process::Loaded& loaded : process.loaded) {
       walk.objects.push_back(loaded.object);
-      if (is_imported) graph_.is_resident[loaded.object] = true;
+      if (is_imported) graph_.is_loaded_by_python[loaded.object] = true;
       if (graph_.first_walk[loaded.object] >= 0) continue;
       graph_.first_walk[loaded.object] = number;
       graph_.links[loaded.object].resize(objects_[loaded.object].needs.size());
@@ -109,23 +114,22 @@ class Builder {
       missed_in_[objects_[object].needs[miss.need]] = number;
       if (!is_settled_[object][miss.need]) record(process, miss);
     }
-    if (walk.purpose.role != Role::library) leave_residents(process, number);
+    if (!walk.purpose.is_plain_library()) note_preloaded(process, number);
   }
 
-  void leave_residents(const Process& process, int walk) {
+  void note_preloaded(const Process& process, int walk) {
     const int entry = process.loaded[0].object;
-    const Role role = installation_.purposes[entry].role;
+    const Purpose& purpose = installation_.purposes[entry];
     const bool is_sure =
-        role == Role::opened || !installation_.is_own(entry) ||
-        (role == Role::module && installation_.hints.imported_by_init.contains(module_name(objects_[entry])));
+        purpose.is_opened || !installation_.is_own(entry) ||
+        (purpose.role == Role::module && is_imported_by_init(installation_.analysis, *objects_[entry].node->member));
     for (const auto& [name, object] : process.names) {
-      Resident& resident = residents_[name];
-      // A name that this process wanted before it had it is no help to others.
+      Preloaded& preloaded = preloaded_[name];
+      // If the process missed the library before something else in it loaded it, the real one has stopped by now.
       if (missed_in_[name] == walk) continue;
-      const bool is_opened =
-          installation_.purposes[object].role == Role::opened && objects_[object].loader != Loader::musl;
-      if (resident.object < 0 || ((is_sure || is_opened) && !resident.is_sure))
-        resident = {object, entry, is_sure || is_opened};
+      const bool is_opened = installation_.purposes[object].is_opened && objects_[object].loader != Loader::musl;
+      if (preloaded.object < 0 || ((is_sure || is_opened) && !preloaded.is_sure))
+        preloaded = {object, entry, is_sure || is_opened};
     }
   }
 
@@ -154,7 +158,7 @@ class Builder {
   std::vector<std::string> open_places(const Process& process, const Process::Miss& miss,
                                        const std::string& name) const {
     std::vector<std::string> places;
-    if (installation_.providers.unknown_requisites().empty()) return places;
+    if (installation_.providers.unknown_dependencies().empty()) return places;
     installation_.loaders.each_attempt(process, miss.loaded, name, [&](const Attempt& attempt) {
       const Lookup::Fault fault = attempt.place->lookup.fault;
       if (fault == Lookup::Fault::absent || (fault == Lookup::Fault::none && installation_.platform.is_conda)) {
@@ -181,25 +185,26 @@ class Builder {
 
   void judge(const FailedSearch& failure) {
     const Object& requester = objects_[failure.requester];
-    Resident resident = residents_[requester.needs[failure.need]];
-    if (resident.object >= 0)
-      resident.object = installation_.loaders.slice_for(objects_[resident.object].node, requester);
+    Preloaded preloaded = preloaded_[requester.needs[failure.need]];
+    if (preloaded.object >= 0)
+      preloaded.object = installation_.loaders.slice_for(objects_[preloaded.object].node, requester);
     // A program's libraries are there for its plug-ins, not for Python's modules.
-    const bool helps = resident.object >= 0 && (installation_.purposes[resident.entry].role != Role::program ||
-                                                installation_.purposes[failure.entry].role != Role::module);
-    graph_.links[failure.requester][failure.need] = judge_failure(installation_, failure, helps ? &resident : nullptr);
+    const bool helps = preloaded.object >= 0 && (installation_.purposes[preloaded.entry].role != Role::program ||
+                                                 installation_.purposes[failure.entry].role != Role::module);
+    graph_.links[failure.requester][failure.need] = judge_failure(installation_, failure, helps ? &preloaded : nullptr);
   }
 
   bool is_deliverable(const Walk& walk) const {
     const int entry = walk.objects.front();
     if (walk.purpose.role == Role::module && walk.purpose.mitigation.has_value()) return false;
-    return installation_.is_own(entry) && is_root(entry) && walk.purpose.mitigation != Mitigation::test_data &&
-           !installation_.hints.is_optional(module_name(objects_[entry]));
+    return installation_.is_own(entry) && is_root(entry) &&
+           !if_not_for_users(installation_.analysis, *objects_[entry].node->member) &&
+           !has_fallback(installation_.analysis, *objects_[entry].node->member);
   }
 
   // Whether everything that a platform's package could be there for fails to load.
   bool nothing_loads() const {
-    if (failures_.empty() || !binary_format_of(installation_.platform.os)) return false;
+    if (failures_.empty() || !installation_.platform.model().format) return false;
     std::vector<bool> is_broken(objects_.size());
     for (const FailedSearch& failure : failures_) {
       const Link& link = graph_.links[failure.requester][failure.need];
@@ -226,7 +231,7 @@ class Builder {
   std::vector<std::vector<bool>> is_settled_;  // like LoadGraph::links
   std::map<std::pair<int, Loader>, std::optional<Link>> provided_;
   // By name.
-  std::vector<Resident> residents_;
+  std::vector<Preloaded> preloaded_;
   std::vector<int> missed_in_;  // the last walk
   std::vector<bool> is_named_;
 };
@@ -239,6 +244,21 @@ std::set<const Package*> packages_that_come(const Installation& installation) {
   return packages;
 }
 
+LoadGraph build_load_graph(const Analysis& analysis) {
+  LoadGraph graph{std::make_unique<Installation>(analysis)};
+  Builder(graph).build();
+  // No rule reports damage in a package that is only given with --with.
+  for (const std::vector<Link>& links : graph.links) {
+    for (const Link& link : links) {
+      const Node* file = link.unread;
+      if (file == nullptr || file->package == &analysis.package) continue;
+      analysis.unread_members.try_emplace(text("{} of {}", file->member->path, file->package->file),
+                                          file->member->problem->message);
+    }
+  }
+  return graph;
+}
+
 }  // namespace
 
 std::string_view to_string(Resolution resolution) {
@@ -246,39 +266,44 @@ std::string_view to_string(Resolution resolution) {
   return names[std::to_underlying(resolution)];
 }
 
-Installation::Installation(const Package& package, std::span<const Package> others, const TableSource& table,
-                           const TestData& test_data)
-    : audited(package),
-      platform(oldest_platform(package)),
-      packages(with_companions(package, others)),
-      requisites(requisites_of(package, std::span(packages).subspan(1))),
-      layout(packages, is_mostly(package, platform, BinaryFormat::pe),
-             !is_mostly(package, platform, BinaryFormat::elf)),
-      hints(read_python_hints(layout, packages_that_come(*this), library_folders(layout), test_data)),
-      loaders(layout, surroundings_of(layout, packages, platform, hints)),
-      purposes(purposes_of(loaders.objects(), layout, package, hints, test_data)),
-      providers(table, platform, requisites, layout.is_image()) {
+Installation::Installation(const Analysis& analysed)
+    : analysis(analysed),
+      audited(analysis.package),
+      platform(oldest_claim(analysis)),
+      packages(with_companions(analysis)),
+      dependencies(dependencies_of(analysis, std::span(packages).subspan(1))),
+      layout(analysis, packages, is_mostly(audited, platform, BinaryFormat::pe),
+             !is_mostly(audited, platform, BinaryFormat::elf)),
+      hints(read_python_hints(analysis, layout, packages_that_come(*this), library_folders(layout))),
+      loaders(layout, search_environment_of(layout, packages, platform, hints)),
+      purposes(purposes_of(analysis, loaders.objects(), layout, hints)),
+      providers(analysis.knowledge, platform, dependencies, layout.is_image()) {
   for (const Package* other : std::span(packages).subspan(1)) {
-    if (const std::optional<std::string> refusal = refusing_requirement(package, *other)) refusals[other] = *refusal;
+    if (const std::optional<std::string> refusal = refusing_requirement(analysis, *other)) refusals[other] = *refusal;
   }
 }
 
-const Requisite* Installation::requisite_for(const Package& package) const {
-  const auto found = requisites.find(normalize_name(package.name));
-  return found == requisites.end() ? nullptr : &found->second;
+const Dependency* Installation::dependency_for(const Package& package) const {
+  const auto found = dependencies.find(normalize_name(package.name));
+  return found == dependencies.end() ? nullptr : &found->second;
 }
 
 bool Installation::comes_along(const Package& package) const {
   const bool can_be_required =
       package.format == audited.format && (package.format == PackageFormat::wheel || package.conda);
-  return &package == &audited || !can_be_required || requisite_for(package) != nullptr;
+  return &package == &audited || !can_be_required || dependency_for(package) != nullptr;
 }
 
-LoadGraph build_load_graph(const Package& package, std::span<const Package> alongside, const TableSource& table,
-                           const TestData& test_data) {
-  LoadGraph graph{std::make_unique<Installation>(package, alongside, table, test_data)};
-  Builder(graph).build();
-  return graph;
+const LoadGraph& load_graph(const Analysis& analysis) { return analysis.shared<build_load_graph>(); }
+
+void each_link(const LoadGraph& graph, const std::function<void(int, const Library&, const Link&)>& visit) {
+  const std::vector<Object>& objects = graph.installation->objects();
+  for (int object = 0; object < std::ssize(objects); ++object) {
+    if (!is_loaded_by_package(graph, object)) continue;
+    for (size_t need = 0; need < graph.links[object].size(); ++need) {
+      visit(object, objects[object].binary->libraries[need], graph.links[object][need]);
+    }
+  }
 }
 
 }  // namespace wheelgate

@@ -2,14 +2,8 @@
 
 // A package as installed, with every library that each of its binaries names traced to where it comes from.
 
-#include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
 #include "loader/providers.h"
-#include "loader/roles.h"
+#include "loader/purposes.h"
 
 namespace wheelgate {
 
@@ -27,9 +21,9 @@ struct LinkFault {
 
 struct Link {
   Resolution resolution = Resolution::missing;
-  int target = -1;       // the object, where it is at hand
+  int target = -1;       // the object, where it is among the inputs
   std::string provider;  // the package, where it is another one
-  // A dependency that is not at hand may provide it; nothing says that one does.
+  // A dependency that is not among the inputs may provide it; nothing says that one does.
   bool is_unjudged = false;
   std::shared_ptr<const LinkFault> fault;
   const Node* unread = nullptr;  // a file that may be the library, and that could not be read
@@ -43,26 +37,26 @@ struct Walk {
 
 // All that the graph is built on. The parts point into each other, so it never moves.
 struct Installation {
-  Installation(const Package& package, std::span<const Package> others, const TableSource& table,
-               const TestData& test_data);
+  explicit Installation(const Analysis& analysed);
 
+  const Analysis& analysis;
   const Package& audited;
   Platform platform;                     // the oldest that it claims; Os::other if it claims none
   std::vector<const Package*> packages;  // the audited one first
-  Requisites requisites;
+  Dependencies dependencies;
   Layout layout;
   PythonHints hints;
   Loaders loaders;
   std::vector<Purpose> purposes;  // by object
   Providers providers;
 
-  // By package at hand: the audited one's requirement that rules out its version, if one does.
+  // By package among the inputs: the audited one's requirement that rules out its version, if one does.
   std::map<const Package*, std::string> refusals;
 
   const std::vector<Object>& objects() const { return loaders.objects(); }
   bool is_own(int object) const { return objects()[object].node->package == &audited; }
   // Null for a package that nothing requires.
-  const Requisite* requisite_for(const Package& package) const;
+  const Dependency* dependency_for(const Package& package) const;
   // Whether installing the audited package, perhaps with an extra, is known to bring that one.
   bool comes_along(const Package& package) const;
 };
@@ -73,10 +67,12 @@ struct LoadGraph {
   std::vector<Walk> walks;
   std::vector<int> first_walk;  // by object: the one that matters most of those that load it, or -1
   // By object: whether importing the package or its dependencies loads it.
-  std::vector<bool> is_resident;
+  std::vector<bool> is_loaded_by_python;
 };
 
-LoadGraph build_load_graph(const Package& package, std::span<const Package> alongside, const TableSource& table,
-                           const TestData& test_data);
+const LoadGraph& load_graph(const Analysis& analysis);
+
+// Calls `visit` with each object that the package's binaries lead to, and each of its libraries and links.
+void each_link(const LoadGraph& graph, const std::function<void(int, const Library&, const Link&)>& visit);
 
 }  // namespace wheelgate

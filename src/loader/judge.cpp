@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/effort.h"
-#include "base/text.h"
 
 namespace wheelgate {
 namespace {
@@ -20,7 +19,7 @@ bool promises_a_system(const Installation& installation) {
   if (installation.layout.is_image()) return true;
   if (installation.audited.format == PackageFormat::environment) return false;
   if (platform.os == Os::gnu_linux) return platform.is_conda || platform.libc != Libc::unstated;
-  return binary_format_of(platform.os).has_value();
+  return platform.model().format.has_value();
 }
 
 // "python311.dll" in a wheel for cp312. A wheel for several Pythons may hold a file for each.
@@ -32,30 +31,31 @@ bool is_another_pythons_dll(const Package& package, std::string_view dll) {
 }
 
 // Whether a word of the project's name, such as "qt6" of pyqt6-qt6, is in `subject`.
-bool is_named_after(std::string_view subject, const std::string& project) {
+bool is_named_after(const Installation& installation, std::string_view subject, const std::string& project) {
   spend(100 + subject.size() * (1 + project.size() / 4) + project.size());
   const std::string haystack = lower(subject);
   return std::ranges::any_of(split(project, '-'), [&](std::string_view word) {
     if (word.starts_with("lib")) word.remove_prefix(3);
     // Two letters turn up by chance, so they must be all of a name: "z3" of z3-solver for libz3.so.
     if (word.size() == 2) return std::ranges::contains(split(haystack, '/'), word, library_stem);
-    return word.size() >= 3 && word != "python" && word != "core" && haystack.contains(word);
+    return word.size() >= 3 && haystack.contains(word) &&
+           !installation.analysis.table<LibrariesTable>().common_words.contains(word);
   });
 }
 
-// Whether a requisite that nothing is known about may well hold the library.
+// Whether a dependency that nothing is known about may well hold the library.
 bool has_possible_provider(const Installation& installation, const FailedSearch& search, std::string_view name) {
   const bool is_known_elsewhere = !installation.providers.known_providers(name).empty();
-  for (const std::string& project : installation.providers.unknown_requisites()) {
+  for (const std::string& project : installation.providers.unknown_dependencies()) {
     spend(50);
-    const Requisite& requisite = installation.requisites.at(project);
+    const Dependency& dependency = installation.dependencies.at(project);
     if (installation.platform.is_conda) {
-      if (!search.open_places.empty() && (requisite.is_direct || !installation.is_own(search.requester))) return true;
+      if (!search.open_places.empty() && (dependency.is_direct || !installation.is_own(search.requester))) return true;
       continue;
     }
-    const auto leads_there = [&](const std::string& place) { return is_named_after(place, project); };
-    if (!is_known_elsewhere &&
-        (is_named_after(base_name(name), project) || std::ranges::any_of(search.open_places, leads_there))) {
+    const auto leads_there = [&](const std::string& place) { return is_named_after(installation, place, project); };
+    if (!is_known_elsewhere && (is_named_after(installation, base_name(name), project) ||
+                                std::ranges::any_of(search.open_places, leads_there))) {
       return true;
     }
   }
@@ -71,28 +71,18 @@ bool belongs_to_an_extra(const Installation& installation, const Object& request
     if (!installation.providers.known_providers(name).empty()) continue;
     const auto brings_it = [&](const std::string& project) {
       spend(50);
-      return installation.requisites.at(project).is_extra && is_named_after(base_name(name), project);
+      return installation.dependencies.at(project).is_extra && is_named_after(installation, base_name(name), project);
     };
-    if (std::ranges::any_of(installation.providers.unknown_requisites(), brings_it)) return true;
+    if (std::ranges::any_of(installation.providers.unknown_dependencies(), brings_it)) return true;
   }
   return false;
-}
-
-// A library of that name which the requester could load if it found it; else -1.
-int misplaced_copy(const Installation& installation, const Object& requester, std::string_view name) {
-  for (const Node* entry : installation.layout.named(base_name(name))) {
-    const int object =
-        installation.loaders.slice_for(installation.layout.find(entry->parent, entry->name).node, requester);
-    if (object >= 0) return object;
-  }
-  return -1;
 }
 
 // A file or link of that name which may be the library, though it cannot be read here: a damaged file, a link
 // into a conda dependency, or a link from an environment to its base.
 const Node* unreadable_copy(const Installation& installation, std::string_view name) {
   const bool is_environment = installation.audited.format == PackageFormat::environment;
-  const bool lacks_packages = installation.platform.is_conda && !installation.providers.unknown_requisites().empty();
+  const bool lacks_packages = installation.platform.is_conda && !installation.providers.unknown_dependencies().empty();
   for (const Node* entry : installation.layout.named(base_name(name))) {
     const Lookup file = installation.layout.find(entry->parent, entry->name);
     if (file.node != nullptr && file.node->member != nullptr && file.node->member->problem) return file.node;
@@ -144,7 +134,7 @@ Link absent(const Installation& installation, FailedSearch search, const Library
     detail = text("is not in the {}", to_string(installation.audited.format));
   } else if (!known.empty()) {
     const auto required = std::ranges::find_if(
-        known, [&](const std::string& project) { return installation.requisites.contains(project); });
+        known, [&](const std::string& project) { return installation.dependencies.contains(project); });
     detail = required != known.end() ? text("is not in the {} that was given", *required)
                                      : text("comes with {}, which is not required", join(known, " or "));
   }
@@ -167,23 +157,22 @@ Link found_link(const Installation& installation, int requester, int target, con
   const Package& owner =
       *(entry.package == &installation.audited ? installation.objects()[target].node : &entry)->package;
   if (&owner == &installation.audited) return {Resolution::package, target};
-  spend(200);
   Link link{Resolution::alongside, target, owner.name.empty() ? owner.file : owner.name};
   if (!installation.is_own(requester)) return link;
-  const Requisite* requisite = installation.requisite_for(owner);
-  const std::vector<std::string>& unknown = installation.providers.unknown_requisites();
+  const Dependency* dependency = installation.dependency_for(owner);
+  const std::vector<std::string>& unknown = installation.providers.unknown_dependencies();
   if (!installation.comes_along(owner)) {
     if (installation.providers.declared_provider(entry.name) != nullptr) return link;
     const bool may_come = installation.platform.is_conda && !unknown.empty();
     link.fault = fault(first_of({mitigation, only_if(may_come, Mitigation::dependency_may_have_it)}), requester,
                        text("comes with {}, which is not required", owner.name));
-  } else if (requisite != nullptr && requisite->is_extra && !mitigation) {
+  } else if (dependency != nullptr && dependency->is_extra && !mitigation) {
     link.fault = fault(Mitigation::optional_dependency, requester,
                        text("comes with {}, which only an extra requires", owner.name));
-  } else if (requisite != nullptr && !requisite->is_direct &&
-             !installation.providers.brings(requisite->through, owner.name)) {
+  } else if (dependency != nullptr && !dependency->is_direct &&
+             !installation.providers.brings(dependency->through, owner.name)) {
     link.fault = fault(Mitigation::indirect_dependency, requester,
-                       text("comes with {}, which only {} requires", owner.name, requisite->through));
+                       text("comes with {}, which only {} requires", owner.name, dependency->through));
   } else if (const auto refusal = installation.refusals.find(&owner); refusal != installation.refusals.end()) {
     link.fault = fault(Mitigation::other_version, requester,
                        text("was only found in {} {}, which {} rules out", owner.name, owner.version, refusal->second),
@@ -192,18 +181,18 @@ Link found_link(const Installation& installation, int requester, int target, con
   return link;
 }
 
-Link judge_failure(const Installation& installation, FailedSearch search, const Resident* resident) {
+Link judge_failure(const Installation& installation, FailedSearch search, const Preloaded* preloaded) {
   const Object& requester = installation.objects()[search.requester];
   const Library& library = requester.binary->libraries[search.need];
   const Role role = installation.purposes[search.entry].role;
-  if (resident != nullptr && role != Role::program) {
-    const Node& file = *installation.objects()[resident->object].node;
-    Link link = found_link(installation, search.requester, resident->object, file, search.mitigation);
-    if (resident->is_sure || role != Role::module) return link;
-    std::string detail = text("is only found once {} is loaded", installation.objects()[resident->entry].path());
+  if (preloaded != nullptr && role != Role::program) {
+    const Node& file = *installation.objects()[preloaded->object].node;
+    Link link = found_link(installation, search.requester, preloaded->object, file, search.mitigation);
+    if (preloaded->is_sure || role != Role::module) return link;
+    std::string detail = text("is only found once {} is loaded", installation.objects()[preloaded->entry].path());
     return with_fault(std::move(link), std::move(search), std::move(detail), Mitigation::import_order);
   }
-  if (const Requisites::value_type* provider = installation.providers.declared_provider(library.name)) {
+  if (const Dependencies::value_type* provider = installation.providers.declared_provider(library.name)) {
     Link link{Resolution::dependency, -1, provider->first};
     if (!provider->second.is_extra || search.mitigation.has_value()) return link;
     link.fault = fault(Mitigation::optional_dependency, search.blamed,
@@ -224,6 +213,15 @@ Link judge_failure(const Installation& installation, FailedSearch search, const 
   // What a dependency itself lacks is for an audit of that package.
   if (!installation.is_own(search.requester) && installation.providers.known_providers(library.name).empty()) return {};
   return absent(installation, std::move(search), library);
+}
+
+int misplaced_copy(const Installation& installation, const Object& requester, std::string_view name) {
+  for (const Node* entry : installation.layout.named(base_name(name))) {
+    const int object =
+        installation.loaders.slice_for(installation.layout.find(entry->parent, entry->name).node, requester);
+    if (object >= 0) return object;
+  }
+  return -1;
 }
 
 }  // namespace wheelgate

@@ -19,7 +19,7 @@ struct FailedSearch {
 };
 
 // A library that another binary has loaded into the process.
-struct Resident {
+struct Preloaded {
   int object = -1;
   int entry = -1;
   bool is_sure = false;  // loaded on import, as far as can be seen
@@ -32,7 +32,10 @@ std::optional<Link> provided_link(const Installation& installation, std::string_
 Link found_link(const Installation& installation, int requester, int target, const Node& entry,
                 std::optional<Mitigation> mitigation);
 
-// `resident` may be null.
-Link judge_failure(const Installation& installation, FailedSearch search, const Resident* resident);
+// `preloaded` may be null.
+Link judge_failure(const Installation& installation, FailedSearch search, const Preloaded* preloaded);
+
+// A library of that name which the requester could load if it found it; else -1.
+int misplaced_copy(const Installation& installation, const Object& requester, std::string_view name);
 
 }  // namespace wheelgate

@@ -1,10 +1,8 @@
 #include "loader/layout.h"
 
-#include <algorithm>
-
+#include "analysis/metadata.h"
 #include "base/effort.h"
 #include "base/limits.h"
-#include "base/text.h"
 
 namespace wheelgate {
 namespace {
@@ -59,33 +57,22 @@ bool has_install_location(const Package& package) {
   return package.format == PackageFormat::wheel || package.format == PackageFormat::conda || is_installed(package);
 }
 
-std::map<std::string_view, std::string_view> prefix_placeholders(const Package& package) {
-  std::map<std::string_view, std::string_view> placeholders;
-  if (!package.conda || !package.conda->paths.is(Tree::Kind::list)) return placeholders;
-  for (const Tree& entry : package.conda->paths.items()) {
-    if (!entry.is(Tree::Kind::table) || !entry["_path"].is(Tree::Kind::string)) continue;
-    const Tree& placeholder = entry["prefix_placeholder"];
-    if (!placeholder.is(Tree::Kind::string) || placeholder.string().empty()) continue;
-    placeholders[entry["_path"].string()] = placeholder.string();
-  }
-  return placeholders;
-}
-
-Layout::Layout(std::span<const Package* const> packages, bool is_windows, bool ignores_case)
+Layout::Layout(const Analysis& analysis, std::span<const Package* const> packages, bool is_windows, bool ignores_case)
     : is_windows_(is_windows),
       ignores_case_(ignores_case),
       is_prefix_(has_install_location(*packages.front())),
       site_(site_folder(packages, is_windows)),
       nodes_(1) {
-  for (const Package* package : packages) install(*package, package == packages.front());
+  for (const Package* package : packages) install(analysis.of(*package), package == packages.front());
   if (!is_image_ && is_prefix_) site_node_ = find(root(), site_).node;
 }
 
-void Layout::install(const Package& package, bool is_first) {
+void Layout::install(const Analysis& analysis, bool is_first) {
+  const Package& package = analysis.package;
   is_image_ |= package.format == PackageFormat::image;
   if (package.format == PackageFormat::environment) prefixes_.push_back("/" + package.file);
-  if (const auto placeholders = prefix_placeholders(package); !placeholders.empty()) {
-    prefixes_.emplace_back(placeholders.begin()->second);
+  if (const auto& placeholders = prefix_placeholders(analysis); !placeholders.empty()) {
+    prefixes_.emplace_back(placeholders.begin()->second.text);
   }
   const std::string mount = is_first || has_install_location(package) ? "" : package.file + "/";
   for (const Member& member : package.members) {

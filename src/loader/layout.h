@@ -4,14 +4,9 @@
 // never on the host.
 
 #include <deque>
-#include <map>
-#include <span>
-#include <string>
-#include <string_view>
 #include <unordered_map>
-#include <vector>
 
-#include "model/package.h"
+#include "analysis/analysis.h"
 
 namespace wheelgate {
 
@@ -45,13 +40,10 @@ bool is_installed(const Package& package);
 // Whether installing it gives each file a known place beside other packages' files.
 bool has_install_location(const Package& package);
 
-// By path: the text that conda replaces with the environment's folder when it installs the file.
-std::map<std::string_view, std::string_view> prefix_placeholders(const Package& package);
-
 class Layout {
  public:
   // The first package wins where paths clash. The packages must outlive the layout.
-  Layout(std::span<const Package* const> packages, bool is_windows, bool ignores_case);
+  Layout(const Analysis& analysis, std::span<const Package* const> packages, bool is_windows, bool ignores_case);
   Layout(const Layout&) = delete;
   Layout& operator=(const Layout&) = delete;
 
@@ -72,7 +64,7 @@ class Layout {
   std::string show(const Node* node) const;
 
  private:
-  void install(const Package& package, bool is_first);
+  void install(const Analysis& analysis, bool is_first);
   std::string installed_path(const Package& package, const Member& member) const;
   Node* make(std::string_view path);
   Lookup follow(const Node* folder, std::string_view path, int& links_left) const;

@@ -6,7 +6,6 @@
 #include "base/effort.h"
 #include "base/error.h"
 #include "base/limits.h"
-#include "base/text.h"
 
 namespace wheelgate {
 namespace {
@@ -39,7 +38,6 @@ bool uses_cxx11_abi(std::string_view spelling) {
 
 // What is the same in the spellings of one declaration under any ABI.
 std::string declaration_of(std::string spelling) {
-  spend(500 + 5 * spelling.size());
   for (const char* mark : {"__cxx11::", "[abi:cxx11]", "__1::", "__ndk1::", " "})
     spelling = replace_all(spelling, mark, "");
   return spelling;
@@ -71,7 +69,7 @@ NearMissFinder::Index& NearMissFinder::index_of(const Binary& provider) {
   for (const Symbol& symbol : provider.exports) {
     const std::string name = qualified_name(spelling_of(symbol.name));
     index.names.emplace_back(hash_of(name), &symbol);
-    if (provider.format == BinaryFormat::pe) index.scopes.push_back(hash_of(scope_of(name)));
+    if (provider.format() == BinaryFormat::pe) index.scopes.push_back(hash_of(scope_of(name)));
   }
   std::ranges::sort(index.names);
   std::ranges::sort(index.scopes);
@@ -80,7 +78,6 @@ NearMissFinder::Index& NearMissFinder::index_of(const Binary& provider) {
 
 const NearMissFinder::Overloads& NearMissFinder::overloads_of(const std::string& name, Index& index) {
   static const Overloads none;
-  spend(100 + name.size() / 4);
   const auto alike =
       std::ranges::equal_range(index.names, hash_of(name), {}, [](const auto& entry) { return entry.first; });
   if (alike.empty()) return none;
@@ -120,7 +117,8 @@ std::optional<NearMiss> NearMissFinder::find(std::string_view wanted, const Bina
                     text("has {} instead{}", *closest, differs_in_linkage ? R"(: one side lacks extern "C")" : "")};
   }
   const std::string scope = scope_of(name_);
-  if (provider.format != BinaryFormat::pe || scope.empty() || std::ranges::binary_search(index.scopes, hash_of(scope)))
+  if (provider.format() != BinaryFormat::pe || scope.empty() ||
+      std::ranges::binary_search(index.scopes, hash_of(scope)))
     return std::nullopt;
   return NearMiss{false,
                   text("exports nothing of {}: it may lack __declspec(dllexport)", scope.substr(0, scope.size() - 2))};

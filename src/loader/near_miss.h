@@ -3,11 +3,7 @@
 // What a library exports that is almost the C++ symbol that another one asks for.
 
 #include <map>
-#include <optional>
 #include <set>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "model/binary.h"
 

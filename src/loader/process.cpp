@@ -1,31 +1,27 @@
 #include "loader/process.h"
 
 #include <algorithm>
-#include <array>
 
+#include "analysis/bundled.h"
 #include "base/effort.h"
-#include "base/text.h"
-#include "loader/manylinux.h"
 
 namespace wheelgate {
 namespace {
 
 Loader loader_of(const Binary& binary, Libc promised) {
-  if (binary.format == BinaryFormat::macho) return Loader::dyld;
-  if (binary.format == BinaryFormat::pe) return Loader::windows;
+  if (binary.format() == BinaryFormat::macho) return Loader::dyld;
+  if (binary.format() == BinaryFormat::pe) return Loader::windows;
   if (promised != Libc::unstated) return promised == Libc::musl ? Loader::musl : Loader::glibc;
-  const bool names_musl =
-      is_musl_libc(base_name(binary.elf.interpreter)) ||
-      std::ranges::any_of(binary.libraries, [](const Library& library) { return is_musl_libc(library.name); });
-  return names_musl ? Loader::musl : Loader::glibc;
+  return named_libc(binary) == Libc::musl ? Loader::musl : Loader::glibc;
 }
 
 // dyld loads only its process's platform, but for macOS's libraries under Catalyst; glibc only the ABIs that it knows.
 bool is_for_other_system(const Binary& library, const Binary& requester, Libc libc) {
-  if (library.format == BinaryFormat::elf) {
+  if (library.format() == BinaryFormat::elf) {
     return libc == Libc::glibc && has_glibc_abi(requester) && !has_glibc_abi(library);
   }
-  const std::string &given = library.macho.platform, &wanted = requester.macho.platform;
+  const std::string_view given = library.apple_platform();
+  const std::string_view wanted = requester.apple_platform();
   return !given.empty() && !wanted.empty() && given != wanted && !(wanted == "maccatalyst" && given == "macos");
 }
 
@@ -44,7 +40,7 @@ bool has_foreign_token(const SearchPath& entry) {
 // Drives the search orders. Each step returns true once the visitor has had enough.
 struct Search {
   const std::vector<Object>& objects;
-  const Surroundings& around;
+  const SearchEnvironment& environment;
   const Process& process;
   const std::function<bool(const Attempt&)>& visit;
   std::string_view file;
@@ -69,18 +65,18 @@ struct Search {
       spend(5);
       if ((with_runpaths || !object(loaded).has_runpath) && in_paths_of(loaded)) return true;
     }
-    return !object(0).is_program() && in(around.python_rpath, "RPATH of python");
+    return !object(0).is_program() && in(environment.python_rpath, "RPATH of python");
   }
 
-  bool in_library_path() const { return in(around.library_path, "LD_LIBRARY_PATH"); }
+  bool in_library_path() const { return in(environment.library_path, "LD_LIBRARY_PATH"); }
 
   bool on_windows() const {
     const bool is_program = object(0).is_program();
     const Node* folder = process.loaded[0].origin;
     const Place beside{"", {.node = folder}};
     return visit({&beside, "folder", &object(0), file}) ||
-           (!is_program && in(around.dll_folders, "os.add_dll_directory")) ||
-           ((is_program || around.python_searches_path) && in(around.path, "PATH"));
+           (!is_program && in(environment.dll_folders, "os.add_dll_directory")) ||
+           ((is_program || environment.python_searches_path) && in(environment.path, "PATH"));
   }
 
   bool in_loader_order(int loaded) const {
@@ -102,11 +98,12 @@ struct Search {
 }  // namespace
 
 bool has_glibc_abi(const Binary& binary) {
-  return std::ranges::contains(std::array{0, 3, 64}, binary.elf.os_abi);  // System V, GNU and Arm's
+  return binary.elf() == nullptr ||
+         std::ranges::contains(std::array{0, 3, 64}, binary.elf()->os_abi);  // System V, GNU and Arm's
 }
 
-Loaders::Loaders(const Layout& layout, Surroundings surroundings)
-    : layout_(layout), surroundings_(std::move(surroundings)) {
+Loaders::Loaders(const Layout& layout, SearchEnvironment environment)
+    : layout_(layout), environment_(std::move(environment)) {
   for (const Node* node : layout.files()) {
     for (const Binary& binary : node->member->binaries) {
       if (binary.kind == BinaryKind::library || binary.kind == BinaryKind::executable) add_object(node, binary);
@@ -125,12 +122,12 @@ int Loaders::number(const std::string& name, BinaryFormat format) {
 void Loaders::add_object(const Node* node, const Binary& binary) {
   // Each library also becomes a link of the graph.
   spend_on_bytes(100 * binary.libraries.size());
-  Object object{.node = node, .binary = &binary, .loader = loader_of(binary, surroundings_.libc)};
+  Object object{.node = node, .binary = &binary, .loader = loader_of(binary, environment_.libc)};
   object.has_runpath = std::ranges::any_of(binary.search_paths, &SearchPath::is_runpath);
   // Windows knows a loaded DLL by its file name, whatever its export directory says.
-  const std::string& soname = binary.format == BinaryFormat::pe ? node->name : binary.soname;
-  if (!soname.empty()) object.soname = number(soname, binary.format);
-  for (const Library& library : binary.libraries) object.needs.push_back(number(library.name, binary.format));
+  const std::string& soname = binary.format() == BinaryFormat::pe ? node->name : binary.soname;
+  if (!soname.empty()) object.soname = number(soname, binary.format());
+  for (const Library& library : binary.libraries) object.needs.push_back(number(library.name, binary.format()));
   object.targets.resize(object.needs.size(), -1);
   object.entries.resize(object.needs.size());
   slices_[node].push_back(static_cast<int>(objects_.size()));
@@ -145,8 +142,9 @@ int Loaders::slice_for(const Node* file, const Object& requester) const {
     spend(10);
     const Binary& slice = *objects_[index].binary;
     const bool fits = slice.machine == wanted.machine && slice.bits == wanted.bits;
-    const bool adapts = slice.pe.is_hybrid || slice.pe.is_any_cpu || wanted.pe.is_hybrid;
-    if (slice.format == wanted.format && (fits || adapts) && !is_for_other_system(slice, wanted, surroundings_.libc)) {
+    const bool adapts = slice.is_hybrid() || slice.is_any_cpu() || wanted.is_hybrid();
+    if (slice.format() == wanted.format() && (fits || adapts) &&
+        !is_for_other_system(slice, wanted, environment_.libc)) {
       return index;
     }
   }
@@ -155,7 +153,7 @@ int Loaders::slice_for(const Node* file, const Object& requester) const {
 
 const Node* Loaders::program_folder(const Process& process) const {
   const Process::Loaded& entry = process.loaded.front();
-  return objects_[entry.object].is_program() ? entry.origin : surroundings_.python_folder;
+  return objects_[entry.object].is_program() ? entry.origin : environment_.python_folder;
 }
 
 Place Loaders::expand(std::string_view written, Loader loader, const Node* origin, const Node* program) const {
@@ -175,7 +173,7 @@ Place Loaders::expand(std::string_view written, Loader loader, const Node* origi
 
 void Loaders::each_attempt(const Process& process, int loaded, std::string_view name,
                            const std::function<bool(const Attempt&)>& visit) const {
-  Search search{objects_, surroundings_, process, visit, name};
+  Search search{objects_, environment_, process, visit, name};
   const Loader loader = search.object(0).loader;
   bool is_searched = !name.contains('/');
   if (loader == Loader::dyld) {
@@ -184,7 +182,7 @@ void Loaders::each_attempt(const Process& process, int loaded, std::string_view 
     search.file = rest.value_or(name);
   }
   if (is_searched) {
-    if (!search.in_loader_order(loaded)) search.in(surroundings_.system_folders, "system");
+    if (!search.in_loader_order(loaded)) search.in(environment_.system_folders, "system");
     return;
   }
   // musl expands $ORIGIN in search paths only.

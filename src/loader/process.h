@@ -2,13 +2,6 @@
 
 // What glibc, musl, dyld and Windows do when a process loads one file. docs/loading.md gives each search order.
 
-#include <cstdint>
-#include <functional>
-#include <map>
-#include <string>
-#include <unordered_map>
-#include <vector>
-
 #include "loader/layout.h"
 #include "model/platform.h"
 
@@ -44,7 +37,7 @@ struct Object {
 };
 
 // Folders that the files themselves do not name.
-struct Surroundings {
+struct SearchEnvironment {
   Libc libc = Libc::unstated;
   const Node* python_folder = nullptr;  // of the interpreter, where that is part of the layout
   std::vector<Place> python_rpath;
@@ -82,10 +75,10 @@ struct Attempt {
 
 class Loaders {
  public:
-  Loaders(const Layout& layout, Surroundings surroundings);
+  Loaders(const Layout& layout, SearchEnvironment environment);
 
   const std::vector<Object>& objects() const { return objects_; }
-  const Surroundings& surroundings() const { return surroundings_; }
+  const SearchEnvironment& environment() const { return environment_; }
   int name_count() const { return static_cast<int>(is_in_layout_.size()); }
 
   // Loads `entry` and all that it needs into a fresh process, going on past what is missing.
@@ -107,12 +100,12 @@ class Loaders {
   const Node* program_folder(const Process& process) const;
 
   const Layout& layout_;
-  Surroundings surroundings_;
+  SearchEnvironment environment_;
   std::vector<Object> objects_;
   std::unordered_map<const Node*, std::vector<int>> slices_;
   std::unordered_map<std::string, int> numbers_;
   std::vector<bool> is_in_layout_;  // by name: whether any file is called so
-  // The state of the process in hand, which counts where its stamp is the current one.
+  // The state of the current process, which counts where its stamp is the current one.
   uint32_t stamp_ = 0;
   std::vector<uint32_t> object_stamps_;
   std::vector<std::pair<uint32_t, int>> known_names_;

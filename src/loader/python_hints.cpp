@@ -2,24 +2,12 @@
 
 #include <algorithm>
 
+#include "analysis/optional_imports.h"
 #include "base/effort.h"
-#include "base/text.h"
+#include "loader/search_environment.h"
 
 namespace wheelgate {
 namespace {
-
-// Whether the file's imports tell what importing its package loads, or how the package copes with a failure.
-bool is_about_loading(const Node& file, const PythonSummary& python) {
-  return file.name == "__init__.py" || python.adds_dll_folder || python.opens_library || python.changes_path ||
-         python.names_import_error || python.imports_by_name || python.uses_rtld_global;
-}
-
-// The parts of the module's name, and the names that are taken from it.
-std::vector<std::string_view> names_in(const PythonImport& import) {
-  std::vector<std::string_view> names = split(import.module, '.');
-  names.append_range(import.names);
-  return names;
-}
 
 // The folders that the file could build a path to: each step from where it lies is one of its words.
 std::vector<const Node*> spelled_folders(const Node& file, const PythonSummary& python,
@@ -27,10 +15,7 @@ std::vector<const Node*> spelled_folders(const Node& file, const PythonSummary& 
   std::set<std::string> words;
   for (const std::string_view literal : python.literals) {
     const std::string path = lower(replace_all(literal, "\\", "/"));
-    for (const std::string_view part : split(path, '/')) {
-      spend(50);
-      if (words.emplace(part).second) spend_on_bytes(32);
-    }
+    for (const std::string_view part : split(path, '/')) words.emplace(part);
   }
   for (const PythonImport& import : python.imports) {
     for (const std::string_view name : names_in(import)) words.insert(lower(name));
@@ -61,24 +46,11 @@ void add_opened(const Node& file, const PythonSummary& python, const std::vector
     names_a_suffix |=
         stem.empty() && (literal.contains(".so") || literal.contains(".dll") || literal.contains(".dylib"));
     if (stem.empty()) continue;
-    if (hints.opened.insert(stem).second) spend_on_bytes(100 + stem.size());
+    hints.opened.insert(stem);
     if (is_top) hints.opened_on_import.insert(stem);
   }
   if (!names_a_suffix || !(python.lists_folder || python.walks_folders)) return;
   for (const Node* folder : spelled_folders(file, python, candidates)) hints.opened_folders.insert(folder);
-}
-
-// "demo.lib._codec{version}" names the modules whose names start with "_codec".
-void add_imported_by_name(const PythonSummary& python, PythonHints& hints) {
-  constexpr size_t shortest_prefix = 4;
-  for (const std::string_view literal : python.literals) {
-    const std::string_view dotted = literal.substr(0, literal.find_first_of("{%"));
-    const std::string_view name = dotted.substr(dotted.rfind('.') + 1);
-    if (literal.contains(' ')) continue;
-    spend_on_bytes(16);
-    if (dotted == literal && dotted.contains('.')) hints.with_fallback.insert(name);
-    if (dotted != literal && name.size() >= shortest_prefix) hints.name_prefixes.insert(name);
-  }
 }
 
 void add_new(std::vector<const Node*>& folders, const std::vector<const Node*>& more) {
@@ -90,20 +62,13 @@ void add_new(std::vector<const Node*>& folders, const std::vector<const Node*>& 
 
 }  // namespace
 
-bool PythonHints::is_optional(std::string_view module) const {
-  if (imported.contains(module)) return false;
-  spend(5 * name_prefixes.size());
-  return with_fallback.contains(module) ||
-         std::ranges::any_of(name_prefixes, [&](std::string_view prefix) { return module.starts_with(prefix); });
-}
-
-PythonHints read_python_hints(const Layout& layout, const std::set<const Package*>& packages,
-                              const std::vector<const Node*>& library_folders, const TestData& test_data) {
+PythonHints read_python_hints(const Analysis& analysis, const Layout& layout, const std::set<const Package*>& packages,
+                              const std::vector<const Node*>& library_folders) {
   PythonHints hints;
   for (const Node* file : layout.files()) {
-    if (!file->member->python || !packages.contains(file->package)) continue;
+    if (!packages.contains(file->package) || !is_about_loading(analysis.of(*file->package), *file->member)) continue;
     const PythonSummary& python = *file->member->python;
-    if (!is_about_loading(*file, python) || test_data.holds(*file->package, *file->member)) continue;
+
     if (python.adds_dll_folder) {
       add_new(hints.dll_folders, spelled_folders(*file, python, library_folders));
       hints.adds_unknown_folders |= !python.finds_own_folder;
@@ -111,13 +76,6 @@ PythonHints read_python_hints(const Layout& layout, const std::set<const Package
     if (python.changes_path) add_new(hints.path_folders, spelled_folders(*file, python, library_folders));
     if (python.opens_library) add_opened(*file, python, library_folders, hints);
     hints.uses_rtld_global |= python.uses_rtld_global;
-    if (python.imports_by_name) add_imported_by_name(python, hints);
-    for (const PythonImport& import : python.imports) {
-      const std::vector<std::string_view> names = names_in(import);
-      spend_on_bytes(16 * names.size());
-      (import.has_fallback ? hints.with_fallback : hints.imported).insert_range(names);
-      if (file->name == "__init__.py") hints.imported_by_init.insert_range(names);
-    }
   }
   return hints;
 }

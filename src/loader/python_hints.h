@@ -4,13 +4,8 @@
 // file that makes the call also spells out its name. That errs towards "it is found", never towards an alarm.
 
 #include <set>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "analysis/test_data.h"
 #include "loader/layout.h"
-#include "model/scan_plan.h"
 
 namespace wheelgate {
 
@@ -22,19 +17,11 @@ struct PythonHints {
   std::set<std::string, std::less<>> opened_on_import;  // those that a top-level __init__.py names
   std::set<const Node*> opened_folders;                 // whose libraries are opened one after the other
   bool uses_rtld_global = false;
-  // Modules, by the last part of their names.
-  std::set<std::string_view> imported;
-  std::set<std::string_view> imported_by_init;
-  std::set<std::string_view> with_fallback;  // imported in a `try`, or on demand through importlib
-  std::set<std::string_view> name_prefixes;  // of those that importlib chooses from
-
-  // Whether the package is seen to be ready for the import to fail, wherever it is seen to import the module.
-  bool is_optional(std::string_view module) const;
 };
 
 // Reads the files of `packages` only. `library_folders` are those that hold a library.
-PythonHints read_python_hints(const Layout& layout, const std::set<const Package*>& packages,
-                              const std::vector<const Node*>& library_folders, const TestData& test_data);
+PythonHints read_python_hints(const Analysis& analysis, const Layout& layout, const std::set<const Package*>& packages,
+                              const std::vector<const Node*>& library_folders);
 
 // "torch_cpu" for "lib/libtorch_cpu.so.2", "torch_cpu.dll" and "libtorch_cpu.so.*".
 std::string library_stem(std::string_view name);

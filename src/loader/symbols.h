@@ -1,9 +1,6 @@
 #pragma once
 
-// Binds each import as the loader would, wherever enough is at hand to tell.
-
-#include <string>
-#include <vector>
+// Binds each import as the loader would, wherever enough is among the inputs to tell.
 
 #include "loader/graph.h"
 
@@ -21,7 +18,7 @@ struct SymbolFault {
 // Imports that name their library: those of PE, those of Mach-O's two-level namespace, and ELF's version needs.
 std::vector<SymbolFault> check_bound_imports(const LoadGraph& graph);
 // Imports that the first loaded file to define them satisfies: ELF's, and Mach-O's flat ones.
-std::vector<SymbolFault> check_flat_imports(const LoadGraph& graph, const TableSource& table);
+std::vector<SymbolFault> check_flat_imports(const LoadGraph& graph);
 
 // The link for the library of that name, or null.
 const Link* link_named(const LoadGraph& graph, int object, std::string_view library);

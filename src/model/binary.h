@@ -1,11 +1,10 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <variant>
+
+#include "model/dotted_version.h"
+#include "model/machine.h"
 
 namespace wheelgate {
 
@@ -36,6 +35,11 @@ struct Library {
   std::string name;  // as written: a soname, install name or DLL name
   LibraryKind kind = LibraryKind::needed;
 };
+
+// Whether its user fails to load without it.
+inline bool is_required(const Library& library) {
+  return library.kind != LibraryKind::weak && library.kind != LibraryKind::delay;
+}
 
 struct SearchPath {
   std::string path;         // one folder, as written; may be empty
@@ -79,9 +83,9 @@ struct ElfDetails {
 
 struct MachODetails {
   enum class Signature { absent, valid, invalid, unchecked };
-  std::string platform;    // "macos", "ios", "iossimulator" and so on; empty if not stated
-  std::string minimum_os;  // "11.0"
-  std::string sdk;
+  std::string platform;  // "macos", "ios", "iossimulator" and so on; empty if not stated
+  DottedVersion minimum_os;
+  DottedVersion sdk;
   bool is_flat_namespace = false;
   Signature signature = Signature::absent;
   std::string signature_fault;
@@ -89,10 +93,10 @@ struct MachODetails {
 };
 
 struct PeDetails {
-  std::string linker_version;  // "14.41"
-  bool is_managed = false;     // .NET code, which keeps its strings in the code section
-  bool is_any_cpu = false;     // .NET code with no native part, whose machine field means nothing
-  bool is_hybrid = false;      // ARM64EC or ARM64X
+  DottedVersion linker_version;
+  bool is_managed = false;  // .NET code, which keeps its strings in the code section
+  bool is_any_cpu = false;  // .NET code with no native part, whose machine field means nothing
+  bool is_hybrid = false;   // ARM64EC or ARM64X
 };
 
 struct EmbeddedString {
@@ -135,10 +139,9 @@ struct GpuFault {
 
 // An ELF or PE file, or one slice of a Mach-O file.
 struct Binary {
-  BinaryFormat format = BinaryFormat::elf;
+  std::variant<ElfDetails, MachODetails, PeDetails> details;  // in the order of BinaryFormat
   BinaryKind kind = BinaryKind::other;
-  // The same name in every format: x86_64, i686, aarch64, arm, ppc, ppc64, ppc64le, s390x, riscv64, loongarch64...
-  std::string machine;
+  Machine machine = Machine::unknown;
   int bits = 64;
   uint64_t offset = 0;  // of a slice in its fat file
   std::string soname;   // DT_SONAME, LC_ID_DYLIB or the name in the PE export directory
@@ -152,11 +155,25 @@ struct Binary {
   std::vector<GpuContainers> gpu_code;  // only if the scan plan asks
   std::vector<GpuFault> gpu_faults;
   std::vector<Section> sections;
-  ElfDetails elf;
-  MachODetails macho;
-  PeDetails pe;
+
   std::shared_ptr<const void> names;  // keeps alive what the symbols point into
+
+  BinaryFormat format() const { return static_cast<BinaryFormat>(details.index()); }
+  // Each is null for a binary of another format.
+  auto* elf(this auto& self) { return std::get_if<ElfDetails>(&self.details); }
+  auto* macho(this auto& self) { return std::get_if<MachODetails>(&self.details); }
+  auto* pe(this auto& self) { return std::get_if<PeDetails>(&self.details); }
+
+  bool is_any_cpu() const { return pe() != nullptr && pe()->is_any_cpu; }
+  bool is_hybrid() const { return pe() != nullptr && pe()->is_hybrid; }
+  // Empty unless it is a Mach-O file that states one.
+  std::string_view apple_platform() const { return macho() != nullptr ? std::string_view(macho()->platform) : ""; }
 };
+
+// "elf", "macho" or "pe".
+inline std::string_view to_string(BinaryFormat format) {
+  return format == BinaryFormat::elf ? "elf" : format == BinaryFormat::macho ? "macho" : "pe";
+}
 
 inline bool is_loadable(const Binary& binary) {
   return binary.kind == BinaryKind::executable || binary.kind == BinaryKind::library;

@@ -83,9 +83,7 @@ std::vector<std::string> systems_of(std::span<const std::string> platforms) {
     if (platform.os == Os::any) {
       systems.insert("any");
     } else if (platform.os == Os::macos && !platform.is_conda) {
-      for (const std::string& machine : platform.machines) {
-        systems.insert("macosx_*_" + (machine == "aarch64" ? "arm64" : machine == "i686" ? "i386" : machine));
-      }
+      for (const Machine machine : platform.machines) systems.insert(text("macosx_*_{}", apple_name(machine)));
     } else if (platform.libc != Libc::unstated && !platform.is_conda) {
       systems.insert(text("{}linux*_{}", platform.libc == Libc::musl ? "musl" : "many", platform.architecture));
     } else {

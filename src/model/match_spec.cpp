@@ -7,7 +7,6 @@
 #include <map>
 #include <vector>
 
-#include "base/effort.h"
 #include "base/limits.h"
 #include "base/pattern.h"
 #include "base/text.h"
@@ -188,7 +187,6 @@ std::optional<std::string> MatchSpec::pin() const {
 }
 
 MatchSpec parse_match_spec(std::string_view source) {
-  spend(2000 + 100 * source.size());
   // This also bounds the depth of parentheses.
   enforce_terms(source, ",|(", "the number of terms in a conda requirement");
   source = source.substr(0, source.find('#'));

@@ -23,7 +23,7 @@ std::span<const MitigationText> mitigations() {
       {unseen_provider, "unseen-provider", "something else in the process may provide it"},
       {system_may_have_it, "system-may-have-it", "nothing says which libraries the system has"},
       {system_usually_has_it, "system-usually-has-it", "systems that need the library usually have it"},
-      {library_at_hand, "library-at-hand", "the library comes with the package or a dependency"},
+      {library_supplied, "library-supplied", "the library comes with the package or a dependency"},
       {dependency_may_have_it, "dependency-may-have-it", "a dependency may provide it"},
       {optional_dependency, "optional-dependency", "only users of an optional dependency are affected"},
       {indirect_dependency, "indirect-dependency", "another dependency brings that package for now"},

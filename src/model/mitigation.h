@@ -25,7 +25,7 @@ enum class Mitigation {
   unseen_provider,
   system_may_have_it,
   system_usually_has_it,
-  library_at_hand,
+  library_supplied,
   dependency_may_have_it,
   optional_dependency,
   indirect_dependency,

@@ -29,7 +29,7 @@ std::string_view find_entry_point(const ModuleFile& file, const Binary& binary) 
   for (const char* prefix : {"PyInit_", "PyModExport_", "_cffi_pypyinit_", "HPyInit_", "init"}) {
     wanted.push_back(prefix + file.name);
   }
-  if (file.name.ends_with("_d") && binary.format == BinaryFormat::pe) {
+  if (file.name.ends_with("_d") && binary.format() == BinaryFormat::pe) {
     wanted.push_back("PyInit_" + file.name.substr(0, file.name.size() - 2));
   }
   const bool is_punycode = std::ranges::any_of(file.name, [](char c) { return (c & 0x80) != 0; });

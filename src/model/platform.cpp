@@ -3,8 +3,9 @@
 #include "model/platform.h"
 
 #include <algorithm>
+#include <ranges>
+#include <utility>
 
-#include "base/text.h"
 #include "model/cursor.h"
 #include "model/tag.h"
 
@@ -70,11 +71,10 @@ constexpr std::pair<std::string_view, std::string_view> architectures[] = {
     {"universal", "x86_64 i686 ppc ppc64"},
 };
 
-std::vector<std::string> machines_of(std::string_view architecture) {
+std::vector<Machine> machines_of(std::string_view architecture) {
   for (const auto& [name, machines] : architectures) {
     if (name != architecture) continue;
-    const auto parts = split(machines, ' ');
-    return {parts.begin(), parts.end()};
+    return split(machines, ' ') | std::views::transform(parse_machine) | std::ranges::to<std::vector>();
   }
   return {};
 }
@@ -82,12 +82,14 @@ std::vector<std::string> machines_of(std::string_view architecture) {
 std::optional<Platform> parse_as(const Family& family, std::string_view tag) {
   Cursor cursor{tag};
   if (!cursor.accept(family.prefix)) return std::nullopt;
-  Platform platform{.os = family.os, .libc = family.libc, .floor = std::string(family.floor)};
+  Platform platform{.os = family.os, .libc = family.libc};
+  std::string floor(family.floor);
   for (int index = 0; index < family.version_parts; ++index) {
     const std::string_view number = cursor.take_while(is_digit);
     if (number.empty() || !cursor.accept("_")) return std::nullopt;
-    platform.floor += text("{}{}", index == 0 ? "" : ".", number);
+    floor += text("{}.", number);
   }
+  platform.floor = DottedVersion(floor);
   platform.is_simulator = family.os == Os::ios && tag.ends_with("_iphonesimulator");
   platform.architecture = family.os == Os::ios ? cursor.rest.substr(0, cursor.rest.rfind("_iphone")) : cursor.rest;
   platform.machines = machines_of(platform.architecture);
@@ -102,44 +104,62 @@ Platform parse_known(std::string_view tag) {
   return {};
 }
 
-struct System {
-  std::string_view name;
-  std::string_view os_name;
-  std::string_view sys_platform;
-  std::string_view platform_system;
-  std::optional<BinaryFormat> format;
+// In the order of Os.
+constexpr PlatformModel models[] = {
+    {.os = Os::any, .name = "any", .has_exact_loader = true},
+    {.os = Os::gnu_linux,
+     .name = "linux",
+     .format = BinaryFormat::elf,
+     .os_name = "posix",
+     .sys_platform = "linux",
+     .platform_system = "Linux",
+     .has_exact_loader = true},
+    {.os = Os::macos,
+     .name = "macos",
+     .format = BinaryFormat::macho,
+     .os_name = "posix",
+     .sys_platform = "darwin",
+     .platform_system = "Darwin",
+     .has_exact_loader = true},
+    {.os = Os::windows,
+     .name = "windows",
+     .format = BinaryFormat::pe,
+     .os_name = "nt",
+     .sys_platform = "win32",
+     .platform_system = "Windows",
+     .module_ending = ".pyd",
+     .has_exact_loader = true,
+     .has_execute_bit = false},
+    {.os = Os::ios,
+     .name = "ios",
+     .format = BinaryFormat::macho,
+     .os_name = "posix",
+     .sys_platform = "ios",
+     .modules_link_python = true},
+    {.os = Os::android,
+     .name = "android",
+     .format = BinaryFormat::elf,
+     .os_name = "posix",
+     .sys_platform = "android",
+     .platform_system = "Android",
+     .elf_libraries = "android",
+     .modules_link_python = true},
+    {.os = Os::emscripten,
+     .name = "emscripten",
+     .os_name = "posix",
+     .sys_platform = "emscripten",
+     .platform_system = "Emscripten"},
+    {.os = Os::other, .name = "other"},
 };
-
-System system_of(Os os) {
-  switch (os) {
-    case Os::any:
-      return {"any"};
-    case Os::gnu_linux:
-      return {"linux", "posix", "linux", "Linux", BinaryFormat::elf};
-    case Os::macos:
-      return {"macos", "posix", "darwin", "Darwin", BinaryFormat::macho};
-    case Os::windows:
-      return {"windows", "nt", "win32", "Windows", BinaryFormat::pe};
-    case Os::ios:
-      return {"ios", "posix", "ios", "", BinaryFormat::macho};  // "iOS" or "iPadOS"
-    case Os::android:
-      return {"android", "posix", "android", "Android", BinaryFormat::elf};
-    case Os::emscripten:
-      return {"emscripten", "posix", "emscripten", "Emscripten"};
-    case Os::other:
-      break;
-  }
-  return {"other"};
-}
 
 // Empty where it varies: a 32-bit Python on Windows reports the machine of the system that runs it.
 std::string platform_machine(const Platform& platform) {
   if (platform.machines.size() != 1 || platform.os == Os::ios) return "";
-  const std::string& machine = platform.machines.front();
-  if (platform.os == Os::windows) return machine == "x86_64" ? "AMD64" : (machine == "aarch64" ? "ARM64" : "");
-  if (platform.os == Os::macos) return machine == "aarch64" ? "arm64" : (machine == "i686" ? "i386" : machine);
-  if (machine == "arm") return platform.os == Os::android ? "" : platform.architecture;
-  return machine;
+  const Machine machine = platform.machines.front();
+  if (platform.os == Os::windows)
+    return machine == Machine::x86_64 ? "AMD64" : (machine == Machine::aarch64 ? "ARM64" : "");
+  if (machine == Machine::arm) return platform.os == Os::android ? "" : platform.architecture;
+  return std::string(platform.os == Os::macos ? apple_name(machine) : to_string(machine));
 }
 
 void describe_python(const PythonTag& python, Environment& environment) {
@@ -168,12 +188,12 @@ std::vector<Platform> parse_platforms(const std::vector<std::string>& tags) {
   return platforms;
 }
 
-std::string_view to_string(Os os) { return system_of(os).name; }
+std::string_view to_string(Libc libc) { return libc == Libc::musl ? "musl" : "glibc"; }
 
-std::optional<BinaryFormat> binary_format_of(Os os) { return system_of(os).format; }
+const PlatformModel& model_of(Os os) { return models[std::to_underlying(os)]; }
 
 Environment marker_environment(const Platform& platform, std::string_view python_tag) {
-  const System system = system_of(platform.os);
+  const PlatformModel& system = platform.model();
   Environment environment{{"os_name", std::string(system.os_name)},
                           {"sys_platform", std::string(system.sys_platform)},
                           {"platform_system", std::string(system.platform_system)},

@@ -1,11 +1,8 @@
 #include "model/requirement.h"
 
-#include <algorithm>
 #include <set>
 
-#include "base/effort.h"
 #include "base/limits.h"
-#include "base/text.h"
 #include "model/cursor.h"
 
 namespace wheelgate {
@@ -59,7 +56,6 @@ SpecifierSet take_specifiers(Cursor& cursor) {
 }  // namespace
 
 Requirement parse_requirement(std::string_view source) {
-  spend(2000 + 100 * source.size());
   Cursor cursor{source};
   Requirement requirement{.name = take_name(cursor, "a project's name"), .extras = take_extras(cursor)};
   if (cursor.accept("@")) {
@@ -74,19 +70,6 @@ Requirement parse_requirement(std::string_view source) {
     cursor.expected("';' or the end");
   }
   return requirement;
-}
-
-std::vector<Requirement> valid_requirements(const std::vector<std::string>& sources) {
-  std::vector<Requirement> requirements;
-  for (const std::string& source : sources) {
-    try {
-      requirements.push_back(parse_requirement(source));
-    } catch (const Error& error) {
-      if (error.kind() == ErrorKind::limit) throw;
-      continue;  // the rule invalid-requirement reports it
-    }
-  }
-  return requirements;
 }
 
 std::string to_string(const Requirement& requirement) {

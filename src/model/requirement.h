@@ -22,8 +22,6 @@ struct Requirement {
 
 // Also takes the older `name (>=1)`. Throws a `malformed` Error that says what was expected where.
 Requirement parse_requirement(std::string_view source);
-// Those of `sources` that are valid.
-std::vector<Requirement> valid_requirements(const std::vector<std::string>& sources);
 
 // One spelling, whatever the case, spacing, quotes and order of clauses: `foo-bar[a,b]<2,>=1.0; os_name == "nt"`.
 std::string to_string(const Requirement& requirement);

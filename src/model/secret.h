@@ -17,7 +17,8 @@ struct Secret {
   bool is_spared_in_tests = true;
   bool is_in_name = false;  // it is in the member's path or link target, and not in its content
   bool is_encrypted = false;
-  bool is_called_example = false;  // by the words just before it
+  bool is_called_example = false;  // these two by the words just before it
+  bool is_called_test = false;
 };
 
 }  // namespace wheelgate

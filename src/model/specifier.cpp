@@ -123,7 +123,6 @@ std::optional<Specifier> parse_specifier(std::string_view source) {
 }
 
 SpecifierSet parse_specifiers(std::string_view source) {
-  spend(100 * source.size());
   // `overlaps` takes time in the square of the length.
   enforce_terms(source, ",.", "the number of terms in a version specifier");
   SpecifierSet set;

@@ -103,6 +103,22 @@ std::vector<Tag> expand_tags(std::string_view compressed) {
 
 std::string to_string(const Tag& tag) { return text("{}-{}-{}", tag.python, tag.abi, tag.platform); }
 
+AbiTag parse_abi_tag(std::string_view tag) {
+  if (tag == "none") return {};
+  if (tag.starts_with("abi3")) return {AbiTag::Kind::stable, tag == "abi3t"};
+  const std::string flags = tag.starts_with("cp") ? parse_python_tag(tag).value_or(PythonTag()).flags : "";
+  return {AbiTag::Kind::exact, flags.contains('t'), flags.contains('d')};
+}
+
+std::optional<PythonTag> only_python(const Tag& tag) {
+  std::optional<PythonTag> python = parse_python_tag(tag.python);
+  const AbiTag abi = parse_abi_tag(tag.abi);
+  if (!python || !python->minor || python->implementation == "py" || abi.kind == AbiTag::Kind::stable)
+    return std::nullopt;
+  python->flags = abi.is_free_threaded ? "t" : "";
+  return python;
+}
+
 std::optional<PythonTag> parse_python_tag(std::string_view tag) {
   Cursor cursor{tag};
   const std::string_view implementation = cursor.take_while(is_alpha);

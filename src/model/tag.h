@@ -57,4 +57,17 @@ struct PythonTag {
 
 std::optional<PythonTag> parse_python_tag(std::string_view tag);
 
+// `stable` is abi3 (PEP 384) or abi3t (PEP 803), and `exact` the ABI of one version of one implementation.
+struct AbiTag {
+  enum class Kind { none, stable, exact };
+  Kind kind = Kind::none;
+  bool is_free_threaded = false;
+  bool is_debug = false;
+};
+
+AbiTag parse_abi_tag(std::string_view tag);
+
+// The one Python that a tag is for, if it is not for a range of them. A free-threaded one has the flag "t".
+std::optional<PythonTag> only_python(const Tag& tag);
+
 }  // namespace wheelgate

@@ -29,7 +29,7 @@ std::vector<std::pair<uint64_t, uint64_t>> code_in(const Member& member) {
   std::vector<std::pair<uint64_t, uint64_t>> stretches;
   for (const Binary& binary : member.binaries) {
     for (const Section& section : binary.sections) {
-      const bool is_code = section.role == Section::Role::code && !binary.pe.is_managed;
+      const bool is_code = section.role == Section::Role::code && (binary.pe() == nullptr || !binary.pe()->is_managed);
       if ((!is_code && section.role != Section::Role::gpu) || section.offset > member.size) continue;
       const uint64_t start = std::min(binary.offset + section.offset, member.size);
       stretches.emplace_back(start, start + std::min(section.size, member.size - start));

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/limits.h"
-#include "base/text.h"
 #include "policy/query.h"
-#include "policy/rule.h"
-#include "policy/toml.h"
 
 namespace wheelgate {
 namespace {

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <span>
-#include <string>
-#include <string_view>
-
 #include "policy/packed_tree.h"
 
 namespace wheelgate {

@@ -1,12 +1,10 @@
 #include "policy/layers.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <set>
 
 #include "base/files.h"
 #include "base/limits.h"
-#include "base/text.h"
 #include "model/specifier.h"
 #include "policy/embedded.h"
 #include "policy/rule.h"

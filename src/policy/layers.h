@@ -2,13 +2,10 @@
 
 // Finds rule files and lays them over each other. What their tables mean is checked later, on the result.
 
+#include <functional>
 #include <map>
 #include <optional>
-#include <span>
-#include <string>
-#include <vector>
 
-#include <functional>
 #include "base/tree.h"
 
 namespace wheelgate {

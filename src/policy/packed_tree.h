@@ -3,9 +3,6 @@
 // The form in which the built-in rules and tables are compiled in. Parsing their TOML would be a fifth of a small
 // audit. It never leaves the program, so it has no version, and its reader trusts it.
 
-#include <string>
-#include <string_view>
-
 #include "base/tree.h"
 
 namespace wheelgate {

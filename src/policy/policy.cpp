@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "base/text.h"
+#include "knowledge/linux.h"
 #include "policy/query.h"
 #include "policy/tables.h"
-#include "policy/toml.h"
 
 namespace wheelgate {
 namespace {
@@ -70,7 +69,7 @@ std::vector<std::string> parse_targets(const Policy& policy, std::span<const Tre
   for (const Tree& node : nodes) {
     if (!gpu.matches(node.string())) {
       std::vector<std::string> systems;
-      for (const auto& [name, system] : policy.tables("systems").entries()) systems.push_back(name);
+      for (const TargetSystem& system : policy.knowledge->get<SystemsTable>().systems) systems.push_back(system.name);
       if (!std::ranges::contains(systems, node.string())) {
         reject(node, text("unknown target '{}': expected a GPU such as sm_90 or gfx942, or one of {}", node.string(),
                           join(systems, ", ")));
@@ -82,22 +81,23 @@ std::vector<std::string> parse_targets(const Policy& policy, std::span<const Tre
 }
 
 void check_test(const Policy& policy, const Tree& test) {
-  static const std::vector<std::string> keys{"rule",  "package", "given", "packages", "before",
-                                             "index", "expect",  "finds", "severity"};
-  static const std::vector<std::string> package_keys{"package", "given"};
+  static const std::vector<std::string> keys{"rule",  "package",  "given",   "packages", "before", "index",  "expect",
+                                             "finds", "severity", "headers", "flaws",    "with",   "targets"};
+  static const std::vector<std::string> package_keys{"package", "given", "headers", "flaws"};
   static const std::vector<std::string> statuses{"passed", "failed", "not-applicable", "skipped"};
   expect_keys(test, keys);
   if (!test["rule"] || !test["expect"]) reject(test, "a test needs 'rule' and 'expect'");
   find_rule(policy, test["rule"]);
   expect_one_of(test["expect"], "status", test["expect"].string(), statuses);
-  for (const char* key : {"packages", "before"}) {
+  parse_targets(policy, one_or_more(test["targets"]));
+  for (const char* key : {"packages", "before", "with"}) {
     for (const Tree& table : one_or_more(test[key])) expect_keys(table, package_keys);
   }
 }
 
 Policy compile(Layers layers, const PolicyOptions& options) {
   Policy policy;
-  policy.tables = load_tables(layers);
+  policy.knowledge = load_tables(layers);
   policy.facts = define_facts(layers.facts);
   for (const auto& [id, table] : layers.rules) policy.rules.emplace(id, parse_rule(id, table, policy.facts));
   select_rules(policy, layers, options);

@@ -1,12 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <set>
-#include <string>
-#include <vector>
 
 #include "policy/layers.h"
-#include "policy/rule.h"
 #include "policy/waiver.h"
 
 namespace wheelgate {
@@ -36,7 +32,7 @@ struct Policy {
   std::vector<Waiver> waivers;
   std::vector<TestCase> tests;
   std::vector<std::string> files;  // the rule files that were read
-  Tables tables;
+  std::shared_ptr<const Knowledge> knowledge;
 };
 
 // `audited` are the inputs, inside which no rule file is looked for. Throws an Error for the first mistake.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "policy/toml.h"
 
 namespace wheelgate {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-#include "model/identity.h"
 #include "policy/query.h"
 #include "policy/toml.h"
 

@@ -2,14 +2,6 @@
 
 // Rules and derived facts, checked and ready to run. docs/rule-files.md describes the language.
 
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "base/pattern.h"
-#include "base/tree.h"
 #include "facts/fact.h"
 #include "model/outcome.h"
 

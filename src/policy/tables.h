@@ -1,11 +1,11 @@
 #pragma once
 
-#include "facts/fact.h"
+#include "knowledge/knowledge.h"
 #include "policy/layers.h"
 
 namespace wheelgate {
 
-// The data tables with the rule files' changes, safe to use from several threads. Changes are checked at once.
-Tables load_tables(const Layers& layers);
+// The data tables with the rule files' changes, which are checked at once.
+std::shared_ptr<const Knowledge> load_tables(const Layers& layers);
 
 }  // namespace wheelgate

@@ -1,9 +1,8 @@
 #include "policy/toml.h"
 
+#include <toml++/toml.h>
 #include <algorithm>
 #include <sstream>
-
-#include <toml++/toml.h>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -108,21 +107,6 @@ std::string to_toml(const Tree& value) {
   if (!value.is(Tree::Kind::string)) return value.scalar();
   const toml::value<std::string> node(value.string());
   return printed(toml::toml_formatter(node, toml::format_flags::none));
-}
-
-void reject(const Tree& node, std::string_view message) {
-  fail(ErrorKind::usage, "{}{}{}", node.origin, node.origin.empty() ? "" : ": ", message);
-}
-
-void expect_one_of(const Tree& node, std::string_view what, std::string_view word, std::span<const std::string> known) {
-  if (std::ranges::contains(known, word)) return;
-  std::string hint = suggestion(word, known);
-  if (hint.empty() && known.size() <= 12) hint = "; expected one of " + join(known, ", ");
-  reject(node, text("unknown {} '{}'{}", what, word, hint));
-}
-
-void expect_keys(const Tree& table, std::span<const std::string> known, std::string_view what) {
-  for (const auto& [key, value] : table.entries()) expect_one_of(value, what, key, known);
 }
 
 }  // namespace wheelgate

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "policy/query.h"
 #include "policy/toml.h"
 

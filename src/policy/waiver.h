@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "policy/rule.h"
 
 namespace wheelgate {

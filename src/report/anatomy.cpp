@@ -17,7 +17,7 @@ constexpr Sheet sheets[] = {{"file-size", ""},
 
 std::string gap_in(const Reading& reading) {
   if (!reading.error.empty()) return reading.error;
-  if (reading.is_skipped()) return reading.excuse->reason;
+  if (reading.is_skipped()) return reading.skip_reason->reason;
   if (reading.unread.empty()) return "";
   return text("{} could not be read, such as {}", count_of(reading.unread.size(), "file"), reading.unread.front().file);
 }

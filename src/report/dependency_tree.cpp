@@ -1,8 +1,13 @@
 #include <algorithm>
+#include <functional>
+#include <map>
 #include <set>
+#include <tuple>
 
 #include "base/text.h"
-#include "report/overview.h"
+#include "model/module_file.h"
+#include "model/value.h"
+#include "report/terminal.h"
 
 namespace wheelgate {
 namespace {
@@ -27,8 +32,7 @@ class TreeWriter {
     // First what nothing else loads and what pulls in most; what is left after those is in a cycle.
     std::ranges::stable_sort(files, std::greater(), [&](std::string_view file) {
       const auto is_inside = [](const Value* edge) { return edge->attribute("resolution") == "package"; };
-      return std::tuple(!loaded_.contains(file),
-                        file.contains(".cpython-") || file.ends_with(".pyd") || file.contains(".abi3"),
+      return std::tuple(!loaded_.contains(file), has_module_suffix(file),
                         std::ranges::count_if(needs_[file], is_inside));
     });
     for (const std::string_view file : files) {

@@ -19,7 +19,8 @@ std::string annotations_of(const Value& value) {
 std::string render_facts(const Inspection& inspection, const Painter& paint) {
   std::string out;
   for (const auto& [name, reading] : inspection.facts) {
-    const std::string state = reading.excuse ? reading.excuse->reason : count_of(reading.values.size(), "value");
+    const std::string state =
+        reading.skip_reason ? reading.skip_reason->reason : count_of(reading.values.size(), "value");
     out += text("{}: {}\n", paint(Style::bold, printable(name)), printable(state));
     std::string_view file;
     for (const Value& value : reading.values) {
@@ -47,7 +48,7 @@ std::string render_facts_as_json(const Inspection& inspection) {
     for (const auto& [file, problem] : reading.unread)
       unread.push(Tree::table({{"file", file}, {"message", problem.message}}));
     Tree fact = Tree::table({{"unread", unread}});
-    if (reading.excuse) fact.add("reason", reading.excuse->reason);
+    if (reading.skip_reason) fact.add("reason", reading.skip_reason->reason);
     fact.add("values", std::move(values));
     facts.add(name, std::move(fact));
   }

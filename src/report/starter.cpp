@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "facts/wheel_matrix.h"
+#include "checks/release/wheel_matrix.h"
 #include "policy/embedded.h"
 #include "policy/toml.h"
 

@@ -44,20 +44,6 @@ bool ends_in_symbol(std::string_view before) {
   return name.starts_with('?') || name.starts_with("_Z") || name.starts_with("__Z") || name.starts_with("_R");
 }
 
-// In a drawn token, capitals, small letters and digits take turns at every other place or more. Names change far less
-// often, and have long runs of small letters.
-bool is_well_mixed(std::string_view token) {
-  constexpr size_t word_length = 9;
-  const auto kind_of = [](char c) { return is_digit(c) ? '0' : c >= 'a' ? 'a' : 'A'; };
-  size_t changes = 0;
-  for (size_t i = 1, run = 1; i < token.size(); ++i) {
-    run = kind_of(token[i]) == kind_of(token[i - 1]) ? run + 1 : 1;
-    changes += run == 1 ? 1 : 0;
-    if (run == word_length && token.size() < 64) return false;
-  }
-  return 5 * changes >= 2 * token.size() && looks_random(token) && std::ranges::contains(token, 'a', kind_of);
-}
-
 // The text on the line of `offset` and the two before it.
 std::string_view lead_in(std::string_view content, size_t offset) {
   constexpr size_t longest = 200;
@@ -152,10 +138,9 @@ class Search {
       }
     }
     if (!kind.is_in_urls) return;
-    constexpr size_t shortest_password = 6;
-    for (const auto& [secret, is_sure] : credentials_in_urls(line)) {
-      add(kind, line, secret, secret, is_sure && secret.size() >= shortest_password);
-    }
+    // The queries in source code are full of keys that every browser sends.
+    for (const UrlCredential& one : credentials_in_urls(line))
+      add(kind, line, one.text, one.text, one.is_sure && (one.is_login || !kind.files.empty()));
   }
 
   bool is_whole(const SecretKind& kind, std::string_view match, std::string_view secret) const {
@@ -196,7 +181,8 @@ class Search {
                    .secret = body,
                    .is_real = rest.substr(body.size()).starts_with("-----END ") && is_real_body(body),
                    .is_encrypted = block.substr(0, opened).contains("ENCRYPTED") || body.contains("4,ENCRYPTED"),
-                   .is_called_example = find_match(table_.example_context, lead_in(text_, start)) != nullptr});
+                   .is_called_example = find_match(table_.example_context, lead_in(text_, start)) != nullptr,
+                   .is_called_test = find_match(table_.test_context, lead_in(text_, start)) != nullptr});
   }
 
   bool is_real_body(std::string_view body) const {

@@ -18,6 +18,7 @@ struct SecretMatch {
   bool is_real = false;
   bool is_encrypted = false;
   bool is_called_example = false;
+  bool is_called_test = false;
 };
 
 // How much text a match may need before and after its start.

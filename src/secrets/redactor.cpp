@@ -51,8 +51,8 @@ std::vector<Redactor::Part> Redactor::recognised(std::string_view text,
   };
   SecretFinder{*table_, file_kinds, false, found}.search(text);
   if (!text.contains(':')) return parts;
-  for (const auto& [secret, is_sure] : credentials_in_urls(text)) {
-    parts.push_back({secret, is_sure && find_match(table_->placeholders, secret) == nullptr});
+  for (const UrlCredential& one : credentials_in_urls(text)) {
+    parts.push_back({one.text, (one.is_sure || one.is_login) && find_match(table_->placeholders, one.text) == nullptr});
   }
   if (!text.contains('@')) return parts;
   static const Pattern without_scheme(

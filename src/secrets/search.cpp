@@ -86,7 +86,8 @@ void SecretSearch::search_up_to(size_t end) {
                         .is_certain = kind == nullptr || kind->is_certain,
                         .is_spared_in_tests = kind == nullptr || kind->is_spared_in_tests,
                         .is_encrypted = match.is_encrypted,
-                        .is_called_example = match.is_called_example});
+                        .is_called_example = match.is_called_example,
+                        .is_called_test = match.is_called_test});
   };
   SecretFinder{table_, file_kinds_, is_data, found}.search(buffer_, std::exchange(searched_, end), end);
 

@@ -6,8 +6,6 @@
 namespace wheelgate {
 namespace {
 
-bool flag(const Tree& node, bool usual) { return node ? node.boolean() : usual; }
-
 // With a NUL between its characters, it is found in either byte order.
 std::string widened(std::string_view needle) {
   std::string wide;
@@ -18,22 +16,9 @@ std::string widened(std::string_view needle) {
 
 }  // namespace
 
-SecretTable::SecretTable(const Tree& table)
-    : placeholders(patterns_of(table["placeholders"])),
-      published_keys(patterns_of(table["published-keys"])),
-      example_context(patterns_of(table["example-context"])) {
+SecretTable::SecretTable(std::vector<SecretKind> all_kinds) : kinds(std::move(all_kinds)) {
   std::set<std::string> words{"PRIVATE KEY"};
-  for (const auto& [name, row] : table["token"].entries()) {
-    const SecretKind& kind = kinds.emplace_back(
-        SecretKind{.name = name,
-                   .files = patterns_of(row["files"], GlobMode::path),
-                   .patterns = patterns_of(row["patterns"]),
-                   .unless = patterns_of(row["unless"]),
-                   .is_certain = flag(row["certain"], true),
-                   .is_whole_word = flag(row["whole-word"], false),
-                   .is_random = flag(row["random"], false),
-                   .is_in_urls = flag(row["urls"], false),
-                   .is_spared_in_tests = flag(row["spared-in-tests"], !row["files"].strings().empty())});
+  for (const SecretKind& kind : kinds) {
     if (!kind.files.empty()) continue;
     if (kind.is_in_urls) words.insert("://");
     for (const Pattern& pattern : kind.patterns) words.insert(pattern.needle());

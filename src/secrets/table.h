@@ -1,12 +1,7 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "base/needles.h"
 #include "base/pattern.h"
-#include "base/tree.h"
 
 namespace wheelgate {
 
@@ -27,7 +22,7 @@ struct SecretKind {
 };
 
 struct SecretTable {
-  explicit SecretTable(const Tree& table);
+  explicit SecretTable(std::vector<SecretKind> all_kinds);
 
   // Those with `files` that apply to the file at `path`.
   std::vector<const SecretKind*> kinds_for(std::string_view path) const;
@@ -38,6 +33,7 @@ struct SecretTable {
   std::vector<Pattern> placeholders;
   std::vector<Pattern> published_keys;
   std::vector<Pattern> example_context;
+  std::vector<Pattern> test_context;
 
   // Every credential of a kind with no `files` holds one of these, unless some pattern has no literal part.
   NeedleSet needles;

@@ -85,7 +85,8 @@ def test_look_alikes_are_spared(tmp_path, key):
         "demo/blank.txt": f"{begin}\n{'X' * 64}\n{end}",
         "demo/help.py": f"ghp_{'x' * 36}, ghp_{(string.ascii_lowercase + string.digits)}, AKIAIOSFODNN7EXAMPLE",
         "demo/.pypirc": "password = <your token>\npassword = ${PYPI_TOKEN}",
-        "demo/.env": "DEBUG=1\nDB_PASSWORD=changeme\nAPI_KEY=\n",
+        "demo/.env": "DEBUG=1\nDB_PASSWORD=changeme\nAPI_KEY=\nUSE_TOKEN=disabled\nA_SECRET=/secret.txt\nTOKEN=`get-token`",
+        "demo/urls.py": f"'ssh://{drawn(24)}@host.invalid', 'https://host.invalid/video?api_key={drawn(30)}'",
         "demo/.env.example": f"DB_PASSWORD={drawn(12)}",
     }
     assert found_in(make_wheel(tmp_path, files)) == {}
@@ -112,12 +113,54 @@ def test_what_may_be_harmless_is_a_warning(tmp_path):
     assert (report.exit, len(report.findings("leaked-secret"))) == (0, 2)
 
 
-@pytest.mark.parametrize("url", ["git+https://{}@git.invalid/a.git", "https://ci:{}@host.invalid/a-1-py3-none-any.whl"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        "git+https://{}@git.invalid/a.git",
+        "https://ci:{}@host.invalid/a-1-py3-none-any.whl",
+        "https://ci:{}@host.invalid/pybadges.whl",
+        "https://ci:${}@host.invalid/a.whl",
+        "https://ci:Secret_{}@host.invalid/a.whl",
+        "https://{}:x@host.invalid/a.whl",
+        "https://eyJhbGciOiJI.{}.c2ln@host.invalid/a.whl",
+        "https://host.invalid/a.whl?sv=2020&sig={}",
+        "https://host.invalid/a(1).whl?a=1;key={}",
+    ],
+)
 def test_a_credential_in_a_requirement_is_an_error(tmp_path, url):
     url = url.format(drawn(36))
     assert check(make_wheel(tmp_path, requires=[f"a @ {url}"])).outcome("leaked-secret")["severity"] == "error"
     (finding,) = check(make_wheel(tmp_path, fields=["", f"pip install {url}"])).findings("leaked-secret")
     assert finding["attributes"]["reason"] == "test-data"
+
+
+def test_a_requirement_is_never_documentation(tmp_path):
+    line = f"Requires-Dist: a @\n https://ci:{drawn(20)}@localhost/a.whl"
+    sdist = make_sdist(tmp_path, MODULE | {"demo.egg-info/PKG-INFO": line.replace("\n", "")})
+    wheel = make_wheel(tmp_path, fields=[line.replace("localhost", "host.invalid")])
+    assert [check(one).outcome("leaked-secret")["severity"] for one in (sdist, wheel)] == ["error", "error"]
+
+
+def test_the_word_test_before_a_key_only_lowers_it(tmp_path, key):
+    account = json.dumps({"project_id": "acme-test-42", "private_key": key}, indent=2)
+    report = check(make_wheel(tmp_path, MODULE | {"demo/account.json": account}))
+    assert (report.exit, report.values("leaked-secret")) == (0, ["private-key"])
+
+
+def test_a_wheels_only_package_is_no_test(tmp_path, key):
+    assert found_in(make_wheel(tmp_path, {"ab_test/__init__.py": f"K = {key!r}"}, name="abtesting"))
+
+
+def test_bytecode_gives_way_only_to_its_own_source(tmp_path, key):
+    bytecode = bytes(16) + key.encode()
+    files = {"demo/a.pyc": bytecode, "demo/tests/b.py": f"K = {key!r}", "demo/tests/__pycache__/b.cpython-312.pyc": bytecode}
+    assert found_in(make_wheel(tmp_path, MODULE | files)) == {"demo/a.pyc": "private-key"}
+
+
+def test_a_quoted_password_is_taken_whole(tmp_path):
+    old, new = (make_wheel(tmp_path / end, MODULE | {"demo/.netrc": f'password "abcdefq {end}"'}) for end in "ab")
+    assert check(old, "--write-baseline", "known.json").exit == 0
+    assert check(new, "--baseline", "known.json").exit == 1
 
 
 def test_a_baseline_covers_one_secret(tmp_path):

@@ -72,6 +72,9 @@ FORMS = [
     "http://{}:x-oauth-basic@127.0.0.1:9/a",
     "http://127.0.0.1:9/t/{}/channel",
     "http://127.0.0.1:9/a.whl?private_token={}",
+    "http://[::1]:9/a(1),b.whl?a=1;token={}",
+    "http://127.0.0.1:9/eyJhbGciOiJI.{}.c2ln/a.whl",
+    "http://ci:123/{}@localhost:9",
 ]
 FIELDS = [
     "Name",
@@ -163,3 +166,23 @@ def test_a_credential_in_any_field_is_in_no_output(tmp_path, seed):
     for words in commands:
         shown = everything_from(*words)
         assert shown and secret[:12].lower() not in shown and secret[-12:].lower() not in shown, words
+
+
+@pytest.mark.parametrize("login", ['ci:{}"x', "ci:{} x", "{}.abc:x"])
+def test_a_login_that_makes_no_valid_url(tmp_path, login):
+    wheel = make_wheel(tmp_path, requires=[f"a @ https://{login.format(drawn(20))}@host.invalid/a.whl"])
+    assert drawn(20).lower() not in everything_from("check", wheel, "--all") + everything_from("inspect", wheel)
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "NVIDIA/TensorRT-LLM-Backend",
+        "whl/cp312-cp312-manylinux2014_x86_64/a.whl",
+        "t/pep-600-future-manylinux/2414",
+        "search?keywords=foo&design=flat&passive=1",
+    ],
+)
+def test_names_are_not_hidden(tmp_path, place):
+    wheel = make_wheel(tmp_path, fields=[f"Project-URL: A, https://host.invalid/{place}"])
+    assert place in run("inspect", wheel, "--fact", "metadata").stdout

@@ -55,10 +55,13 @@ Tree show_section(const Section& s) {
 }
 
 Tree show_binary(const Binary& b) {
+  const ElfDetails elf = b.elf() != nullptr ? *b.elf() : ElfDetails();
+  const MachODetails macho = b.macho() != nullptr ? *b.macho() : MachODetails();
+  const PeDetails pe = b.pe() != nullptr ? *b.pe() : PeDetails();
   return Tree::table({
-      {"format", word(b.format, {"elf", "macho", "pe"})},
+      {"format", to_string(b.format())},
       {"kind", word(b.kind, {"executable", "library", "object", "debug", "other"})},
-      {"machine", b.machine},
+      {"machine", to_string(b.machine)},
       {"bits", b.bits},
       {"soname", b.soname},
       {"libraries", rows(b.libraries, show_library)},
@@ -68,22 +71,22 @@ Tree show_binary(const Binary& b) {
       {"symbols", rows(b.symbols, show_symbol)},
       {"strings", rows(b.strings, [](auto& s) { return row({s.offset, s.text}); })},
       {"sections", rows(b.sections, show_section)},
-      {"interpreter", b.elf.interpreter},
-      {"stack", word(b.elf.stack, {"unmarked", "executable", "not_executable"})},
-      {"x86_64_level", b.elf.x86_64_level},
-      {"segments", rows(b.elf.segments, [](auto& s) { return row({s.offset, s.address, s.alignment}); })},
-      {"version_needs", rows(b.elf.version_needs, [](auto& n) { return row({n.library, n.version}); })},
-      {"version_definitions", b.elf.version_definitions},
-      {"platform", b.macho.platform},
-      {"minimum_os", b.macho.minimum_os},
-      {"sdk", b.macho.sdk},
-      {"is_flat_namespace", b.macho.is_flat_namespace},
-      {"signature", word(b.macho.signature, {"absent", "valid", "invalid", "unchecked"})},
-      {"signature_fault", b.macho.signature_fault},
-      {"debug_map_size", b.macho.debug_map_size},
-      {"linker_version", b.pe.linker_version},
-      {"is_any_cpu", b.pe.is_any_cpu},
-      {"is_hybrid", b.pe.is_hybrid},
+      {"interpreter", elf.interpreter},
+      {"stack", word(elf.stack, {"unmarked", "executable", "not_executable"})},
+      {"x86_64_level", elf.x86_64_level},
+      {"segments", rows(elf.segments, [](auto& s) { return row({s.offset, s.address, s.alignment}); })},
+      {"version_needs", rows(elf.version_needs, [](auto& n) { return row({n.library, n.version}); })},
+      {"version_definitions", elf.version_definitions},
+      {"platform", macho.platform},
+      {"minimum_os", to_string(macho.minimum_os)},
+      {"sdk", to_string(macho.sdk)},
+      {"is_flat_namespace", macho.is_flat_namespace},
+      {"signature", word(macho.signature, {"absent", "valid", "invalid", "unchecked"})},
+      {"signature_fault", macho.signature_fault},
+      {"debug_map_size", macho.debug_map_size},
+      {"linker_version", to_string(pe.linker_version)},
+      {"is_any_cpu", pe.is_any_cpu},
+      {"is_hybrid", pe.is_hybrid},
   });
 }
 

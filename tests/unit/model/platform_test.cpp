@@ -10,7 +10,9 @@ namespace {
 
 std::string described(std::string_view tag) {
   const Platform platform = parse_platform(tag);
-  return text("{}/{}/{}", to_string(platform.os), platform.floor, join(platform.machines, "+"));
+  std::vector<std::string> machines;
+  for (const Machine machine : platform.machines) machines.emplace_back(to_string(machine));
+  return text("{}/{}/{}", platform.model().name, platform.floor, join(machines, "+"));
 }
 
 std::optional<bool> holds(std::string_view marker, std::string_view platform, std::string_view python) {

@@ -1,0 +1,222 @@
+// Installers read Name, Version and the requirements, and a fault there is serious. Indexes and twine refuse faults
+// in the other fields too, but those hurt no one who has the file.
+
+#include "checks/metadata/core_metadata.h"
+
+#include <ranges>
+#include <set>
+
+#include "analysis/python_modules.h"
+#include "base/limits.h"
+#include "knowledge/publishing.h"
+#include "model/name.h"
+#include "model/specifier.h"
+#include "model/try_parse.h"
+#include "model/version.h"
+
+namespace wheelgate {
+namespace {
+
+// Each of these says what is wrong with one value, or nothing.
+using Judge = std::string (*)(std::string_view value, const CoreMetadataTable& table);
+
+std::string judge_summary(std::string_view value, const CoreMetadataTable& /*table*/) {
+  return value.contains('\n') ? "must be one line" : "";
+}
+
+std::string judge_content_type(std::string_view value, const CoreMetadataTable& /*table*/) {
+  const std::string plain = replace_all(replace_all(lower(value), " ", ""), "\"", "");
+  const auto parts = split(plain, ';');
+  if (parts[0] != "text/plain" && parts[0] != "text/x-rst" && parts[0] != "text/markdown") {
+    return text("'{}' is not text/plain, text/x-rst or text/markdown", value);
+  }
+  for (const std::string_view part : parts) {
+    if (part.starts_with("charset=") && part != "charset=utf-8") return "the charset must be UTF-8";
+    if (part.starts_with("variant=") && part != "variant=gfm" && part != "variant=commonmark")
+      return "the variant must be GFM or CommonMark";
+  }
+  return "";
+}
+
+std::string judge_dynamic(std::string_view value, const CoreMetadataTable& table) {
+  const std::string field = lower(value);
+  const bool is_fixed = field == "name" || field == "version" || field == "metadata-version";
+
+  return is_fixed || !table.fields.contains(field) ? text("'{}' is not a field that may be dynamic", value) : "";
+}
+
+std::string judge_extra(std::string_view value, const CoreMetadataTable& /*table*/) {
+  return is_valid_name(value) ? "" : text("'{}' is not a valid name", value);
+}
+
+std::string judge_project_url(std::string_view value, const CoreMetadataTable& /*table*/) {
+  return value.contains(',') ? "" : text("'{}' is not a label, a comma and a URL", value);
+}
+
+std::string judge_import_name(std::string_view value, const CoreMetadataTable& /*table*/) {
+  const auto parts = split(value, ';');
+  const bool has_valid_option = parts.size() == 1 || (parts.size() == 2 && trim(parts[1]) == "private");
+  return value.empty() || (has_valid_option && is_dotted_name(trim(parts[0])))
+             ? ""
+             : text("'{}' is not a module's name", value);
+}
+
+std::string judge_licence_path(std::string_view value, const CoreMetadataTable& /*table*/) {
+  const bool is_plain =
+      !value.contains("..") && value.find_first_of("*\\:") == std::string_view::npos && !value.starts_with('/');
+  return is_plain ? "" : text("'{}' is not a plain relative path", value);
+}
+
+// LICENCE[+] [WITH EXCEPTION], joined by AND, OR and parentheses.
+std::string judge_licence_expression(std::string_view value, const CoreMetadataTable& table) {
+  const std::string spaced = replace_all(replace_all(value, "(", " ( "), ")", " ) ");
+  const auto words = split_words(spaced);
+  enforce(Limit::terms, words.size(), "the number of words in License-Expression");
+  const auto& licences = table.licences;
+  const auto& exceptions = table.exceptions;
+  std::string malformed_text = text("'{}' is not an SPDX expression", value);
+  enum class Next { licence, exception, joint_or_with, joint } next = Next::licence;
+  int depth = 0;
+  for (const std::string_view written : words) {
+    const std::string word = lower(written);
+    if (next == Next::licence && word == "(") {
+      ++depth;
+    } else if (next == Next::licence) {
+      const std::string id = word.ends_with('+') ? word.substr(0, word.size() - 1) : word;
+      if (!id.starts_with("licenseref-") && !std::ranges::contains(licences, id))
+        return text("'{}' is not an SPDX licence", written);
+      next = Next::joint_or_with;
+    } else if (next == Next::exception) {
+      if (!std::ranges::contains(exceptions, word)) return text("'{}' is not an SPDX exception", written);
+      next = Next::joint;
+    } else if (word == "and" || word == "or") {
+      next = Next::licence;
+    } else if (word == "with" && next == Next::joint_or_with) {
+      next = Next::exception;
+    } else if (word == ")" && depth-- > 0) {
+      next = Next::joint;
+    } else {
+      return malformed_text;
+    }
+  }
+  return depth == 0 && next >= Next::joint_or_with ? "" : malformed_text;
+}
+
+constexpr std::pair<const char*, Judge> judges[] = {
+    {"Summary", judge_summary},
+    {"Description-Content-Type", judge_content_type},
+    {"Dynamic", judge_dynamic},
+    {"Provides-Extra", judge_extra},
+    {"Project-URL", judge_project_url},
+    {"Import-Name", judge_import_name},
+    {"Import-Namespace", judge_import_name},
+    {"License-Expression", judge_licence_expression},
+};
+
+void check_identity(const Headers& metadata, const Faults& faults) {
+  for (const char* field : {"Metadata-Version", "Name", "Version"}) {
+    if (!metadata.first(field)) faults.serious(field, "is missing");
+  }
+  if (const auto name = metadata.first("Name"); name && !is_valid_name(*name)) {
+    faults.serious("Name", text("'{}' is not a valid name", *name));
+  }
+  if (const auto version = metadata.first("Version"); version && !parse_version(*version)) {
+    faults.serious("Version", text("'{}' is not a PEP 440 version", *version));
+  }
+}
+
+// The file's Metadata-Version, if it is one that we know.
+std::optional<DottedVersion> known_version(const Headers& metadata, const CoreMetadataTable& table,
+                                           const Faults& faults) {
+  const auto stated = metadata.first("Metadata-Version");
+  if (!stated) return std::nullopt;
+  std::string version(trim(*stated));
+  if (std::ranges::contains(table.versions, version)) return DottedVersion(version);
+  const bool is_readable = version.starts_with("1.") || version.starts_with("2.");
+  faults.add(only_if(is_readable, Mitigation::installs_anyway), "Metadata-Version",
+             text("'{}' is not a version of the specification", version));
+  return std::nullopt;
+}
+
+void check_field_names(const Headers& metadata, const CoreMetadataTable& table,
+                       const std::optional<DottedVersion>& version, const Faults& faults) {
+  const auto& names = table.fields;
+  std::map<std::string, size_t> counts;
+  for (const Headers::Field& field : metadata.fields) {
+    if (++counts[lower(field.name)] == 1 && version && !names.contains(lower(field.name))) {
+      faults.mild(field.name, "is not a field of core metadata");
+    }
+  }
+  for (const auto& [key, field] : names) {
+    const std::string& name = field.name;
+    if (counts[key] > 1 && !field.may_repeat) faults.mild(name, text("appears {} times", counts[key]));
+    // setuptools wrote License-File for years before it was specified, and upload tools allow for that.
+    if (counts[key] > 0 && version && *version < field.since && name != "License-File") {
+      faults.mild(name, text("needs Metadata-Version {}, not {}", field.since, *version));
+    }
+  }
+}
+
+// A blank line inside a value, usually License, ends the fields early. The rest then reads as the description.
+void check_stranded_requirements(const Headers& metadata, const CoreMetadataTable& table, const Faults& faults) {
+  if (metadata.first("Requires-Dist") || !metadata.body.contains("Requires-Dist: ")) return;
+  const auto& names = table.fields;
+  std::set<std::string> paragraph;
+  for (const auto piece : std::views::split(metadata.body, '\n')) {
+    std::string_view line(piece);
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    if (line.starts_with("```") || line.starts_with("Metadata-Version: "))
+      return;  // a description that quotes metadata
+    const std::string name = lower(line.substr(0, line.find(": ")));
+    if (names.contains(name)) paragraph.insert(name);
+    if (line.empty()) paragraph.clear();
+    if (paragraph.size() > 1 && paragraph.contains("requires-dist")) {
+      return faults.serious("Requires-Dist", "comes after the line that ends the fields, so installers do not see it");
+    }
+  }
+}
+
+void check_requires_python(const Headers& metadata, const Faults& faults) {
+  const std::string stated = metadata.first("Requires-Python").value_or("");
+  const auto specifiers = try_parse(parse_specifiers, stated);
+  if (!specifiers) return faults.mild("Requires-Python", text("{}, so pip ignores the field", specifiers.error()));
+  if (!specifiers->overlaps()) faults.serious("Requires-Python", text("no version satisfies '{}'", stated));
+}
+
+void check_licence_files(const Package& package, const std::string& folder, const CoreMetadataTable& table,
+                         const Faults& faults) {
+  for (const std::string& path : package.metadata->all("License-File")) {
+    std::string fault = judge_licence_path(path, table);
+    if (fault.empty() && package.find(folder + path) == nullptr) fault = text("the package has no {}{}", folder, path);
+    if (!fault.empty()) faults.mild("License-File", fault);
+  }
+}
+
+}  // namespace
+
+void check_core_metadata(const Context& context, const std::string& licence_folder, const Faults& faults) {
+  const Headers& metadata = *context.package.metadata;
+  const auto& table = context.table<CoreMetadataTable>();
+  check_identity(metadata, faults);
+  const auto version = known_version(metadata, table, faults);
+  check_field_names(metadata, table, version, faults);
+  check_stranded_requirements(metadata, table, faults);
+  check_requires_python(metadata, faults);
+  for (const auto& [field, judge] : judges) {
+    std::vector<std::string> values = metadata.all(field);
+    // To repeat a field that may appear once is a fault of its own.
+    if (values.size() > 1 && !table.fields.at(lower(field)).may_repeat) values.resize(1);
+    for (const std::string& value : values) {
+      if (const std::string fault = judge(trim(value), table); !fault.empty()) faults.mild(field, fault);
+    }
+  }
+  if (metadata.first("License") && metadata.first("License-Expression")) {
+    faults.mild("License", "must be left out where there is a License-Expression");
+  }
+  if (metadata.first("Description") && !trim(metadata.body).empty()) {
+    faults.mild("Description", "is given both as a field and after the fields");
+  }
+  if (version >= DottedVersion{2, 4}) check_licence_files(context.package, licence_folder, table, faults);
+}
+
+}  // namespace wheelgate

@@ -1,0 +1,23 @@
+#pragma once
+
+// How a package uses Microsoft's C and C++ runtimes, of which Windows itself has only the Universal CRT.
+
+#include "facts/fact.h"
+#include "loader/linkage.h"
+
+namespace wheelgate {
+
+bool is_among(const std::vector<Pattern>& patterns, std::string_view name);
+
+bool is_windows_code(const Context& context, const Binary& binary);
+
+// 14.4 of 14.41: the last digit is an update that needs no newer runtime.
+DottedVersion toolset_of(const Binary& binary);
+
+// Of the libraries that use this runtime, the one that was linked by the newest toolset; null if there is none. A
+// program does not count, because it has a process to itself.
+const Linked* newest_user(const Context& context, const Binary& runtime);
+
+std::optional<SkipReason> unless_windows_wheel(const Context& context);
+
+}  // namespace wheelgate

@@ -1,0 +1,68 @@
+#include <algorithm>
+
+#include "analysis/extensions.h"
+#include "analysis/optional_imports.h"
+#include "facts/applicability.h"
+
+namespace wheelgate {
+namespace {
+
+using Basis = Interpreter::Basis;
+
+// The different file names that each module has, by machine. A wheel may hold one build for each Python.
+using Builds = std::map<std::pair<std::string_view, Machine>, std::map<std::string, const Extension*>>;
+
+std::string suffix_of(const Extension& extension) {
+  return text("{}{}{}", extension.tag.empty() ? "" : ".", extension.tag, extension.is_pyd ? ".pyd" : ".so");
+}
+
+Builds find_builds(const Context& context) {
+  Builds builds;
+  for (const Member& member : context.package.members) {
+    for (const Binary& binary : member.binaries) {
+      const Extension* extension = extension_of(context, binary);
+      if (extension == nullptr || extension->entry_point.empty()) continue;
+      builds[{extension->name, binary.machine}].emplace(suffix_of(*extension), extension);
+    }
+  }
+  return builds;
+}
+
+std::string expected_suffix(const Interpreter& python, const PlatformClaim& claim) {
+  if (python.basis == Basis::exact_abi || python.basis == Basis::exact_version) return native_suffix(python, claim);
+  if (claim.model().module_ending != ".so") return std::string(claim.model().module_ending);
+  return python.is_free_threaded() ? ".abi3t.so" : ".abi3.so";
+}
+
+void suffix_mismatch(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
+  const Extension* extension = extension_of(context, binary);
+  if (extension == nullptr || extension->entry_point.empty()) return;
+  if (!extension->tag.empty() && !extension->has_python_tag()) return;
+  const auto& builds = context.shared<find_builds>().at({extension->name, binary.machine});
+  for (const PlatformClaim* claim : claims_on(context, binary)) {
+    for (const Interpreter& python : interpreters_of(context)) {
+      if (std::ranges::any_of(builds, [&](const auto& build) { return can_import(python, *claim, *build.second); }))
+        continue;
+      const bool has_other_builds = builds.size() > 1 && python.basis != Basis::exact_abi;
+      if (has_other_builds && builds.begin()->second != extension) return;
+      return sink.add({.text = suffix_of(*extension),
+                       .mitigation = first_of({only_if(has_source(context, member), Mitigation::has_source),
+                                               only_if(has_fallback(context, member), Mitigation::has_fallback),
+                                               only_if(has_other_builds, Mitigation::other_builds)}),
+                       .detail = text("{} does not import it; the suffix should be {}", python.title(),
+                                      expected_suffix(python, *claim))});
+    }
+  }
+}
+
+const RegisterFacts registration{
+    {.name = "extension-suffix-mismatch",
+     .summary = "The suffix of each extension module that some Python which the package claims would not import.",
+     .attributes = {"harm"},
+     .skip = unless_for_python,
+     .of_binary = suffix_mismatch},
+};
+
+}  // namespace
+
+}  // namespace wheelgate
