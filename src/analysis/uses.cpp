@@ -111,6 +111,7 @@ class Uses {
       words.insert_range(split(literal, '/'));
       words.insert_range(split(literal, '.'));
     }
+    for (const PythonRead& read : python.reads) words.insert_range(split(read.path, '/'));
     // Each folder on the way from the Python file must be spelled out as well as the name.
     const auto is_spelled = [&](const Member& member) {
       std::string_view folder = folder_name(member.path);

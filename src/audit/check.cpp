@@ -10,15 +10,15 @@ namespace {
 
 // Half a snapshot would pass for a whole one later.
 void write_snapshot(const std::string& path, Results& results, const Redactor& redactor) {
-  hide_secrets(results.digests, redactor);
-  for (const Digest& digest : results.digests) {
-    for (const auto& [key, reading] : digest.readings) {
+  hide_secrets(results.summaries, redactor);
+  for (const FactSummary& summary : results.summaries) {
+    for (const auto& [key, reading] : summary.readings) {
       if (reading.error.empty()) continue;
-      results.audit.notices.push_back(text("a snapshot of {} lacks a fact: {}", digest.identity.file, reading.error));
+      results.audit.notices.push_back(text("a snapshot of {} lacks a fact: {}", summary.identity.file, reading.error));
       break;
     }
   }
-  if (results.audit.errors.empty()) return write_file(path, encode_snapshot(results.digests));
+  if (results.audit.errors.empty()) return write_file(path, encode_snapshot(results.summaries));
   results.audit.notices.push_back(path + " was not written, as an input could not be read");
 }
 
@@ -34,14 +34,14 @@ AuditResult check(Run& run, std::span<const std::string> paths, const ReportOpti
   if (options.snapshot) selection.queries.append_range(snapshot_queries(policy));
 
   Results results = audit_packages(run, inputs, policy, selection, run.jobs);
-  if (!inputs.snapshots.empty()) hide_secrets(results.digests, run.redactor);
+  if (!inputs.snapshots.empty()) hide_secrets(results.summaries, run.redactor);
   // One package named on its own, or a runner's share on its way into a snapshot, makes no claim to be a release.
   const bool is_one_package =
       inputs.found.size() == 1 && inputs.snapshots.empty() && std::ranges::equal(inputs.paths(), paths);
   results.audit.outcomes.append_range(
-      judge_releases(policy, selection.rules, results.digests, !is_one_package && !options.snapshot));
+      judge_releases(policy, selection.rules, results.summaries, !is_one_package && !options.snapshot));
   if (options.snapshot) write_snapshot(*options.snapshot, results, run.redactor);
-  return writer.finish(std::move(results.audit), results.digests);
+  return writer.finish(std::move(results.audit), results.summaries);
 }
 
 }  // namespace wheelgate

@@ -35,20 +35,20 @@ AuditResult diff(Run& run, const std::string& old_name, const std::string& new_n
   Results old_side = audit_side(old_name, old_inputs);
   Results new_side = audit_side(new_name, new_inputs);
   if (!old_inputs.snapshots.empty() || !new_inputs.snapshots.empty()) {
-    for (Results* side : {&old_side, &new_side}) hide_secrets(side->digests, run.redactor);
+    for (Results* side : {&old_side, &new_side}) hide_secrets(side->summaries, run.redactor);
   }
   Audit& audit = new_side.audit;
   audit.errors.append_range(old_side.audit.errors);
-  if (!old_side.digests.empty() && !new_side.digests.empty()) {
-    const Digests before = addresses_of(old_side.digests);
-    const Digests after = addresses_of(new_side.digests);
+  if (!old_side.summaries.empty() && !new_side.summaries.empty()) {
+    const FactSummaries before = addresses_of(old_side.summaries);
+    const FactSummaries after = addresses_of(new_side.summaries);
     audit.comparisons = compare_releases(policy, before, after);
     audit.outcomes = judge_changes(policy, selection.rules, before, after);
     if (std::ranges::none_of(audit.comparisons, [](const Comparison& pair) { return pair.before && pair.after; })) {
       audit.errors.push_back({new_name, "no package here is like one in " + old_name});
     }
   }
-  return writer.finish(std::move(audit), new_side.digests);
+  return writer.finish(std::move(audit), new_side.summaries);
 }
 
 }  // namespace wheelgate

@@ -27,8 +27,8 @@ InspectResult inspect(Run& run, const std::string& path, const std::vector<std::
   const auto read_facts = [&](const Input& /*input*/, const Package* package, std::span<const Package> alongside) {
     Results results;
     const FactReader reader(policy, *package, alongside);
-    Digest& digest = results.digests.emplace_back(identity_of(*package));
-    for (const Query& query : queries) digest.readings[query.fact->name] = reader.read(query);
+    FactSummary& summary = results.summaries.emplace_back(identity_of(*package));
+    for (const Query& query : queries) summary.readings[query.fact->name] = reader.read(query);
     const Filter& filter = queries.front().files;
     const auto is_selected = [&](const Member& member) { return filter.matches(member.path); };
     if (!filter.included().empty() && std::ranges::none_of(package->members, is_selected)) {
@@ -38,8 +38,8 @@ InspectResult inspect(Run& run, const std::string& path, const std::vector<std::
   };
   auto results = std::move(read_in_workers(run, inputs.found, plan_scan(policy, {}, queries), run.jobs, read_facts)[0]);
   if (!results) fail(results.error().kind(), "{}: {}", inputs.found[0].path, results.error().what());
-  hide_secrets(results->digests, run.redactor);
-  InspectResult result{{std::move(results->digests[0].identity), std::move(results->digests[0].readings)}};
+  hide_secrets(results->summaries, run.redactor);
+  InspectResult result{{std::move(results->summaries[0].identity), std::move(results->summaries[0].readings)}};
   result.gaps.insert_range(results->audit.notices);
   for (const auto& [name, reading] : result.inspection.facts) {
     for (const auto& [file, problem] : reading.unread)

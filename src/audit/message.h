@@ -2,7 +2,7 @@
 
 // What a worker process tells its supervisor. Both run the same program, so the encoding is no stored format.
 
-#include "engine/digest.h"
+#include "engine/fact_summary.h"
 #include "model/index.h"
 #include "model/outcome.h"
 
@@ -11,7 +11,7 @@ namespace wheelgate {
 // What is kept of some inputs once they have been read and judged.
 struct Results {
   Audit audit;
-  std::vector<Digest> digests;
+  std::vector<FactSummary> summaries;
 };
 
 struct Message {

@@ -24,7 +24,7 @@ Selection select_rules(const Run& run, const Policy& policy, std::initializer_li
     fail(ErrorKind::usage,
          "none of the selected rules is for this command: `diff` runs the rules about change, and no others");
   }
-  selection.queries = digest_queries(selection.rules);
+  selection.queries = summary_queries(selection.rules);
   return selection;
 }
 
@@ -36,12 +36,12 @@ Results audit_packages(Run& run, const Inputs& inputs, const Policy& policy, con
   const auto judge = [&](const Input& input, const Package* package, std::span<const Package> alongside) {
     Audit audit;
     if (input.is_snapshot) {
-      std::vector<Digest> digests = decode_snapshot(read_file(input.path), selection.queries);
-      for (const Digest& digest : digests) {
-        audit.outcomes.append_range(judge_snapshot(selection.rules, digest.identity));
-        audit.packages.push_back({digest.identity});
+      std::vector<FactSummary> summaries = decode_snapshot(read_file(input.path), selection.queries);
+      for (const FactSummary& summary : summaries) {
+        audit.outcomes.append_range(judge_snapshot(selection.rules, summary.identity));
+        audit.packages.push_back({summary.identity});
       }
-      return Results{std::move(audit), std::move(digests)};
+      return Results{std::move(audit), std::move(summaries)};
     }
     Identity identity = identity_of(*package);
     identity.file = input.name;
@@ -54,7 +54,7 @@ Results audit_packages(Run& run, const Inputs& inputs, const Policy& policy, con
       fail(ErrorKind::usage, "the folder has no package, binary or script in it, so no rule had anything to judge");
     }
     Results results{std::move(audit)};
-    results.digests.push_back(make_digest(identity, reader, selection.queries));
+    results.summaries.push_back(make_summary(identity, reader, selection.queries));
     results.audit.packages.push_back({identity, remarks_on(identity, reader)});
     return results;
   };
@@ -67,14 +67,15 @@ Results audit_packages(Run& run, const Inputs& inputs, const Policy& policy, con
     if (each[i]) {
       std::ranges::move(each[i]->audit.outcomes, std::back_inserter(results.audit.outcomes));
       std::ranges::move(each[i]->audit.packages, std::back_inserter(results.audit.packages));
-      std::ranges::move(each[i]->digests, std::back_inserter(results.digests));
+      std::ranges::move(each[i]->summaries, std::back_inserter(results.summaries));
     } else {
       results.audit.outcomes.append_range(judge_unreadable(selection.rules, all[i].name, each[i].error()));
       results.audit.errors.push_back({all[i].name, each[i].error().what()});
     }
   }
   results.audit.errors.append_range(inputs.errors);
-  std::ranges::stable_sort(results.digests, {}, [](const Digest& digest) -> auto& { return digest.identity.file; });
+  std::ranges::stable_sort(results.summaries, {},
+                           [](const FactSummary& summary) -> auto& { return summary.identity.file; });
   return results;
 }
 

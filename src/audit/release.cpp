@@ -30,14 +30,14 @@ std::vector<Outcome> judge_published(Registry& registry, Published& published, c
                                      const Selection& selection) {
   auto& [release, results] = published;
   if (release.files.empty()) return {};
-  if (results.digests.empty()) {
+  if (results.summaries.empty()) {
     // That no file can be read may well be because the bytes served are not the bytes listed.
-    const Digest stand_in{.identity = {.name = release.name, .version = release.version}};
+    const FactSummary stand_in{.identity = {.name = release.name, .version = release.version}};
     return judge_releases(policy, rules_about("index-hash-difference", selection), {&stand_in, 1}, false, &release);
   }
   if (!rules_about("unmet-dependency", selection).empty()) follow_dependencies(registry, release, policy);
   // A file that could not be fetched must not look like a hole in the release.
-  return judge_releases(policy, selection.rules, results.digests, results.audit.errors.empty(), &release);
+  return judge_releases(policy, selection.rules, results.summaries, results.audit.errors.empty(), &release);
 }
 
 }  // namespace
@@ -56,7 +56,7 @@ AuditResult release(Run& run, const std::string& wanted, std::span<const std::st
   Published published = audit_published(run, registry, wanted, local.paths(), policy, selection);
   Audit& audit = published.results.audit;
   audit.outcomes.append_range(judge_published(registry, published, policy, selection));
-  return writer.finish(std::move(audit), published.results.digests);
+  return writer.finish(std::move(audit), published.results.summaries);
 }
 
 }  // namespace wheelgate

@@ -110,23 +110,23 @@ std::vector<Query> ReportWriter::queries() const {
   return queries;
 }
 
-AuditResult ReportWriter::finish(Audit audit, std::span<Digest> digests) const {
+AuditResult ReportWriter::finish(Audit audit, std::span<FactSummary> summaries) const {
   hide_secrets(audit, redactor_);
   const auto shows_facts = [](const Output& output) { return output.format->queries != nullptr; };
   if (shows_facts({find_format(options_.format)}) || std::ranges::any_of(outputs_, shows_facts))
-    hide_secrets(digests, redactor_);
+    hide_secrets(summaries, redactor_);
   apply_waivers(audit, policy_, today());
   const Baseline baseline = options_.new_baseline ? make_baseline(audit, policy_) : baseline_;
   if (!baseline.empty()) apply_baseline(audit, policy_, baseline);
   conclude(audit, policy_, options_.fail_on);
-  if (checks_targets_) require_inputs_for_targets(audit, policy_, digests);
+  if (checks_targets_) require_inputs_for_targets(audit, policy_, summaries);
   if (options_.new_baseline && audit.verdict == Verdict::incomplete) {
     audit.notices.push_back(redactor_.hidden(*options_.new_baseline) + " was not written, as the audit is incomplete");
   } else if (options_.new_baseline) {
     write_file(*options_.new_baseline, encode_baseline(baseline));
   }
 
-  Report report{audit, policy_, options_.shows_all, options_.shows_waivers, options_.fail_on, digests};
+  Report report{audit, policy_, options_.shows_all, options_.shows_waivers, options_.fail_on, summaries};
   for (const Output& output : outputs_) write_file(output.path, output.format->render(report));
   if (options_.format == "text") report.paint = options_.paint;
   std::string rendered = find_format(options_.format)->render(report);

@@ -17,10 +17,10 @@ class ReportWriter {
   ReportWriter(const Run& run, const ReportOptions& options, const Policy& policy,
                std::span<const std::string> operands, Targets targets = Targets::checked);
 
-  // What the reports need in each digest.
+  // What the reports need in each summary.
   std::vector<Query> queries() const;
 
-  AuditResult finish(Audit audit, std::span<Digest> digests) const;
+  AuditResult finish(Audit audit, std::span<FactSummary> summaries) const;
 
  private:
   struct Output {

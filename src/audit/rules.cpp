@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "engine/redaction.h"
 #include "engine/rule_test.h"
+#include "knowledge/contents.h"
 #include "policy/tables.h"
 #include "report/reference.h"
 
@@ -13,7 +14,7 @@ Policy load_with(Run& run, PolicyOptions options, std::span<const std::string> a
   options.on_read = [&](std::string_view content) { run.redactor.learn(content); };
   Policy policy = load_policy(options, audited);
   if (policy.files.empty()) return policy;
-  run.redactor.set_table(std::make_shared<const SecretTable>(policy.tables("secrets")));
+  run.redactor.set_table(policy.knowledge->get<SecretsTable>().search);
   hide_secrets(policy, run.redactor);
   return policy;
 }
@@ -28,9 +29,7 @@ Policy policy_that_knows(Run& run, const std::string& name) {
 
 }  // namespace
 
-std::shared_ptr<const SecretTable> builtin_secret_table() {
-  return std::make_shared<const SecretTable>(load_tables({})("secrets"));
-}
+std::shared_ptr<const SecretTable> builtin_secret_table() { return load_tables({})->get<SecretsTable>().search; }
 
 Policy load_rules(Run& run, std::span<const std::string> audited) { return load_with(run, run.rules, audited); }
 

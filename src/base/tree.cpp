@@ -107,7 +107,7 @@ void reject(const Tree& node, std::string_view message) {
 void expect_one_of(const Tree& node, std::string_view what, std::string_view word, std::span<const std::string> known) {
   if (std::ranges::contains(known, word)) return;
   std::string hint = suggestion(word, known);
-  if (hint.empty() && known.size() <= 12) hint = "; expected one of " + join(known, ", ");
+  if (hint.empty() && known.size() <= 16) hint = "; expected one of " + join(known, ", ");
   reject(node, text("unknown {} '{}'{}", what, word, hint));
 }
 

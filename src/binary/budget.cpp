@@ -8,21 +8,22 @@ namespace wheelgate {
 namespace {
 
 constexpr uint64_t free_passes = 4;
-// The ledger, which threads contend for, hears of whole pages only.
+// The package_budget, which threads contend for, hears of whole pages only.
 constexpr uint64_t page_size = 4096;
 
 uint64_t whole_pages(uint64_t bytes) { return bytes - bytes % page_size; }
 
 }  // namespace
 
-Budget::Budget(Ledger& ledger, uint64_t file_size) : ledger_(ledger), free_work_(free_passes * file_size + page_size) {}
+Budget::Budget(PackageBudget& package_budget, uint64_t file_size)
+    : package_budget_(package_budget), free_work_(free_passes * file_size + page_size) {}
 
-Budget::~Budget() { ledger_.held -= whole_pages(held_); }
+Budget::~Budget() { package_budget_.held -= whole_pages(held_); }
 
 void Budget::spend(uint64_t work) {
   const uint64_t spent = spent_ += work;
   if (spent <= free_work_) return;
-  const uint64_t overdrawn = ledger_.overdrawn += std::min(work, spent - free_work_);
+  const uint64_t overdrawn = package_budget_.overdrawn += std::min(work, spent - free_work_);
   enforce(Limit::binary_tables, overdrawn * overdraft_price,
           "the cost of tables that spell out far more than their size");
 }
@@ -31,7 +32,7 @@ void Budget::hold(uint64_t bytes) {
   spend(bytes);
   const uint64_t held = held_ += bytes;
   const uint64_t added = whole_pages(held) - whole_pages(held - bytes);
-  if (added > 0) enforce(Limit::binary_tables, ledger_.held += added, "what is kept of the package's binaries");
+  if (added > 0) enforce(Limit::binary_tables, package_budget_.held += added, "what is kept of the package's binaries");
 }
 
 }  // namespace wheelgate

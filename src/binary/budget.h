@@ -9,7 +9,7 @@
 namespace wheelgate {
 
 // What the binaries of one package have taken.
-struct Ledger {
+struct PackageBudget {
   std::atomic<uint64_t> held = 0;
   std::atomic<uint64_t> overdrawn = 0;
 };
@@ -18,7 +18,7 @@ struct Ledger {
 // for. Threads may share it.
 class Budget {
  public:
-  Budget(Ledger& ledger, uint64_t file_size);
+  Budget(PackageBudget& package_budget, uint64_t file_size);
   Budget(const Budget&) = delete;
   Budget& operator=(const Budget&) = delete;
   // Gives the memory back, unless it was committed.
@@ -30,7 +30,7 @@ class Budget {
   void hold(uint64_t bytes);
 
  private:
-  Ledger& ledger_;
+  PackageBudget& package_budget_;
   uint64_t free_work_;
   std::atomic<uint64_t> spent_ = 0;
   std::atomic<uint64_t> held_ = 0;

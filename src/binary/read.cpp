@@ -91,11 +91,11 @@ Code finish(Binary binary, std::string_view slice, const Request& request) {
 bool may_be_code(std::string_view head) { return format_of(head) != nullptr; }
 
 Code read_code(std::string_view file, std::string_view path, const ScanPlan& plan, const Release& release,
-               const OmittedRanges* omitted, Ledger* ledger) {
+               const OmittedRanges* omitted, PackageBudget* package_budget) {
   const Format* format = format_of(file);
   if (format == nullptr) return {};
-  Ledger own;
-  Budget budget(ledger != nullptr ? *ledger : own, file.size());
+  PackageBudget own;
+  Budget budget(package_budget != nullptr ? *package_budget : own, file.size());
   try {
     Code code = format->read(file, Request(plan, path, budget, release, omitted));
     budget.commit();

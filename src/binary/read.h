@@ -28,8 +28,8 @@ using Release = std::function<void(std::string_view)>;
 
 // Reads a whole file, touching only the pages that it needs. `path` is what the plan's probes select by.
 // Nothing in the result points into `file`. Throws an Error for a host binary that is damaged.
-// Files that share a `ledger` share their limits.
+// Files that share a `package_budget` share their limits.
 Code read_code(std::string_view file, std::string_view path, const ScanPlan& plan, const Release& release = {},
-               const OmittedRanges* omitted = nullptr, Ledger* ledger = nullptr);
+               const OmittedRanges* omitted = nullptr, PackageBudget* package_budget = nullptr);
 
 }  // namespace wheelgate

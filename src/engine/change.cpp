@@ -66,7 +66,8 @@ void judge_pair(Outcome& outcome, const Policy& policy, const Rule& rule, const 
   record_unread(outcome, policy, after.unread);
 }
 
-void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const Digests& before, const Digests& after) {
+void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const FactSummaries& before,
+                const FactSummaries& after) {
   Reading reading;
   ChangeContext context{release_context(policy, *rule.query.fact, before, reading),
                         release_context(policy, *rule.query.fact, after, reading)};
@@ -83,26 +84,26 @@ void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const 
 }
 
 struct Sides {
-  Digests before;
-  Digests after;
+  FactSummaries before;
+  FactSummaries after;
 };
 
 // One project's wheel must not make up for the one that another lost. One package on each side is always a pair.
-std::map<std::string, Sides> projects_of(const Digests& before, const Digests& after) {
+std::map<std::string, Sides> projects_of(const FactSummaries& before, const FactSummaries& after) {
   if (before.size() == 1 && after.size() == 1) return {{"", {before, after}}};
   std::map<std::string, Sides> projects;
-  for (const Digest* digest : after) projects[normalize_name(digest->identity.name)].after.push_back(digest);
-  for (const Digest* digest : before) {
-    const auto project = projects.find(normalize_name(digest->identity.name));
-    if (project != projects.end()) project->second.before.push_back(digest);
+  for (const FactSummary* summary : after) projects[normalize_name(summary->identity.name)].after.push_back(summary);
+  for (const FactSummary* summary : before) {
+    const auto project = projects.find(normalize_name(summary->identity.name));
+    if (project != projects.end()) project->second.before.push_back(summary);
   }
   return projects;
 }
 
 }  // namespace
 
-std::vector<Outcome> judge_changes(const Policy& policy, std::span<const Rule* const> rules, const Digests& before,
-                                   const Digests& after) {
+std::vector<Outcome> judge_changes(const Policy& policy, std::span<const Rule* const> rules,
+                                   const FactSummaries& before, const FactSummaries& after) {
   std::vector<Outcome> outcomes;
   const auto judge = [&](Outcome outcome, const std::function<void(Outcome&)>& apply) {
     try {

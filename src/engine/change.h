@@ -1,11 +1,11 @@
 #pragma once
 
-#include "engine/digest.h"
+#include "engine/fact_summary.h"
 
 namespace wheelgate {
 
 // Applies those of `rules` that are about change.
-std::vector<Outcome> judge_changes(const Policy& policy, std::span<const Rule* const> rules, const Digests& before,
-                                   const Digests& after);
+std::vector<Outcome> judge_changes(const Policy& policy, std::span<const Rule* const> rules,
+                                   const FactSummaries& before, const FactSummaries& after);
 
 }  // namespace wheelgate

@@ -66,8 +66,8 @@ Topic changed_tags(const Pair& pair) {
 Topic compare_topic(const Pair& pair, const TopicSource& source) {
   Topic topic{.title = source.title};
   try {
-    for (const Digest* digest : {pair.before, pair.after}) {
-      const Reading& reading = digest->at(source.query);
+    for (const FactSummary* summary : {pair.before, pair.after}) {
+      const Reading& reading = summary->at(source.query);
       if (reading.is_skipped()) topic.gap = reading.skip_reason->reason;
       if (!reading.unread.empty()) topic.gap = "could not read " + reading.unread.front().file;
     }
@@ -88,7 +88,8 @@ std::vector<Query> comparison_queries(const Policy& policy) {
   return queries;
 }
 
-std::vector<Comparison> compare_releases(const Policy& policy, const Digests& before, const Digests& after) {
+std::vector<Comparison> compare_releases(const Policy& policy, const FactSummaries& before,
+                                         const FactSummaries& after) {
   const std::vector<TopicSource> sources = topic_sources(policy);
   const std::vector<Pair> pairs = pair_packages(before, after);
   std::vector<Comparison> comparisons;
@@ -100,7 +101,7 @@ std::vector<Comparison> compare_releases(const Policy& policy, const Digests& be
     for (const TopicSource& source : sources) comparison.topics.push_back(compare_topic(pair, source));
     std::erase_if(comparison.topics, [](const Topic& topic) { return topic.differences.empty() && topic.gap.empty(); });
   }
-  for (const Digest* old : before) {
+  for (const FactSummary* old : before) {
     if (!std::ranges::contains(pairs, old, &Pair::before)) comparisons.push_back({.before = old->identity});
   }
   std::ranges::stable_sort(comparisons, std::greater(), [](const Comparison& comparison) {

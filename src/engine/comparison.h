@@ -2,13 +2,13 @@
 
 // The overview that `diff` shows whether or not a rule fails.
 
-#include "engine/digest.h"
+#include "engine/fact_summary.h"
 
 namespace wheelgate {
 
-// What a digest must answer for `compare_releases`.
+// What a summary must answer for `compare_releases`.
 std::vector<Query> comparison_queries(const Policy& policy);
 
-std::vector<Comparison> compare_releases(const Policy& policy, const Digests& before, const Digests& after);
+std::vector<Comparison> compare_releases(const Policy& policy, const FactSummaries& before, const FactSummaries& after);
 
 }  // namespace wheelgate

@@ -154,14 +154,14 @@ void conclude(Audit& audit, const Policy& policy, Severity fail_on) {
   audit.verdict = is_incomplete ? Verdict::incomplete : has_failed ? Verdict::fail : Verdict::pass;
 }
 
-void require_inputs_for_targets(Audit& audit, const Policy& policy, std::span<const Digest> digests) {
-  if (digests.empty()) return;
+void require_inputs_for_targets(Audit& audit, const Policy& policy, std::span<const FactSummary> summaries) {
+  if (summaries.empty()) return;
   for (const std::string& target : policy.targets) {
-    const auto serves = [&](const Digest& digest) {
-      const auto served = digest.readings.find(target_query(policy).key);
-      return served != digest.readings.end() && std::ranges::contains(served->second.values, target, &Value::text);
+    const auto serves = [&](const FactSummary& summary) {
+      const auto served = summary.readings.find(target_query(policy).key);
+      return served != summary.readings.end() && std::ranges::contains(served->second.values, target, &Value::text);
     };
-    if (std::ranges::any_of(digests, serves)) continue;
+    if (std::ranges::any_of(summaries, serves)) continue;
     const std::string message = "no input is built for this target, so nothing was checked against it";
     if (audit.verdict == Verdict::fail) {
       audit.notices.push_back(text("--target {}: {}", target, message));

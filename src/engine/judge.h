@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/digest.h"
+#include "engine/fact_summary.h"
 
 namespace wheelgate {
 
@@ -19,8 +19,9 @@ std::vector<Attribute> remarks_on(const Identity& identity, const FactReader& re
 // Sorts the outcomes, lets those pass whose findings are all accepted, and sets the verdict.
 void conclude(Audit& audit, const Policy& policy, Severity fail_on);
 
-// Keeps a concluded audit from passing if no package is for one of the targets. The digests must answer `target_query`.
-void require_inputs_for_targets(Audit& audit, const Policy& policy, std::span<const Digest> digests);
+// Keeps a concluded audit from passing if no package is for one of the targets. The summaries must answer
+// `target_query`.
+void require_inputs_for_targets(Audit& audit, const Policy& policy, std::span<const FactSummary> summaries);
 Query target_query(const Policy& policy);
 
 }  // namespace wheelgate

@@ -58,13 +58,13 @@ class StablePaths {
 
 using Keyed = std::map<std::pair<std::string, std::string>, const Value*>;
 
-Keyed key_values(const Digest& digest, const Query& query, bool pools_files) {
-  const Reading& reading = digest.at(query);
-  StablePaths paths(digest.identity);
+Keyed key_values(const FactSummary& summary, const Query& query, bool pools_files) {
+  const Reading& reading = summary.at(query);
+  StablePaths paths(summary.identity);
   Keyed keyed;
   for (const Value& value : reading.values) {
     const bool is_pooled = pools_files || reading.subject.empty();
-    keyed.try_emplace({is_pooled ? "" : paths.of(value.file), stable_text(value, digest.identity)}, &value);
+    keyed.try_emplace({is_pooled ? "" : paths.of(value.file), stable_text(value, summary.identity)}, &value);
   }
   return keyed;
 }
@@ -79,13 +79,13 @@ std::vector<const Value*> only_in(const Keyed& one, const Keyed& other) {
 
 }  // namespace
 
-std::vector<Pair> pair_packages(const Digests& before, const Digests& after) {
+std::vector<Pair> pair_packages(const FactSummaries& before, const FactSummaries& after) {
   if (before.size() == 1 && after.size() == 1) return {{before.front(), after.front()}};
   std::vector<Pair> pairs;
-  for (const Digest* now : after) {
+  for (const FactSummary* now : after) {
     Pair& pair = pairs.emplace_back(nullptr, now);
     std::optional<std::array<bool, 6>> best;
-    for (const Digest* old : before) {
+    for (const FactSummary* old : before) {
       const auto score = likeness(old->identity, now->identity);
       // Among equals, the newest Python is the nearest to one that the old release lacks.
       if (score > best ||
@@ -107,9 +107,9 @@ Delta compare_values(const Pair& pair, const Query& query, bool pools_files) {
 
 std::vector<Resize> compare_amounts(const Pair& pair, const Query& query) {
   std::map<std::string, Resize> by_file;
-  for (const auto& [digest, side] : {std::pair(pair.before, &Resize::before), std::pair(pair.after, &Resize::after)}) {
-    StablePaths paths(digest->identity);
-    for (const Value& value : digest->at(query).values) {
+  for (const auto& [summary, side] : {std::pair(pair.before, &Resize::before), std::pair(pair.after, &Resize::after)}) {
+    StablePaths paths(summary->identity);
+    for (const Value& value : summary->at(query).values) {
       Resize& resize = by_file[paths.of(value.file)];
       resize.file = value.file;
       resize.*side = (resize.*side).value_or(0) + parse_number(value.text).value_or(0);

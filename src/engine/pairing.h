@@ -2,17 +2,17 @@
 
 // Matches the packages, files and values of a new release with those of an old one.
 
-#include "engine/digest.h"
+#include "engine/fact_summary.h"
 
 namespace wheelgate {
 
 struct Pair {
-  const Digest* before = nullptr;  // null if the old release has nothing like it
-  const Digest* after = nullptr;
+  const FactSummary* before = nullptr;  // null if the old release has nothing like it
+  const FactSummary* after = nullptr;
 };
 
 // Each new package with the old one that is most like it in format, system and Python; sorted by the new file.
-std::vector<Pair> pair_packages(const Digests& before, const Digests& after);
+std::vector<Pair> pair_packages(const FactSummaries& before, const FactSummaries& after);
 
 struct Delta {
   std::vector<const Value*> removed;

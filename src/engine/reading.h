@@ -19,7 +19,7 @@ struct Reading {
   std::vector<std::string> files;  // the members selected, sorted; for a fact about the package, only by `files`
   std::vector<UnreadMember> unread;  // those that it needed and that could not be read
   std::vector<Value> values;
-  std::string error;  // in a digest: why the fact could not be worked out
+  std::string error;  // in a summary: why the fact could not be worked out
 
   bool is_skipped() const { return skip_reason && skip_reason->kind == SkipReason::Kind::skipped; }
 };

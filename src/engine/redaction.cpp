@@ -79,10 +79,10 @@ void hide_secrets(Audit& audit, const Redactor& redactor) {
   hide(audit.notices, redactor);
 }
 
-void hide_secrets(std::span<Digest> digests, const Redactor& redactor) {
-  for (Digest& digest : digests) {
-    hide(digest.identity, redactor);
-    for (auto& [key, reading] : digest.readings) hide(reading, redactor);
+void hide_secrets(std::span<FactSummary> summaries, const Redactor& redactor) {
+  for (FactSummary& summary : summaries) {
+    hide(summary.identity, redactor);
+    for (auto& [key, reading] : summary.readings) hide(reading, redactor);
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/digest.h"
+#include "engine/fact_summary.h"
 #include "secrets/redactor.h"
 
 namespace wheelgate {
@@ -8,7 +8,7 @@ namespace wheelgate {
 // These put *** for the credentials in all that a report, a baseline or a snapshot is made of.
 void hide_secrets(Audit& audit, const Redactor& redactor);
 // Whatever is compared with a snapshot must go through this too.
-void hide_secrets(std::span<Digest> digests, const Redactor& redactor);
+void hide_secrets(std::span<FactSummary> summaries, const Redactor& redactor);
 // The texts of rules and waivers. Their patterns stay as they are.
 void hide_secrets(Policy& policy, const Redactor& redactor);
 

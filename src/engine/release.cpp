@@ -13,15 +13,15 @@ std::string group_of(const Rule& rule, const Identity& identity) {
   return join(parts, " ");
 }
 
-void compare_packages(Outcome& outcome, const Policy& policy, const Rule& rule, const Digests& release) {
+void compare_packages(Outcome& outcome, const Policy& policy, const Rule& rule, const FactSummaries& release) {
   std::map<std::string, std::vector<PackageValues>> groups;
   std::vector<UnreadMember> unread;
-  for (const Digest* digest : release) {
-    const Reading& reading = digest->at(rule.query);
+  for (const FactSummary* summary : release) {
+    const Reading& reading = summary->at(rule.query);
     if (reading.is_skipped()) return record_skip(outcome, *reading.skip_reason);
     unread.append_range(reading.unread);
     if (reading.skip_reason || (rule.if_present && reading.values.empty())) continue;
-    groups[group_of(rule, digest->identity)].push_back({digest->identity.file, reading.values});
+    groups[group_of(rule, summary->identity)].push_back({summary->identity.file, reading.values});
   }
   std::vector<Value> found;
   bool has_compared = false;
@@ -38,7 +38,7 @@ void compare_packages(Outcome& outcome, const Policy& policy, const Rule& rule, 
   record_unread(outcome, policy, unread);
 }
 
-void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const Digests& release, bool is_whole,
+void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const FactSummaries& release, bool is_whole,
                 const IndexRelease* index) {
   Reading reading;
   ReleaseContext context = release_context(policy, *rule.query.fact, release, reading);
@@ -51,14 +51,14 @@ void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const 
 }
 
 // A large sdist is not fetched without --deep. The rule then cannot pass, but what the wheels show still counts.
-std::optional<SkipReason> set_aside_unread_sdists(const Rule& rule, Digests& release) {
-  const std::vector<Query> queries = digest_queries(std::array{&rule});
-  Digests rest = release;
+std::optional<SkipReason> set_aside_unread_sdists(const Rule& rule, FactSummaries& release) {
+  const std::vector<Query> queries = summary_queries(std::array{&rule});
+  FactSummaries rest = release;
   std::optional<SkipReason> gap;
-  std::erase_if(rest, [&](const Digest* digest) {
-    return digest->identity.format == PackageFormat::sdist && std::ranges::any_of(queries, [&](const Query& query) {
-             if (digest->at(query).is_skipped()) gap = digest->at(query).skip_reason;
-             return digest->at(query).is_skipped();
+  std::erase_if(rest, [&](const FactSummary* summary) {
+    return summary->identity.format == PackageFormat::sdist && std::ranges::any_of(queries, [&](const Query& query) {
+             if (summary->at(query).is_skipped()) gap = summary->at(query).skip_reason;
+             return summary->at(query).is_skipped();
            });
   });
   if (!rest.empty()) release = std::move(rest);
@@ -67,24 +67,24 @@ std::optional<SkipReason> set_aside_unread_sdists(const Rule& rule, Digests& rel
 
 }  // namespace
 
-Digests admitted_by(const Rule& rule, const Digests& digests) {
-  Digests admitted = digests;
+FactSummaries admitted_by(const Rule& rule, const FactSummaries& summaries) {
+  FactSummaries admitted = summaries;
   std::erase_if(admitted,
-                [&](const Digest* digest) { return unmet_condition(rule.when, digest->identity).has_value(); });
-  std::ranges::stable_sort(admitted, {}, [](const Digest* digest) -> auto& { return digest->identity.file; });
+                [&](const FactSummary* summary) { return unmet_condition(rule.when, summary->identity).has_value(); });
+  std::ranges::stable_sort(admitted, {}, [](const FactSummary* summary) -> auto& { return summary->identity.file; });
   return admitted;
 }
 
 std::vector<Outcome> judge_releases(const Policy& policy, std::span<const Rule* const> rules,
-                                    std::span<const Digest> digests, bool is_whole, const IndexRelease* index) {
-  std::map<std::string, Digests> releases;
-  for (const Digest& digest : digests) releases[release_of(digest.identity)].push_back(&digest);
+                                    std::span<const FactSummary> summaries, bool is_whole, const IndexRelease* index) {
+  std::map<std::string, FactSummaries> releases;
+  for (const FactSummary& summary : summaries) releases[release_of(summary.identity)].push_back(&summary);
   std::vector<Outcome> outcomes;
   for (const auto& [name, release] : releases) {
     for (const Rule* rule : rules) {
       if (rule->scope() != Scope::release) continue;
       Outcome& outcome = outcomes.emplace_back(Outcome{.rule = rule->id, .release = name, .severity = rule->severity});
-      Digests admitted = admitted_by(*rule, release);
+      FactSummaries admitted = admitted_by(*rule, release);
       try {
         if (admitted.empty()) {
           record_skip(outcome, *unmet_condition(rule->when, release.front()->identity));

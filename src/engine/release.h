@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/digest.h"
+#include "engine/fact_summary.h"
 #include "model/index.h"
 
 namespace wheelgate {
@@ -8,10 +8,10 @@ namespace wheelgate {
 // Applies those of `rules` that are about a release, to each group of packages with one name and version.
 // See ReleaseContext for `is_whole` and `index`.
 std::vector<Outcome> judge_releases(const Policy& policy, std::span<const Rule* const> rules,
-                                    std::span<const Digest> digests, bool is_whole,
+                                    std::span<const FactSummary> summaries, bool is_whole,
                                     const IndexRelease* index = nullptr);
 
-// Those of `digests` that the rule's `when` lets in.
-Digests admitted_by(const Rule& rule, const Digests& digests);
+// Those of `summaries` that the rule's `when` lets in.
+FactSummaries admitted_by(const Rule& rule, const FactSummaries& summaries);
 
 }  // namespace wheelgate

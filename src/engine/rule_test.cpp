@@ -18,23 +18,23 @@ Outcome outcome_of(const Policy& policy, const Rule& rule, const Tree& test) {
   for (const Tree& table : one_or_more(test["with"])) alongside.push_back(mock_package(table, policy).package);
   const std::vector<std::string> targets = test["targets"] ? test["targets"].strings() : policy.targets;
   const auto examine = [&](std::span<const Tree> tables) {
-    std::vector<Digest> digests;
+    std::vector<FactSummary> summaries;
     for (const Tree& table : tables) {
       const MockPackage mock = mock_package(table, policy);
       FactReader reader(policy, mock.package, alongside, mock.given);
       reader.set_targets(targets);
       outcomes.append_range(judge_package(policy, rules, identity_of(mock.package), reader));
-      digests.push_back(make_digest(identity_of(mock.package), reader, digest_queries(rules)));
+      summaries.push_back(make_summary(identity_of(mock.package), reader, summary_queries(rules)));
       packages.push_back(mock.package);
     }
-    return digests;
+    return summaries;
   };
-  const std::vector<Digest> before = examine(one_or_more(test["before"]));
-  const std::vector<Digest> digests = examine(one_or_more(test["packages"] ? test["packages"] : test));
+  const std::vector<FactSummary> before = examine(one_or_more(test["before"]));
+  const std::vector<FactSummary> summaries = examine(one_or_more(test["packages"] ? test["packages"] : test));
   const IndexRelease index = test["index"] ? mock_index(test["index"], packages) : IndexRelease();
-  outcomes.append_range(judge_releases(policy, rules, digests, true, index.files.empty() ? nullptr : &index));
-  if (!before.empty() && !digests.empty())
-    outcomes.append_range(judge_changes(policy, rules, addresses_of(before), addresses_of(digests)));
+  outcomes.append_range(judge_releases(policy, rules, summaries, true, index.files.empty() ? nullptr : &index));
+  if (!before.empty() && !summaries.empty())
+    outcomes.append_range(judge_changes(policy, rules, addresses_of(before), addresses_of(summaries)));
   if (outcomes.size() != 1) {
     reject(test,
            "a rule about a release needs 'packages' of one release, a rule about change needs 'before', and "

@@ -73,16 +73,17 @@ class Decoder {
         queries_(queries),
         allowance_(bytes.size() * std::min<uint64_t>(value_of(Limit::ratio), UINT32_MAX)) {}
 
-  std::vector<Digest> decode() {
+  std::vector<FactSummary> decode() {
     if (!rest_.starts_with(snapshot_magic)) malformed("it does not start as one does");
     rest_.remove_prefix(snapshot_magic.size());
     if (const uint64_t version = take_number_line(); version != format_version) {
       fail(ErrorKind::unsupported, "a snapshot of format {} needs a later wheelgate", version);
     }
-    std::vector<Digest> digests;
-    parse_json(unpack(take_frame()), "packages", [&](const Tree& package) { digests.push_back(take_digest(package)); });
-    if (digests.empty() || !rest_.empty()) malformed("it does not hold what it lists");
-    return digests;
+    std::vector<FactSummary> summaries;
+    parse_json(unpack(take_frame()), "packages",
+               [&](const Tree& package) { summaries.push_back(take_summary(package)); });
+    if (summaries.empty() || !rest_.empty()) malformed("it does not hold what it lists");
+    return summaries;
   }
 
  private:
@@ -125,20 +126,20 @@ class Decoder {
     return reading;
   }
 
-  Digest take_digest(const Tree& package) {
+  FactSummary take_summary(const Tree& package) {
     std::map<std::string, std::string_view> frames;
     for (const std::string& key : package["readings"].strings()) frames[key] = take_frame();
-    Digest digest{.identity = identity_from(package)};
-    const Identity& identity = digest.identity;
+    FactSummary summary{.identity = identity_from(package)};
+    const Identity& identity = summary.identity;
     enforce(Limit::terms, identity.platforms.size() + identity.pythons.size() + identity.abis.size(),
             "the number of a package's tags");
     count(package_cost);
     for (const Query& query : queries_) {
       const auto frame = frames.find(frames.contains(query.key) ? query.key : whole_fact(*query.fact).key);
-      if (frame == frames.end() || digest.readings.contains(query.key)) continue;
-      digest.readings[query.key] = narrowed(open_reading(frame->second), query);
+      if (frame == frames.end() || summary.readings.contains(query.key)) continue;
+      summary.readings[query.key] = narrowed(open_reading(frame->second), query);
     }
-    return digest;
+    return summary;
   }
 
   static constexpr uint64_t package_cost = 128 << 10;  // with its outcomes, as they are reported
@@ -155,7 +156,7 @@ std::vector<Query> snapshot_queries(const Policy& policy) {
   std::vector<const Rule*> rules;
   rules.reserve(policy.rules.size());
   for (const auto& [id, rule] : policy.rules) rules.push_back(&rule);
-  std::vector<Query> queries = digest_queries(rules);
+  std::vector<Query> queries = summary_queries(rules);
   queries.append_range(comparison_queries(policy));
   for (Query& query : queries) {
     if (!is_bulky(*query.fact)) query = whole_fact(*query.fact);
@@ -163,16 +164,16 @@ std::vector<Query> snapshot_queries(const Policy& policy) {
   return queries;
 }
 
-std::string encode_snapshot(std::span<const Digest> digests) {
+std::string encode_snapshot(std::span<const FactSummary> summaries) {
   Tree packages = Tree::list();
   std::string readings;
-  for (const Digest& digest : digests) {
+  for (const FactSummary& summary : summaries) {
     std::vector<std::string> keys;
-    for (const auto& [key, reading] : digest.readings) {
+    for (const auto& [key, reading] : summary.readings) {
       keys.push_back(key);
       append_frame(readings, encode(reading));
     }
-    Tree package = to_tree(digest.identity);
+    Tree package = to_tree(summary.identity);
     package.add("readings", keys);
     packages.push(std::move(package));
   }
@@ -181,7 +182,7 @@ std::string encode_snapshot(std::span<const Digest> digests) {
   return out + readings;
 }
 
-std::vector<Digest> decode_snapshot(std::string_view bytes, std::span<const Query> queries) {
+std::vector<FactSummary> decode_snapshot(std::string_view bytes, std::span<const Query> queries) {
   try {
     return Decoder(bytes, queries).decode();
   } catch (const Error& error) {

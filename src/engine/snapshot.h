@@ -1,8 +1,8 @@
 #pragma once
 
-// A snapshot stores digests, so that a release can be judged far from its packages. docs/releases.md has the format.
+// A snapshot stores summaries, so that a release can be judged far from its packages. docs/releases.md has the format.
 
-#include "engine/digest.h"
+#include "engine/fact_summary.h"
 
 namespace wheelgate {
 
@@ -13,9 +13,9 @@ constexpr std::string_view snapshot_magic = "wheelgate-snapshot ";
 // snapshot also serves rules that are written later.
 std::vector<Query> snapshot_queries(const Policy& policy);
 
-std::string encode_snapshot(std::span<const Digest> digests);
+std::string encode_snapshot(std::span<const FactSummary> summaries);
 
 // Unpacks only what answers `queries`. Throws an Error for a file that is damaged or from a later format.
-std::vector<Digest> decode_snapshot(std::string_view bytes, std::span<const Query> queries);
+std::vector<FactSummary> decode_snapshot(std::string_view bytes, std::span<const Query> queries);
 
 }  // namespace wheelgate

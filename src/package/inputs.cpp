@@ -37,6 +37,13 @@ std::vector<fs::path> dist_infos_in(const fs::path& folder) {
   return found;
 }
 
+bool has_package(const fs::path& folder) {
+  std::error_code ignored;
+  return std::ranges::any_of(fs::directory_iterator(folder, ignored), [](const fs::directory_entry& entry) {
+    return is_package_name(entry.path().filename().string());
+  });
+}
+
 struct Survey {
   // The packages at any depth, and the other archives of those folders that are for packages.
   std::vector<std::string> archives;
@@ -58,7 +65,7 @@ Survey survey(const fs::path& folder, std::set<fs::path>& seen) {
     const bool is_hidden = name.starts_with('.');
     if (entry.is_directory(ignored)) {
       // Where there is more than packages, a link may lead to the whole disk, and is itself a file of the tree.
-      if (entry.is_symlink(ignored) && result.has_other_files && !result.has_package) continue;
+      if (entry.is_symlink(ignored) && result.has_other_files && !result.has_package && !has_package(entry)) continue;
       if (!seen.insert(fs::canonical(entry, ignored)).second) continue;
       Survey inner = survey(entry, seen);
       if (!inner.is_of_packages() || is_hidden)
@@ -78,7 +85,7 @@ Survey survey(const fs::path& folder, std::set<fs::path>& seen) {
 }  // namespace
 
 bool is_package_name(std::string_view name) {
-  static const Pattern package(R"(re:\.(whl|conda)$|-\d.*\.tar\.(gz|bz2)$)");
+  static const Pattern package(R"(re:\.(whl|conda)$|-\d.*\.tar\.(gz|bz2)$|-\d+\.\d[\w.+!]*\.(zip|tgz|tar\.xz)$)");
   return package.matches(lower(name));
 }
 

@@ -40,7 +40,7 @@ bool is_metadata(std::string_view path) {
 
 Scanner::Scanner(const ScanPlan& plan, const ScanOptions& options, uint64_t packed_size)
     : plan_(plan), options_(options), packed_size_(packed_size), texts_(plan.texts) {
-  if (plan.secrets) secrets_.emplace(*plan.secrets, [this](uint64_t size) { admit_size(size); });
+  if (plan.secrets) secrets_.emplace(*plan.secrets, packed_size);
 }
 
 void Scanner::admit(const Member& member) {
@@ -146,7 +146,7 @@ void Scanner::read_code_of(Member& member, Spool& held) const {
       touched = 0;
       held.release_pages();
     };
-    Code code = read_code(file, member.path, plan_, release, held.omitted(), &ledger_);
+    Code code = read_code(file, member.path, plan_, release, held.omitted(), &package_budget_);
     member.content = code.content;
     member.binaries = std::move(code.binaries);
   } catch (const Error& error) {

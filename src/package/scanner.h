@@ -68,7 +68,7 @@ class Scanner {
   std::atomic<uint64_t> members_ = 0;
   std::atomic<uint64_t> unpacked_size_ = 0;
   std::atomic<uint64_t> kept_text_ = 0;
-  mutable Ledger ledger_;
+  mutable PackageBudget package_budget_;
 };
 
 }  // namespace wheelgate

@@ -1,8 +1,8 @@
 #include "package/secret_scan.h"
 
 #include <algorithm>
-
 #include <set>
+
 #include "archive/codec.h"
 #include "archive/source.h"
 #include "archive/tar.h"
@@ -17,11 +17,27 @@ namespace {
 // Each entry of an archive counts as this much more, so that a million empty ones are over the limit too.
 constexpr uint64_t entry_cost = 4096;
 
-bool is_zip(std::string_view head) { return head.starts_with("PK\3\4"); }
+// A zipapp starts with a "#!" line.
+bool is_zip(std::string_view head) {
+  return head.substr(head.starts_with("#!") ? head.substr(0, 1024).find('\n') + 1 : 0).starts_with("PK\3\4");
+}
+
 bool is_tar(std::string_view head) { return head.size() >= tar_block_size && head.substr(257).starts_with("ustar"); }
 
 bool is_damage(const Error& error) {
   return error.kind() == ErrorKind::malformed || error.kind() == ErrorKind::unsupported;
+}
+
+// The spaces within a quoted value stay.
+std::string one_word_a_line(std::string command) {
+  size_t quoted_until = 0;
+  for (size_t at = 1; at < command.size(); ++at) {
+    if (at < quoted_until) continue;
+    if (command[at - 1] == '=' && (command[at] == '"' || command[at] == '\''))
+      quoted_until = command.find(command[at], at + 1) + 1;
+    if (command[at] == ' ') command[at] = '\n';
+  }
+  return command;
 }
 
 // The start and end of each stretch of the file that holds instructions, in order.
@@ -66,8 +82,7 @@ void SecretScan::search_archive(Member& member, Spool& file) {
     is_zip(file.view()) ? search_zip(member, file) : search_stream(member, file);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::io) throw;
-    // These two throw again if it was the whole input that went over a limit.
-    admit_size_(0);
+    // This throws again if it was the whole input that went over the limit.
     enforce(Limit::secrets, count_, "the number of credentials");
     if (!is_damage(error)) member.gaps.push_back({Problem::Stage::secrets, error.kind(), error.what()});
     if (member.secrets.empty()) search_code(member, file);
@@ -75,7 +90,10 @@ void SecretScan::search_archive(Member& member, Spool& file) {
 }
 
 void SecretScan::search_entry(Member& member, std::string_view entry, Chunks& data, Spool& file) {
-  admit_size_(entry_cost);
+  admit_size(entry_cost);
+  if (table_.needles.find(entry) != std::string_view::npos) {
+    for (Secret& secret : in_text("", entry)) member.secrets.emplace_back(std::move(secret)).entry = entry;
+  }
   SecretSearch search = stream(entry);
   const auto keep = [&] {
     for (Secret& secret : search.finish()) member.secrets.emplace_back(std::move(secret)).entry = entry;
@@ -146,10 +164,12 @@ bool SecretScan::search_tar(Member& member, Reader tar, Spool& file) {
   }
 }
 
+void SecretScan::admit_size(uint64_t size) { enforce_unpacked_size(unpacked_size_ += size, packed_size_); }
+
 Reader SecretScan::counted(Reader data) {
   return [this, data = std::move(data)](std::span<char> buffer) mutable {
     const size_t count = data(buffer);
-    admit_size_(count);
+    admit_size(count);
     return count;
   };
 }
@@ -184,10 +204,14 @@ void SecretScan::search_settings(const Tree& node, Member& found) {
   if (node.is(Tree::Kind::list)) {
     for (const Tree& item : node.items()) search_settings(item, found);
   } else if (node.is(Tree::Kind::table)) {
-    for (const auto& [key, value] : node.entries()) search_settings(value, found);
+    for (const auto& [key, value] : node.entries()) {
+      search_settings(value, found);
+      if (value.is(Tree::Kind::string))
+        found.secrets.append_range(in_text(".env", text("{}={}", replace_all(key, ".", "_"), value.string())));
+    }
   } else if (node.is(Tree::Kind::string)) {
     found.secrets.append_range(in_text(".env", node.string()));
-    found.secrets.append_range(in_text(".env", replace_all(node.string(), " ", "\n")));
+    found.secrets.append_range(in_text(".env", one_word_a_line(node.string())));
   }
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -19,9 +18,7 @@ bool may_be_archive(std::string_view head);
 // share it. Its functions throw a `limit` Error if the input as a whole is over a limit.
 class SecretScan {
  public:
-  // `admit_size` counts the bytes that are unpacked from archives inside the input.
-  SecretScan(const SecretTable& table, std::function<void(uint64_t)> admit_size)
-      : table_(table), admit_size_(std::move(admit_size)) {}
+  SecretScan(const SecretTable& table, uint64_t packed_size) : table_(table), packed_size_(packed_size) {}
 
   SecretSearch stream(std::string_view path) { return {table_, path, count_}; }
   std::vector<Secret> in_text(std::string_view path, std::string_view text) {
@@ -46,10 +43,13 @@ class SecretScan {
   // False if the tar is damaged or odd, and so has to be searched as one file.
   bool search_tar(Member& member, Reader tar, Spool& file);
   Reader counted(Reader data);
+  void admit_size(uint64_t size);
   void search_settings(const Tree& node, Member& found);
 
   const SecretTable& table_;
-  std::function<void(uint64_t)> admit_size_;
+  uint64_t packed_size_;
+  // Inner archives have the limits on unpacked size to themselves, so that a bomb among them costs only this search.
+  std::atomic<uint64_t> unpacked_size_ = 0;
   std::atomic<uint64_t> count_ = 0;
 };
 

@@ -43,12 +43,12 @@ std::vector<Query> anatomy_queries(const Policy& policy) {
   return queries;
 }
 
-Tree anatomy_of(const Digest& digest) {
+Tree anatomy_of(const FactSummary& summary) {
   const Reading absent{.error = "it is not in the snapshot"};
   Tree tree = Tree::table();
   for (const Sheet& sheet : sheets) {
-    const auto found = digest.readings.find(sheet.fact);
-    tree.add(std::string(sheet.fact), fill(sheet, found == digest.readings.end() ? absent : found->second));
+    const auto found = summary.readings.find(sheet.fact);
+    tree.add(std::string(sheet.fact), fill(sheet, found == summary.readings.end() ? absent : found->second));
   }
   return tree;
 }

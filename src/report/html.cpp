@@ -36,7 +36,7 @@ Tree legend_of(const Report& report) {
                             {"link", web_link(*rule)}}));
   }
   Tree files = Tree::list();
-  for (const Digest& digest : report.digests) files.push(digest.identity.file);
+  for (const FactSummary& summary : report.summaries) files.push(summary.identity.file);
   Tree systems = Tree::list();
   for (const PackageEntry& entry : report.audit.packages) systems.push(systems_of(entry.identity.platforms));
   return Tree::table({{"rules", rules}, {"gaps", gaps_of(report.audit)}, {"anatomies", files}, {"systems", systems}});
@@ -45,7 +45,7 @@ Tree legend_of(const Report& report) {
 // A block for each package, so that opening the page parses none of them.
 std::string data_of(const Report& report) {
   std::string out = data_block("report", render_json(report)) + data_block("legend", to_json(legend_of(report)));
-  for (const Digest& digest : report.digests) out += data_block("anatomy", to_json(anatomy_of(digest)));
+  for (const FactSummary& summary : report.summaries) out += data_block("anatomy", to_json(anatomy_of(summary)));
   return out;
 }
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "engine/digest.h"
+#include "engine/fact_summary.h"
 #include "model/outcome.h"
 #include "policy/policy.h"
 #include "report/terminal.h"
@@ -17,7 +17,7 @@ struct Report {
   bool shows_all = false;
   bool shows_waivers = false;
   Severity fail_on = Severity::error;
-  std::span<const Digest> digests;  // with the answers to Format::queries
+  std::span<const FactSummary> summaries;  // with the answers to Format::queries
   Painter paint;
 };
 

@@ -30,16 +30,16 @@ std::string list_of(const std::vector<std::string>& items) {
 
 class Starter {
  public:
-  Starter(const Policy& policy, std::span<const Digest> digests) : policy_(policy), digests_(digests) {}
+  Starter(const Policy& policy, std::span<const FactSummary> summaries) : policy_(policy), summaries_(summaries) {}
 
   std::string gpu_targets() const {
     static const Pattern plain(R"(re:^(sm_\d+|gfx[0-9a-f]+)$)");
     // A GPU counts if every library with code of its maker serves it, in every package.
     std::map<std::string, size_t> served;
     std::map<char, size_t> libraries;
-    for (const Digest& digest : digests_) {
+    for (const FactSummary& summary : summaries_) {
       std::set<std::pair<std::string_view, char>> seen;
-      for (const Value& value : values(digest, "gpu-coverage")) {
+      for (const Value& value : values(summary, "gpu-coverage")) {
         libraries[value.text.front()] += seen.emplace(value.file, value.text.front()).second ? 1 : 0;
         served[value.text] += value.attribute("support") == "native" || value.attribute("support") == "jit" ? 1 : 0;
       }
@@ -89,7 +89,7 @@ allow = {}
 
   std::string size_budget() const {
     uint64_t largest = 0;
-    for (const Digest& digest : digests_) largest = std::max(largest, digest.identity.size);
+    for (const FactSummary& summary : summaries_) largest = std::max(largest, summary.identity.size);
     if (largest == 0) return "";
     uint64_t budget = (largest + largest / 5 + mebibyte - 1) / mebibyte * mebibyte;
     if (largest <= pypi_limit) budget = std::min(budget, pypi_limit);
@@ -105,15 +105,15 @@ max = "{} MiB"
 
   std::string wheel_matrix() const {
     std::vector<Identity> wheels;
-    for (const Digest& digest : digests_) {
-      if (digest.identity.format == PackageFormat::wheel) wheels.push_back(digest.identity);
+    for (const FactSummary& summary : summaries_) {
+      if (summary.identity.format == PackageFormat::wheel) wheels.push_back(summary.identity);
     }
     const std::vector<std::string> pythons = pythons_built_for(wheels);
     const std::vector<std::string> systems = systems_built_for(wheels);
-    const auto is_of_another = [&](const Digest& digest) {
-      return release_of(digest.identity) != release_of(digests_.front().identity);
+    const auto is_of_another = [&](const FactSummary& summary) {
+      return release_of(summary.identity) != release_of(summaries_.front().identity);
     };
-    if (systems.empty() || std::ranges::any_of(digests_, is_of_another)) return "";
+    if (systems.empty() || std::ranges::any_of(summaries_, is_of_another)) return "";
     std::vector<std::string> holes;
     for (const std::string& system : systems) {
       for (const std::string& python : pythons) {
@@ -127,23 +127,23 @@ max = "{} MiB"
   }
 
  private:
-  const std::vector<Value>& values(const Digest& digest, std::string_view fact) const {
-    return digest.at(whole_fact(find_fact(policy_.facts, fact))).values;
+  const std::vector<Value>& values(const FactSummary& summary, std::string_view fact) const {
+    return summary.at(whole_fact(find_fact(policy_.facts, fact))).values;
   }
 
   std::vector<std::string> globs(std::string_view fact, bool (*keep)(const Value&)) const {
     std::set<std::string> found;
-    for (const Digest& digest : digests_) {
-      for (const Value& value : values(digest, fact)) {
+    for (const FactSummary& summary : summaries_) {
+      for (const Value& value : values(summary, fact)) {
         if (keep(value))
-          found.insert(as_utf8(lasting_glob(value.text, stable_text({.text = value.text}, digest.identity))));
+          found.insert(as_utf8(lasting_glob(value.text, stable_text({.text = value.text}, summary.identity))));
       }
     }
     return {found.begin(), found.end()};
   }
 
   const Policy& policy_;
-  std::span<const Digest> digests_;
+  std::span<const FactSummary> summaries_;
 };
 
 }  // namespace
@@ -155,12 +155,12 @@ std::vector<Query> starter_queries(const Policy& policy) {
   return queries;
 }
 
-std::string render_starter(const Policy& policy, std::span<const Digest> digests,
+std::string render_starter(const Policy& policy, std::span<const FactSummary> summaries,
                            const std::vector<std::string>& inherited) {
-  const Starter starter(policy, digests);
+  const Starter starter(policy, summaries);
   std::string out =
       text("# Written by `wheelgate init` from {}. The built-in rules apply as well: `wheelgate rules list`.\n",
-           count_of(digests.size(), "good package"));
+           count_of(summaries.size(), "good package"));
   out += text("required-version = \">={}\"\n", program_version);
   if (!inherited.empty()) out += text("extend = {}\n", list_of(inherited));
   return out + starter.gpu_targets() + starter.top_level() + starter.libraries() + starter.size_budget() +

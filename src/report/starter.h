@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "engine/digest.h"
+#include "engine/fact_summary.h"
 
 namespace wheelgate {
 
@@ -12,7 +12,7 @@ std::vector<Query> starter_queries(const Policy& policy);
 
 // Rules that the packages pass, and that a later build fails if it differs from them in a way that matters.
 // `inherited` are the packs and rule files that applied until now, and that the new one would otherwise hide.
-std::string render_starter(const Policy& policy, std::span<const Digest> digests,
+std::string render_starter(const Policy& policy, std::span<const FactSummary> summaries,
                            const std::vector<std::string>& inherited);
 
 }  // namespace wheelgate

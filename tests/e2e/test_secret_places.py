@@ -110,7 +110,20 @@ def test_other_inner_archives(tmp_path):
 
 def test_an_inner_bomb_ends_at_a_limit(tmp_path):
     report = check(make_wheel(tmp_path, {"demo/a.zst": zstandard.compress(bytes(1 << 26)) * 1000}), preexec_fn=capped)
-    assert report.exit == 2 and "--limit ratio" in report.json["errors"][0]["message"]
+    assert report.exit == 2 and "--limit ratio" in report.outcome("leaked-secret")["reason"]
+    assert report.outcome("record-mismatch")["status"] == "passed"
+
+
+def test_a_zipapp_and_an_entrys_name(tmp_path):
+    inner = make_zip(tmp_path / "inner.zip", {"a.py": TOKEN + " " * 99, f"{token(1)}.txt": ""}).read_bytes()
+    found = found_in(make_wheel(tmp_path, {"demo/a.pyz": b"#!/usr/bin/env python\n" + inner}))
+    assert sorted(detail for _, _, detail in found) == ["line 1 of a.py", "line 1 of ghp_***.txt"]
+
+
+def test_an_images_labels_and_quoted_values(tmp_path):
+    history = [f'RUN DB_PASSWORD="two {drawn(14)}" make']
+    image = make_image(tmp_path / "image.tar", [{"a": ""}], [], history, {"db.password": drawn(20)})
+    assert [kind for _, kind, _ in found_in(image)] == ["env-secret", "env-secret"]
 
 
 def test_an_inner_sparse_file_is_not_filled_in(tmp_path):

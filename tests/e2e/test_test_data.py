@@ -50,6 +50,10 @@ def test_what_the_package_opens_is_not_exempt(tmp_path):
     assert [severity(tmp_path, one) for one in files] == ["warning", "error"]
 
 
+def test_what_the_package_opens_by_a_relative_path_is_not_exempt(tmp_path):
+    assert severity(tmp_path, {"demo/samples/a.json": LEAK, "demo/a.py": "open('samples/a.json')"}) == "error"
+
+
 def test_what_the_package_links_is_not_exempt(tmp_path):
     gone = link_library(tmp_path / "libgone.so", link=["-soname", "libgone.so"])
     helper = link_library(tmp_path / "libhelper.so", link=["-soname", "libhelper.so", "-z", "execstack", gone])

@@ -30,6 +30,17 @@ def test_packages_beside_other_files_and_behind_a_link():
     assert [package["name"] for package in check("dist").json["packages"]] == ["first", "second", "third"]
 
 
+def test_a_project_whose_packages_are_behind_a_link_or_zipped():
+    make_wheel(Path("elsewhere"))
+    for project in "linked", "zipped":
+        Path(project, "out").mkdir(parents=True)
+        Path(project, "setup.py").write_text("")
+    Path("linked/dist").symlink_to("../elsewhere")
+    make_zip(Path("zipped/out/demo-1.0.zip"), {"demo-1.0/PKG-INFO": ""})
+    assert "name the packages' folder, linked/dist" in run("check", "linked").stdout
+    assert "name the packages' folder, zipped/out" in run("check", "zipped").stdout
+
+
 def test_an_archive_that_is_mostly_packages(tmp_path):
     archive = make_zip(
         tmp_path / "artifact.zip", {"dist/demo-1.0-py3-none-any.whl": make_wheel(tmp_path, BAD), "run.sh": "ls"}

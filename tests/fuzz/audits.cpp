@@ -68,10 +68,10 @@ void package(std::string_view input) {
   const Package read = read_package(MemorySource(archive), name, plan, {});
   const Identity identity = identity_of(read);
   const FactReader reader(policy, read, {});
-  const Digest digest = make_digest(identity, reader, queries);
+  const FactSummary summary = make_summary(identity, reader, queries);
   Audit audit{.packages = {{identity, remarks_on(identity, reader)}},
               .outcomes = judge_package(policy, policy.selected, identity, reader)};
-  audit.outcomes.append_range(judge_releases(policy, policy.selected, {&digest, 1}, true));
+  audit.outcomes.append_range(judge_releases(policy, policy.selected, {&summary, 1}, true));
   render(std::move(audit), archive.size());
 }
 
@@ -84,15 +84,15 @@ void snapshot(std::string_view input) {
     const std::string frame = compress(take_until(input, std::string(1, '\0')));
     stored += text("{}\n{}", frame.size(), frame);
   }
-  const std::vector<Digest> digests = decode_snapshot(stored, queries);
-  const std::vector<Digest> again = surely([&] { return decode_snapshot(encode_snapshot(digests), queries); });
-  for (const auto& [key, reading] : digests.back().readings) {
+  const std::vector<FactSummary> summaries = decode_snapshot(stored, queries);
+  const std::vector<FactSummary> again = surely([&] { return decode_snapshot(encode_snapshot(summaries), queries); });
+  for (const auto& [key, reading] : summaries.back().readings) {
     law(std::ranges::equal(reading.values, again.back().readings.at(key).values, {}, &Value::text, &Value::text));
   }
 
-  const Digests before{&digests.front()};
-  const Digests after{&digests.back()};
-  Audit audit{.outcomes = judge_releases(policy, policy.selected, digests, true),
+  const FactSummaries before{&summaries.front()};
+  const FactSummaries after{&summaries.back()};
+  Audit audit{.outcomes = judge_releases(policy, policy.selected, summaries, true),
               .comparisons = compare_releases(policy, before, after)};
   audit.outcomes.append_range(judge_changes(policy, policy.selected, before, after));
   render(std::move(audit), stored.size());

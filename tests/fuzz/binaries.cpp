@@ -63,8 +63,8 @@ void gpu(std::string_view input) {
   const std::string packed = input.starts_with('Z') ? compressed_bundle(input.substr(1)) : "";
   const std::string_view section = packed.empty() ? input : packed;
   Binary binary{.sections = {{.name = ".nv_fatbin", .size = section.size(), .role = Section::Role::gpu}}};
-  Ledger ledger;
-  Budget budget(ledger, section.size());
+  PackageBudget package_budget;
+  Budget budget(package_budget, section.size());
   read_gpu_code(section, Request(everything(), "file", budget, {}), binary);
   for (const GpuContainers& containers : binary.gpu_code) law(containers.first_offset < section.size());
 }
@@ -76,8 +76,8 @@ void signature(std::string_view input) {
   std::ranges::copy(input.substr(2), file.data() + size);
   const Bytes bytes{std::string_view(file)};
   const MachOFile slice{.bytes = bytes, .signature = bytes.from(size)};
-  Ledger ledger;
-  Budget budget(ledger, file.size());
+  PackageBudget package_budget;
+  Budget budget(package_budget, file.size());
   const Request request(everything(), "file", budget, {});
   if (size == 0 || !signature_fault(slice, request).empty()) return;
   file[size - 1] = 1;

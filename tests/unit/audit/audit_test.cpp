@@ -55,10 +55,10 @@ TEST_CASE_FIXTURE(Folder, "a run's redactor knows the credentials of that run on
 TEST_CASE("a worker's message arrives as it was sent") {
   const Value value{.text = std::string("\0\xff", 2), .attributes = {{"a", "b"}}, .notes = {"", "c"}};
   Message sent{.kind = Message::Kind::finished, .number = 7, .fetched = {.size = 0, .hashes = {{"md5", "0f"}}}};
-  sent.results.digests.emplace_back().readings["path"].values = {value,
-                                                                 {.secret_hash = std::make_shared<std::string>("h")}};
+  sent.results.summaries.emplace_back().readings["path"].values = {value,
+                                                                   {.secret_hash = std::make_shared<std::string>("h")}};
   const Message received = decode_message(encode_message(sent));
-  const std::vector<Value>& values = received.results.digests.at(0).readings.at("path").values;
+  const std::vector<Value>& values = received.results.summaries.at(0).readings.at("path").values;
   CHECK(values.at(0) == value);
   CHECK(*values.at(1).secret_hash == "h");
   CHECK(received.fetched.size == 0);

@@ -1,4 +1,4 @@
-#include "engine/digest.h"
+#include "engine/fact_summary.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 namespace wheelgate {
 
-const Reading& Digest::at(const Query& query) const {
+const Reading& FactSummary::at(const Query& query) const {
   const auto found = readings.find(query.key);
   if (found == readings.end()) {
     fail(ErrorKind::unsupported, "the snapshot of {} lacks the fact '{}'; write it again with these rules",
@@ -16,15 +16,15 @@ const Reading& Digest::at(const Query& query) const {
   return found->second;
 }
 
-Digests addresses_of(std::span<const Digest> digests) {
-  Digests addresses;
-  for (const Digest& digest : digests) addresses.push_back(&digest);
+FactSummaries addresses_of(std::span<const FactSummary> summaries) {
+  FactSummaries addresses;
+  for (const FactSummary& summary : summaries) addresses.push_back(&summary);
   return addresses;
 }
 
 Query whole_fact(const FactDefinition& fact) { return parse_query({}, fact); }
 
-std::vector<Query> digest_queries(std::span<const Rule* const> rules) {
+std::vector<Query> summary_queries(std::span<const Rule* const> rules) {
   std::vector<Query> queries;
   const auto add = [&](const Query& query) {
     if (!std::ranges::contains(queries, query.key, &Query::key)) queries.push_back(query);
@@ -39,26 +39,26 @@ std::vector<Query> digest_queries(std::span<const Rule* const> rules) {
   return queries;
 }
 
-Digest make_digest(const Identity& identity, const FactReader& reader, std::span<const Query> queries) {
-  Digest digest{.identity = identity};
+FactSummary make_summary(const Identity& identity, const FactReader& reader, std::span<const Query> queries) {
+  FactSummary summary{.identity = identity};
   for (const Query& query : queries) {
-    if (digest.readings.contains(query.key)) continue;
+    if (summary.readings.contains(query.key)) continue;
     try {
-      digest.readings[query.key] = reader.read(query);
+      summary.readings[query.key] = reader.read(query);
     } catch (const Error& error) {
-      digest.readings[query.key].error = error.what();
+      summary.readings[query.key].error = error.what();
     }
   }
-  return digest;
+  return summary;
 }
 
-ReleaseContext release_context(const Policy& policy, const FactDefinition& fact, const Digests& digests,
+ReleaseContext release_context(const Policy& policy, const FactDefinition& fact, const FactSummaries& summaries,
                                Reading& gaps) {
   ReleaseContext context{.knowledge = policy.knowledge.get(), .targets = policy.targets};
-  for (const Digest* digest : digests) {
-    ReleasePackage& package = context.packages.emplace_back(digest->identity);
+  for (const FactSummary* summary : summaries) {
+    ReleasePackage& package = context.packages.emplace_back(summary->identity);
     for (const FactDefinition* used : fact.uses) {
-      const Reading& reading = digest->at(whole_fact(*used));
+      const Reading& reading = summary->at(whole_fact(*used));
       package.facts[used->name] = reading.values;
       gaps.unread.append_range(reading.unread);
       if (reading.is_skipped()) gaps.skip_reason = reading.skip_reason;
