@@ -23,7 +23,7 @@ include(cmake/EmbedRules.cmake)
 include(cmake/Sanitize.cmake)
 
 # Object libraries, because facts register themselves and nothing else refers to their files.
-file(GLOB base_sources CONFIGURE_DEPENDS src/platform/*.cpp src/base/*.cpp src/policy/toml.cpp src/policy/packed_tree.cpp)
+file(GLOB base_sources CONFIGURE_DEPENDS src/platform/*.cpp src/base/*.cpp src/syntax/toml.cpp src/policy/packed_tree.cpp)
 add_library(base OBJECT ${base_sources})
 target_include_directories(base PUBLIC src)
 target_link_libraries(base PUBLIC dependencies)

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "platform/host.h"
 #include "policy/packed_tree.h"
-#include "policy/toml.h"
+#include "syntax/toml.h"
 
 namespace wheelgate {
 namespace {

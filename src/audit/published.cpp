@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "index/settings.h"
 #include "policy/embedded.h"
-#include "policy/toml.h"
+#include "syntax/toml.h"
 
 namespace wheelgate {
 namespace {

@@ -5,7 +5,7 @@
 #include "engine/mock_index.h"
 #include "engine/mock_package.h"
 #include "engine/release.h"
-#include "policy/toml.h"
+#include "syntax/toml.h"
 
 namespace wheelgate {
 namespace {

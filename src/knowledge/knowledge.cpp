@@ -7,6 +7,7 @@
 #include "knowledge/libraries.h"
 #include "knowledge/linux.h"
 #include "knowledge/publishing.h"
+#include "knowledge/sources.h"
 
 namespace wheelgate {
 namespace {
@@ -25,8 +26,8 @@ const std::map<std::string_view, Decoder>& decoders() {
       decoders_of<BinariesTable, ClassifiersTable, ContentsTable, CoreMetadataTable, EarlyExportsTable, GpuTable,
                   ImportNamesTable, LibcSymbolsTable, LibrariesTable, LibstdcxxTable, ManylinuxTable, MuslTable,
                   NumpyTable, OpenClaimsTable, OverviewTable, PlatformsTable, PypiTable, PythonModulesTable,
-                  SecretsTable, StableAbiTable, SystemLibrariesTable, SystemsTable, VcRuntimeTable, WheelMatrixTable,
-                  WindowsLibrariesTable, ZipReadersTable>();
+                  SecretsTable, SourcesTable, StableAbiTable, SystemLibrariesTable, SystemsTable, VcRuntimeTable,
+                  WheelMatrixTable, WindowsLibrariesTable, ZipReadersTable>();
   return all;
 }
 

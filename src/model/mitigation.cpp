@@ -50,6 +50,15 @@ std::span<const MitigationText> mitigations() {
       {third_party, "third-party", "the key came with a bundled or installed dependency"},
       {self_test, "self-test", "a binary with this many credentials usually holds them as examples or for self-tests"},
       {may_be_harmless, "may-be-harmless", "this kind of value may be harmless on its own"},
+      {other_module, "other-module", "the top-level names and the commands do not import this module"},
+      {in_function, "in-function", "the line runs only when a function is called"},
+      {in_extra, "in-extra", "an extra requires it, and users may be told to install that"},
+      {explained, "explained", "the code expects the failure, and raises an error of its own"},
+      {other_folder, "other-folder", "Python may find the module in another folder of sys.path"},
+      {often_installed, "often-installed", "many environments come with this module"},
+      {no_oldest_python, "no-oldest-python", "the package does not state its oldest Python"},
+      {build_may_add_it, "build-may-add-it", "the build may generate or change the file"},
+      {user_may_have_it, "user-may-have-it", "the file may be one that users provide"},
   };
   return texts;
 }

@@ -52,6 +52,15 @@ enum class Mitigation {
   third_party,
   self_test,
   may_be_harmless,
+  other_module,
+  in_function,
+  in_extra,
+  explained,
+  other_folder,
+  often_installed,
+  no_oldest_python,
+  build_may_add_it,
+  user_may_have_it,
 };
 
 struct MitigationText {

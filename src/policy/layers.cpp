@@ -8,7 +8,7 @@
 #include "model/specifier.h"
 #include "policy/embedded.h"
 #include "policy/rule.h"
-#include "policy/toml.h"
+#include "syntax/toml.h"
 
 namespace wheelgate {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "policy/toml.h"
+#include "syntax/toml.h"
 
 namespace wheelgate {
 namespace {

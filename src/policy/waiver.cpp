@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "policy/query.h"
-#include "policy/toml.h"
+#include "syntax/toml.h"
 
 namespace wheelgate {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "policy/toml.h"
+#include "syntax/toml.h"
 
 namespace wheelgate {
 namespace {

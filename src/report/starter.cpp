@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "checks/release/wheel_matrix.h"
 #include "policy/embedded.h"
-#include "policy/toml.h"
+#include "syntax/toml.h"
 
 namespace wheelgate {
 namespace {

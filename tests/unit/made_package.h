@@ -4,7 +4,7 @@
 
 #include "analysis/analysis.h"
 #include "engine/mock_package.h"
-#include "policy/toml.h"
+#include "syntax/toml.h"
 
 namespace wheelgate {
 

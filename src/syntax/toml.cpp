@@ -1,4 +1,4 @@
-#include "policy/toml.h"
+#include "syntax/toml.h"
 
 #include <toml++/toml.h>
 #include <algorithm>
