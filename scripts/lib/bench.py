@@ -4,6 +4,7 @@ import argparse
 import functools
 import json
 import os
+import subprocess
 import sys
 import tempfile
 import zipfile
@@ -13,8 +14,8 @@ from pathlib import Path
 import workloads
 import zstandard
 from published import fetch
-from timing import Cost, command, compare, floor, peer, wheelgate
-from tools import CACHE, ToolError
+from timing import BUILD, Cost, command, compare, floor, peer, wheelgate
+from tools import CACHE, ToolError, install
 
 PACKAGES = {
     "numpy": (
@@ -41,6 +42,14 @@ PACKAGES = {
         "requests-2.32.4-py3-none-any.whl",
         "27babd3cda2a6d50b30443204ee89830707d396671944c998b5975b031ac2b2c",
     ),
+    "django": (
+        "django-6.1.4-py3-none-any.whl",
+        "941282c664a01ab88c5d895c53ddcd30bb171df880a8f21cae526823ee6ce57b",
+    ),
+    "sympy": (
+        "sympy-1.14.0-py3-none-any.whl",
+        "e091cc3e99d2141a0ba2847328f5479b05d94a6635cb96148ccb3f34671bd8f5",
+    ),
     "cryptography": (
         "cryptography-46.0.3-cp311-abi3-manylinux2014_x86_64.manylinux_2_17_x86_64.whl",
         "01ca9ff2885f3acc98c29f1860552e37f6d7c7d013d7334ff2a9de43a449315d",
@@ -53,6 +62,7 @@ PEERS = {
     "twine": ("twine==7.0.0", "check"),
     "abi3audit": ("abi3audit==0.0.26",),
 }
+RUFF = "ruff==0.17.8"
 GPU_RULES = "*-gpu*,nccl-*,cudnn-*,cuda-*,component-version-skew"
 # A peer that takes longer than this runs once.
 SLOW_SECONDS = 3
@@ -105,6 +115,26 @@ def linux_wheel(name: str, speed_up: int, of_floor: float, mebibytes: int, runs:
         faster(ours, peer_cost("auditwheel", name, runs), "`auditwheel show`", speed_up),
     ]
     yield [title(name), seconds(ours), "<br>".join(ratios), memory(ours, mebibytes)]
+
+
+def python_source(name: str, runs: int) -> Iterator[Cells]:
+    """The whole audit of a wheel that is nearly all Python, and the parser alone."""
+    wheel = package(name)
+    with zipfile.ZipFile(wheel) as archive, tempfile.TemporaryDirectory() as folder:
+        files = [file for file in archive.namelist() if file.endswith(".py")]
+        archive.extractall(folder, files)
+        # No rule applies to the files, so ruff only parses them.
+        syntax_check = command(
+            install(RUFF) / "bin/ruff", "check", "--no-cache", "--isolated", "--quiet", "--select=E902", folder
+        )
+        ours, ruff = compare(runs, wheelgate("check", wheel), syntax_check)
+        sources = b"".join(b"%d\n%s" % (len(source), source) for source in map(archive.read, files))
+    speed = float(subprocess.check_output([BUILD / "probe-python", "--speed"], input=sources).split()[0])
+    ratios = [
+        judged(f"parsed at {speed:.0f} MB/s on one core; target 150", speed >= 150),
+        f"{ours.seconds / ruff.seconds:.2f} of ruff's syntax check ({seconds(ruff)})",
+    ]
+    yield [title(name), seconds(ours), "<br>".join(ratios), memory(ours, 128)]
 
 
 def pytorch_pack(runs: int) -> Iterator[Cells]:
@@ -239,6 +269,8 @@ TARGETS: dict[str, Row] = {
     "macho": functools.partial(large_library, "macho", "Mach-O"),
     "pe": functools.partial(large_library, "pe", "PE"),
     "pure": pure_wheel,
+    "django": functools.partial(python_source, "django"),
+    "sympy": functools.partial(python_source, "sympy"),
     "folder": folder_of_wheels,
     "snapshots": snapshots,
     "abicheck": abicheck,

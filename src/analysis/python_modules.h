@@ -1,21 +1,17 @@
 #pragma once
 
-#include "analysis/analysis.h"
+#include <string_view>
+
+#include "model/package.h"
 
 namespace wheelgate {
 
-// A `folder` has no __init__, so other packages may add to it.
-enum class ModuleKind { folder, file, package };
-using Modules = std::map<std::string, ModuleKind, std::less<>>;
-
-// What can be imported once the package is installed, by dotted name.
-Modules modules_of(const Package& package);
+// Whether a file with this name, or with this suffix, is a module that Python imports without reading source.
+bool is_compiled_module(std::string_view path);
+// Whether the package installs any module.
 bool has_modules(const Package& package);
-inline Modules installed_modules(const Analysis& analysis) { return modules_of(analysis.package); }
 
 // Python identifiers with dots between them. Every character outside ASCII counts as a letter.
 bool is_dotted_name(std::string_view name);
-// Whether some release of Python 3 comes with this top-level module.
-bool is_standard_module(const Analysis& analysis, std::string_view name);
 
 }  // namespace wheelgate

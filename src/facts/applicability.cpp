@@ -4,6 +4,7 @@
 
 #include "analysis/claims.h"
 #include "analysis/interpreters.h"
+#include "imports/package_imports.h"
 
 namespace wheelgate {
 namespace {
@@ -40,6 +41,14 @@ std::optional<SkipReason> unless_it_declares(const Context& context) {
 std::optional<SkipReason> unless_for_python(const Context& context) {
   if (!claims_a_platform(context)) return not_applicable("it names no platform");
   if (interpreters_of(context).empty()) return not_applicable("it names no version of CPython or PyPy");
+  return std::nullopt;
+}
+
+std::optional<SkipReason> unless_it_has_python_modules(const Context& context) {
+  if (!has_import_model(context.package)) return not_applicable("not a wheel, conda package, sdist or environment");
+  const std::vector<InstalledModules>& folders = installed_modules_of(context);
+  if (folders.empty()) return not_applicable("it has no Python modules");
+  if (folders.front().installation->targets == 0) return not_applicable("it claims no Python from 3.6 on");
   return std::nullopt;
 }
 

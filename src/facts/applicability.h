@@ -15,6 +15,7 @@ std::optional<SkipReason> unless_it_declares(const Context& context);
 std::optional<SkipReason> unless_native(const Context& context);
 std::optional<SkipReason> unless_something_loads(const Context& context);
 std::optional<SkipReason> unless_for_python(const Context& context);
+std::optional<SkipReason> unless_it_has_python_modules(const Context& context);
 std::optional<SkipReason> unless_linux(const Context& context);
 // A package that claims that system, or one that claims none and has binaries in its format.
 std::optional<SkipReason> unless_system(const Context& context, Os os, std::string_view title);

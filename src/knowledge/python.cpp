@@ -23,19 +23,31 @@ NumpyTable NumpyTable::decode(Row& row) {
 }
 
 PythonModulesTable PythonModulesTable::decode(Row& row) {
-  PythonModulesTable table{.standard = row.names("standard"), .newest = row.number("newest")};
-  row.each_key("added", [&](Row& modules, const std::string& minor) {
-    table.added[DottedVersion(minor)[0]] = modules.words(minor);
-  });
-  row.each_key("removed", [&](Row& modules, const std::string& minor) {
-    table.removed[DottedVersion(minor)[0]] = modules.words(minor);
-  });
+  PythonModulesTable table{
+      .standard = row.names("standard"), .builtins = row.names("builtins"), .newest = row.number("newest")};
+  const auto each_name = [&](std::string_view key, const auto& note) {
+    row.each_key(key, [&](Row& names, const std::string& minor) {
+      const auto number = static_cast<int>(std::min<uint64_t>(DottedVersion(minor)[0], last_python_minor + 1));
+      for (const std::string_view word : names.words(minor)) note(word, number);
+    });
+  };
+  each_name("added", [&](std::string_view word, int minor) { table.lifetimes[word].added = minor; });
+  each_name("removed", [&](std::string_view word, int minor) { table.lifetimes[word].removed = minor; });
+  each_name("subscriptable", [&](std::string_view word, int minor) { table.subscriptable[word] = minor; });
   return table;
 }
 
+PythonTargets PythonModulesTable::targets_of(std::string_view dotted) const {
+  const auto found = lifetimes.find(dotted);
+  return found == lifetimes.end() ? all_targets
+                                  : pythons_since(found->second.added) & pythons_before(found->second.removed);
+}
+
 ImportNamesTable ImportNamesTable::decode(Row& row) {
-  ImportNamesTable table;
+  ImportNamesTable table{.backported = row.names("backported"), .preinstalled = row.names("preinstalled")};
   for (const std::string& pattern : row.strings("not-imported")) table.not_imported.add(pattern, GlobMode::path);
+  for (const std::string& pattern : row.strings("integrations")) table.integrations.add(pattern, GlobMode::path);
+  for (const std::string& pattern : row.strings("generated")) table.generated.add(pattern, GlobMode::text);
   row.each_key("provides",
                [&](Row& modules, const std::string& project) { table.provides[project] = modules.words(project); });
   return table;

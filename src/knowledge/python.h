@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "knowledge/row.h"
+#include "model/python_targets.h"
 
 namespace wheelgate {
 
@@ -41,10 +42,21 @@ struct PythonModulesTable {
   static constexpr std::string_view name = "python-modules";
   static PythonModulesTable decode(Row& row);
 
+  // In minor versions of Python 3.
+  struct Lifetime {
+    int added = 0;
+    int removed = last_python_minor + 1;
+  };
+
   NameSet standard;
+  NameSet builtins;
   uint64_t newest = 0;
-  // By the minor version of Python 3.
-  std::map<uint64_t, std::vector<std::string_view>> added, removed;
+  // Both by dotted name, and only for what came or went.
+  std::unordered_map<std::string_view, Lifetime> lifetimes;
+  std::unordered_map<std::string_view, int> subscriptable;
+
+  // Where a module or name is there, if its parent is.
+  PythonTargets targets_of(std::string_view dotted) const;
 };
 
 struct ImportNamesTable {
@@ -52,6 +64,10 @@ struct ImportNamesTable {
   static ImportNamesTable decode(Row& row);
 
   Filter not_imported;
+  Filter integrations;
+  Filter generated;
+  NameSet backported;
+  NameSet preinstalled;
   std::map<std::string, std::vector<std::string_view>, std::less<>> provides;  // by project
 };
 

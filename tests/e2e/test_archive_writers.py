@@ -123,7 +123,7 @@ def test_metadata_as_windows_and_older_tools_write_it(tmp_path, ending):
         "WHEEL": "Wheel-Version: 1.0\nGenerator: one\n two\nRoot-Is-Purelib: true\nTag: py3-none-any\n\n",
         "entry_points.txt": "[console_scripts]\ndémo = demo:main\n\n",
     }
-    files = MODULE | {"demo/é, ü.txt": "x"}
+    files = {"demo/__init__.py": "def main(): pass", "demo/é, ü.txt": "x"}
     files |= {f"demo-1.0.dist-info/{name}": text.replace("\n", ending) for name, text in texts.items()}
     path = "demo-1.0.dist-info/RECORD"
     assert_reads_silently(make_wheel(tmp_path, files, after={path: record(files, path).replace("\n", ending)}), {})

@@ -159,7 +159,7 @@ def test_a_contradiction_is_found_behind_any_number_of_clauses(tmp_path):
 
 def test_a_module_is_found_at_any_depth(tmp_path):
     entry_points = f"[console_scripts]\ndeep = demo.{'a.' * 40}m:main\n"
-    files = MODULE | {f"demo/{'a/' * 40}m.py": "", "demo-1.0.dist-info/entry_points.txt": entry_points}
+    files = MODULE | {f"demo/{'a/' * 40}m.py": "def main(): pass", "demo-1.0.dist-info/entry_points.txt": entry_points}
     assert check(make_wheel(tmp_path, files)).status("invalid-entry-point") == "passed"
 
 

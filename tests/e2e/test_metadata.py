@@ -10,7 +10,7 @@ from support.program import check, inspect
 INFO = "demo-1.0.dist-info"
 RULES = "invalid-*,wheel-tag-mismatch,missing-requires-python"
 NOARCH = {"subdir": "noarch", "noarch": "python", "depends": ["python >=3.10"]}
-SITE = {"site-packages/demo/__init__.py": ""}
+SITE = {"site-packages/demo/__init__.py": "def main(): pass"}
 
 
 def found(path, rule):
@@ -134,7 +134,9 @@ def test_requirements_and_pins_have_one_spelling(tmp_path):
     ],
 )
 def test_entry_points(tmp_path, text, requires, expected):
-    wheel = make_wheel(tmp_path, MODULE | {f"{INFO}/entry_points.txt": text}, requires=requires)
+    wheel = make_wheel(
+        tmp_path, {"demo/__init__.py": "def main(): pass", f"{INFO}/entry_points.txt": text}, requires=requires
+    )
     assert found(wheel, "invalid-entry-point") == expected
 
 

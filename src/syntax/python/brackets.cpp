@@ -74,7 +74,9 @@ NodeId Parser::brace_display() {
   if (at_comprehension()) {
     comprehension(first, key, false);
   } else if (!has_value && !is_unpacking) {
-    elements(Kind::other, key, right_brace);
+    const NodeId set = elements(Kind::other, key, right_brace);
+    expect(right_brace);
+    return set;
   } else {
     while (accept(comma) && !at(right_brace)) {
       const NodeId start = nodes_.end();
@@ -96,16 +98,20 @@ NodeId Parser::brace_display() {
 NodeId Parser::comprehension(NodeId first, NodeId element, bool is_generator) {
   constexpr int or_level = 1;
   if (nodes_[element].kind == Kind::starred) needs(15, "unpacking in a comprehension");
+  // The first iterable is the only part that is surely evaluated.
+  NodeId after_iterable = 0;
   while (at_comprehension()) {
     if (at(kw_async) && !scope_.is_async && !is_generator && stray_await_ == nullptr) stray_await_ = lexer_.start;
     accept(kw_async);
     expect(kw_for);
     target_list();
     expect(kw_in);
+    if (after_iterable == 0) make_conditional(first);
     operation(or_level);
+    if (after_iterable == 0) after_iterable = nodes_.end();
     while (accept(kw_if)) operation(or_level);
   }
-  make_conditional(first);
+  make_conditional(after_iterable);
   return add(Kind::other);
 }
 
@@ -148,7 +154,7 @@ NodeId Parser::arguments(NodeId function) {
   }
   check_unique(first_keyword, "a keyword argument");
   expect(right_paren);
-  return nodes_.add(function == 0 ? Kind::other : Kind::call, {start, 0}, items.first);
+  return nodes_.add(function == 0 ? Kind::other : Kind::call, start, items.first);
 }
 
 NodeId Parser::subscript(NodeId object) {
@@ -163,7 +169,7 @@ NodeId Parser::subscript(NodeId object) {
   }
   expect(right_bracket);
   nodes_[object].sibling = index;
-  return nodes_.add(Kind::subscript, {start, 0}, object);
+  return nodes_.add(Kind::subscript, start, object);
 }
 
 NodeId Parser::slice() {

@@ -12,13 +12,16 @@ void Recorder::note_call(NodeId id, bool is_statement) {
       "globals",    "vars",        "locals",     "exec",        "setattr",         "import_module",   "__import__",
       "open",       "read_text",   "read_bytes", "read_binary", "open_text",       "open_binary",     "get_data",
       "write_text", "write_bytes", "listdir",    "iterdir",     "resource_string", "resource_stream", "_convert_",
-      "mkdir",      "makedirs"};
+      "mkdir",      "makedirs",    "exists",     "isfile",      "isdir",           "is_file",         "is_dir"};
   const NodeId function = nodes_[id].child;
   const std::string_view name = evaluator_.last_name(function);
   if (kept_calls_ != nullptr && std::ranges::contains(kept_functions_, name)) keep_call(id, name);
   // A helper that is given the module's name, and whose result is not used, can only be there to change the module.
   if (is_statement && !flow_.state().in_function && nodes_.is_name(nodes_.argument(id, 0), "__name__"))
     note_filled(nodes_.argument(id, 0));
+  // The same goes for one that is given sys.meta_path or the like.
+  if (is_statement && nodes_[nodes_[function].sibling].kind == Kind::attribute)
+    note_change(nodes_[function].sibling, 0);
   if (!known.may_have(name)) return;
   const NodeId object = nodes_[function].kind == Kind::attribute ? nodes_[function].child : 0;
   if (is_among(name, {"append", "insert", "extend", "update", "setdefault"})) {
@@ -61,9 +64,14 @@ bool Recorder::is_imported(NodeId id) const {
 void Recorder::note_registry(NodeId id) {
   const Node& node = nodes_[id];
   if (node.kind == Kind::subscript && !evaluator_.is(node.child, "sys.modules")) return;
+  const bool is_only_read =
+      node.is_object
+          ? !node.is_changed && !is_among(nodes_[id + 1].text(), {"__dict__", "__all__", "update", "setdefault"})
+          : node.kind == Kind::attribute && node.is_subscripted && !node.is_changed;
+  if (is_only_read) return;
   if (node.kind == Kind::subscript && nodes_.is_name(nodes_.second_child(id), "__name__")) {
     summary_.has_dynamic_names = true;
-  } else if (!(node.is_subscripted && !node.is_changed && node.kind == Kind::attribute)) {
+  } else {
     add_use(UseKind::adds_names, node,
             node.kind == Kind::subscript ? evaluator_.name_prefix(nodes_.second_child(id)) : "");
   }
@@ -106,7 +114,8 @@ void Recorder::note_namespace(NodeId call, std::string_view function) {
   const bool is_only_read = node.is_object
                                 ? is_among(nodes_[call + 1].text(), {"get", "keys", "items", "values", "copy"})
                                 : node.is_subscripted && !node.is_changed;
-  summary_.has_dynamic_names |= !is_only_read;
+  const bool is_unpacked = call + 1 < nodes_.end() && nodes_[call + 1].kind == Kind::starred;
+  summary_.has_dynamic_names |= !is_only_read && !is_unpacked;
 }
 
 void Recorder::note_import_call(NodeId call) {
@@ -147,6 +156,8 @@ void Recorder::note_file_access(NodeId call, std::string_view function) {
   const NodeId first = nodes_.argument(call, 0, "file");
   if (function == "open" && is_among(module, {"open", "io", "codecs", "gzip", "bz2", "lzma", "tokenize"}))
     return add_read(call, evaluator_.text_of(first), nodes_.argument(call, 1, "mode"));
+  // Code that asks whether a file is there may go on to fetch or make it.
+  if (module == "os.path") return add_read(call, evaluator_.text_of(first), 0, true);
   if (module == "os" && is_among(function, {"listdir", "mkdir", "makedirs"}))
     return add_read(call, evaluator_.text_of(first), 0, function != "listdir");
   if (is_among(module, {"importlib.resources", "importlib_resources", "pkgutil", "pkg_resources"})) {
@@ -159,7 +170,7 @@ void Recorder::note_file_access(NodeId call, std::string_view function) {
     path->rest += "/" + name->rest;
     return add_read(call, path);
   }
-  const bool is_written = is_among(function, {"write_text", "write_bytes", "mkdir"});
+  const bool is_written = is_among(function, {"write_text", "write_bytes", "mkdir", "exists", "is_file", "is_dir"});
   if (nodes_[callee].kind != Kind::attribute) return;
   if (!is_written && !is_among(function, {"open", "read_text", "read_bytes", "iterdir"})) return;
   add_read(call, evaluator_.text_of(nodes_[callee].child), function == "open" ? nodes_.argument(call, 0, "mode") : 0,

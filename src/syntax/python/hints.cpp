@@ -54,7 +54,7 @@ const NeedleSet& call_needles() {
 
 Hints::Hints(std::string_view source, PythonSummary& summary)
     : end_(source.data() + source.size()),
-      next_call_(find_call(source.data())),
+      next_call_(find_call(&source.front())),
       is_active_(next_call_ != end_),
       summary_(summary) {}
 
@@ -76,7 +76,7 @@ void Hints::note_name(std::string_view name) {
 void Hints::note_string(std::string_view body) {
   if (body.empty()) return;
   literals_.push_back(body);
-  enforce(Limit::text_size, literals_.size() * sizeof(body), "what the rules need of a Python file");
+  enforce(Limit::text_size, literals_.size() * sizeof(std::string_view), "what the rules need of a Python file");
 }
 
 void Hints::finish() {

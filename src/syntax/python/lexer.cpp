@@ -80,7 +80,7 @@ Token keyword_or_name(const char* start, size_t size) {
   const uint64_t word = word_at(start) & ~uint64_t{0} >> (64 - 8 * std::min<size_t>(size, 8));
   const size_t slot = keywords.slot(word);
   const Token keyword = keywords.tokens[slot];
-  return (keywords.words[slot] == word) & (size <= 8) ? keyword : name;
+  return ((keywords.words[slot] == word) & (size <= 8)) != 0 ? keyword : name;
 }
 
 bool is_hex(char c) { return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f'); }
@@ -163,7 +163,8 @@ void Lexer::next() {
       position_ = at + 1;
       return;
     }
-    if ((position_ = scan_other(at)) != nullptr) return;
+    position_ = scan_other(at);
+    if (position_ != nullptr) return;
     at = *at == '#' ? skip_comment(at) : skip_spaces(at + (*at == '\\' ? 2 : 1));
   }
 }
@@ -196,7 +197,7 @@ const char* Lexer::scan_number(const char* at) {
     return after;
   }
   const char* const whole = at = skip_digits(at, is_digit);
-  if (*at == '.' && is_digit(*++at)) at = skip_digits(at, is_digit);
+  if (*at == '.') at = is_digit(at[1]) ? skip_digits(at + 1, is_digit) : at + 1;
   if ((*at | 0x20) == 'e') {
     const char* const digits = at + (at[1] == '+' || at[1] == '-' ? 2 : 1);
     if (is_digit(*digits)) at = skip_digits(digits, is_digit);
@@ -226,7 +227,7 @@ const char* Lexer::skip_escape(const char* at, Quoting string) const {
 // Source has replaced each sequence that is not UTF-8 with the byte FF.
 void Lexer::check_characters(std::string_view characters, Quoting string) const {
   if (string.is_bytes && std::ranges::any_of(characters, [](char c) { return (c & 0x80) != 0; }))
-    reject(characters.data(), "a bytes literal holds a character outside ASCII");
+    reject(&characters.front(), "a bytes literal holds a character outside ASCII");
   if (const size_t found = characters.find('\xFF'); is_utf8_ && found != std::string_view::npos)
     reject(characters.data() + found, not_utf8);
 }

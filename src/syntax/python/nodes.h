@@ -70,6 +70,8 @@ class Nodes {
     nodes_[end_] = {.kind = kind, .child = child, .size = static_cast<uint32_t>(text.size()), .start = text.data()};
     return end_++;
   }
+  // For a node that has a place and no text.
+  NodeId add(Kind kind, const char* place, NodeId child) { return add(kind, std::string_view(place, place), child); }
   void drop_from(NodeId first) { end_ = first; }
   void clear() { drop_from(1); }
 

@@ -76,7 +76,7 @@ void Parser::needs(int minor, std::string_view construct) {
 
 NodeId Parser::add_binary(Token token, NodeId left, NodeId right) {
   nodes_[left].sibling = right;
-  const NodeId id = nodes_.add(Kind::binary, {nodes_[left].start, 0}, left);
+  const NodeId id = nodes_.add(Kind::binary, nodes_[left].start, left);
   nodes_[id].token = token;
   return id;
 }

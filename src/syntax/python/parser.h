@@ -83,12 +83,12 @@ class Parser {
   [[noreturn]] void unexpected() const;
   [[noreturn]] void refuse(std::string_view message) const { reject(lexer_.start, message); }
   void needs(int minor, std::string_view construct);
-  NodeId add(Kind kind, NodeId child = 0) { return nodes_.add(kind, {lexer_.start, 0}, child); }
+  NodeId add(Kind kind, NodeId child = 0) { return nodes_.add(kind, lexer_.start, child); }
   NodeId add_binary(Token token, NodeId left, NodeId right);
   void make_conditional(NodeId first);
   void check_size() const {
-    if (nodes_.end() > 1 << 16) [[unlikely]]
-      enforce(Limit::text_size, nodes_.end() * sizeof(Node), "one statement of a Python file");
+    if (const size_t count = nodes_.end() + seen_.size(); count > 1 << 16) [[unlikely]]
+      enforce(Limit::text_size, count * sizeof(Node), "one statement of a Python file");
   }
   void record(NodeId root = 0);
 

@@ -50,6 +50,9 @@ void Recorder::bind_import(std::string_view name, std::string origin, bool is_mo
   if (flow_.state().in_class && !flow_.state().in_function) return bind_elsewhere(name);
   count(sizeof(Variable) + origin.size());
   Variable& variable = flow_.state().in_function ? variables_.local(name) : variables_.global(name);
+  // Each use spells the origin out.
+  constexpr size_t longest_origin = 256;
+  if (origin.size() > longest_origin) origin.clear();
   variables_.note_import(name, origin);
   const bool is_only_meaning = variable.bindings++ == 0 || variable.origin == origin;
   variable = {.origin = is_only_meaning ? std::move(origin) : "",
@@ -77,13 +80,35 @@ void Recorder::add_import(PythonImport import, bool is_lazy) {
   summary_.imports.push_back(std::move(import));
 }
 
+// A module's __getattr__ is followed as if it were asked for a name that it does not spell out. If it then surely
+// raises, it supplies only the names that it compares its parameter with.
+Truth Recorder::truth_of(NodeId id) {
+  const Node& node = nodes_[id];
+  const bool is_about_name = !asked_name_.empty() && (node.token == Token::equal || node.token == Token::kw_in) &&
+                             nodes_.is_name(node.child, asked_name_);
+  if (!is_about_name) return evaluator_.truth_of(id);
+  const NodeId right = nodes_.second_child(id);
+  const NodeId first = node.token == Token::equal ? right : nodes_[right].child;
+  if (first == 0 || nodes_[right].is_partial || nodes_[right].kind == Kind::joined ||
+      nodes_[right].kind == Kind::binary)
+    return Truth::unknown();
+  for (NodeId item = first; item != 0; item = nodes_[item].sibling) {
+    if (!nodes_.is_plain_string(item) || nodes_[item].size == 0) return Truth::unknown();
+    declare_global(nodes_[item].text());
+  }
+  return Truth::exactly(0);
+}
+
 Flow::State Recorder::enter_function(std::string_view name) {
+  if (is_module_scope() && name == "__getattr__" && parameters_.size() == 1) asked_name_ = parameters_.front();
   for (const std::string_view parameter : parameters_) variables_.hide(parameter);
   parameters_.clear();
   return flow_.enter_function(name);
 }
 
 void Recorder::leave_definition(const Flow::State& before) {
+  if (!before.in_function && !std::exchange(asked_name_, "").empty())
+    has_closed_getattr_ = (flow_.state().returned | flow_.state().reach.maybe) == 0;
   flow_.restore(before);
   if (!before.in_function) variables_.forget_locals();
 }
@@ -146,10 +171,11 @@ void Recorder::note_name(NodeId id) {
   const Variable* variable = variables_.find(name);
   const UseKind kind = node.is_called ? UseKind::call : node.is_subscripted ? UseKind::subscript : UseKind::load;
   const bool is_imported = variable != nullptr && !variable->origin.empty();
-  if (is_imported ? root == id && kind == UseKind::load : variable != nullptr && (root != id || !node.is_called))
+  if (is_imported ? root == id && kind == UseKind::load
+                  : variable != nullptr && !(node.is_called && (root == id || variable->is_class)))
     return;
   if (class_names_.contains(name)) return;
-  add_use(is_imported || root == id ? kind : UseKind::load, node,
+  add_use(variable != nullptr || root == id ? kind : UseKind::load, node,
           is_imported ? evaluator_.qualified(id) : std::string(own_prefix).append(name));
 }
 
@@ -280,7 +306,7 @@ void Recorder::collect_names() {
   std::vector<std::pair<std::string_view, PythonTargets>> names;
   for (const auto& [name, variable] : variables_.globals()) {
     if (variable.bound != 0) names.emplace_back(name, variable.bound);
-    summary_.has_dynamic_names |= name == "__getattr__" && (variable.bound != 0 || variable.bindings > 0);
+    summary_.has_dynamic_names |= name == "__getattr__" && !(has_closed_getattr_ && variable.bindings == 1);
     if (name == "__version__" && variable.bindings == 1 && !variable.is_volatile && variable.value &&
         variable.value->start == Text::Start::none)
       summary_.version = variable.value->rest;
@@ -299,7 +325,7 @@ void Recorder::collect_names() {
 void Recorder::finish() {
   const auto add_local = [&](UseKind kind, const LocalUse& use) {
     summary_.uses.push_back(
-        {kind, source_.line_of(use.name.data()), std::string(own_prefix).append(use.name), use.guard});
+        {kind, source_.line_of(&use.name.front()), std::string(own_prefix).append(use.name), use.guard});
   };
   std::set<std::string_view> unbound;
   for (const LocalUse& use : local_uses_) {
@@ -314,13 +340,20 @@ void Recorder::finish() {
     if (use.kind >= UseKind::import_module || use.target.starts_with(own_prefix))
       active.insert(summary_.functions[use.guard.function]);
   }
+  // If a method changes what imports find, any call may lead there.
+  const bool has_method_hook = std::ranges::any_of(summary_.uses, [](const PythonUse& use) {
+    return use.kind >= UseKind::adds_modules && use.guard.function == PythonGuard::other_function;
+  });
+  const auto matters = [&](std::string_view name) {
+    return active.contains(name) || (has_method_hook && variables_.find(name) != nullptr);
+  };
   std::erase_if(summary_.uses, [&](const PythonUse& use) {
     if (use.kind > UseKind::subscript || !use.target.starts_with(own_prefix)) return false;
     const std::string_view name = std::string_view(use.target).substr(own_prefix.size());
-    return variables_.find(name) != nullptr && !(use.kind == UseKind::call && active.contains(name));
+    return variables_.find(name) != nullptr && !(use.kind == UseKind::call && matters(name));
   });
   for (const LocalUse& use : local_uses_) {
-    if (use.is_called && active.contains(use.name)) add_local(UseKind::call, use);
+    if (use.is_called && matters(use.name)) add_local(UseKind::call, use);
   }
   std::ranges::stable_sort(summary_.uses, {}, &PythonUse::line);
   flow_.finish();

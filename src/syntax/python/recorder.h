@@ -24,7 +24,7 @@ class Recorder {
   }
 
   Flow& flow() { return flow_; }
-  Truth truth_of(NodeId id) const { return evaluator_.truth_of(id); }
+  Truth truth_of(NodeId id);
 
   // Goes through all the nodes. `root` is the statement, if that is an expression or an assignment.
   void evaluate(NodeId root);
@@ -95,6 +95,8 @@ class Recorder {
   std::vector<LocalUse> local_uses_;
   NameFilter bound_anywhere_;  // in any scope
   bool has_star_import_ = false;
+  std::string_view asked_name_;      // the parameter of the module's __getattr__, within that function
+  bool has_closed_getattr_ = false;  // it raises for every name but some literal ones
   std::unordered_set<uint64_t> seen_uses_;
   std::unordered_set<std::string_view> class_names_;
   int mentions_of_all_ = 0;  // those that are not literal assignments

@@ -16,7 +16,7 @@ namespace {
 size_t count_newlines(std::string_view text) {
   size_t count = 0;
   for (; text.size() >= 8; text.remove_prefix(8)) {
-    count += ((bytes_between(word_at(text.data()), '\n', '\n') >> 7) * each_byte) >> 56;
+    count += ((bytes_between(word_at(&text.front()), '\n', '\n') >> 7) * each_byte) >> 56;
   }
   return count + static_cast<size_t>(std::ranges::count(text, '\n'));
 }

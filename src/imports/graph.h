@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "imports/module_tree.h"
+
+namespace wheelgate {
+
+// A module that importing some top-level name loads, with the first statement that leads to it.
+struct LoadedModule {
+  std::string top;
+  std::string module;  // of the package, of the standard library or of another project
+  std::string importer;
+  std::string file;
+  uint32_t line = 0;
+  bool is_certain = false;  // on some target, no condition on the way is in doubt and no handler excuses a failure
+};
+
+// The imports that run when each top-level name is imported, leaving out function bodies.
+std::vector<LoadedModule> import_graph(const Installation& installation, const ModuleTree& tree);
+
+}  // namespace wheelgate
