@@ -41,6 +41,16 @@ std::vector<std::string> Knowledge::names() {
   return std::views::keys(decoders()) | std::ranges::to<std::vector<std::string>>();
 }
 
+void Knowledge::validate(std::string_view name) const {
+  try {
+    decoded(name);
+  } catch (const LayoutError&) {
+    throw;
+  } catch (const Error&) {
+    return;
+  }
+}
+
 const void* Knowledge::decoded(std::string_view name) const {
   Slot& slot = slots_.at(name);
   if (const void* table = slot.ready) return table;

@@ -23,8 +23,8 @@ class Knowledge {
   }
 
   static std::vector<std::string> names();
-  // Throws an Error for the first mistake in that table.
-  void validate(std::string_view name) const { decoded(name); }
+  // Throws an Error if that table has a key that is wrong. `get` throws for a value that is wrong.
+ void validate(std::string_view name) const;
 
  private:
   struct Slot {

@@ -38,7 +38,7 @@ void check_family(const Tree& node, const std::string& family) {
   if (std::ranges::contains(usual, family)) return;
   for (const char* known : usual) {
     if (!suggestion(family, std::array{lower(known)}).empty())
-      reject(node, text("unknown family '{}'; did you mean '{}'?", family, known));
+      reject_layout(node, text("unknown family '{}'; did you mean '{}'?", family, known));
   }
 }
 

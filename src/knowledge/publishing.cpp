@@ -31,7 +31,7 @@ PypiTable PypiTable::decode(Row& row) {
 
 ClassifiersTable ClassifiersTable::decode(Row& row) {
   ClassifiersTable table;
-  table.current = split_lines(row["current"].string());
+  for (const Tree& lines : one_or_more(row["current"])) table.current.append_range(split_lines(lines.string()));
   row.each_key("deprecated",
                [&](Row& successors, const std::string& key) { table.deprecated[key] = successors.strings(key); });
   return table;

@@ -5,6 +5,10 @@
 
 namespace wheelgate {
 
+void reject_layout(const Tree& node, std::string_view message) try { reject(node, message); } catch (const Error& error) { throw LayoutError(error.kind(), error.what()); }
+
+void expect_layout(const Tree& table, std::span<const std::string> keys) try { expect_keys(table, keys); } catch (const Error& error) { throw LayoutError(error.kind(), error.what()); }
+
 void NameSet::add(const Tree& words) {
   for (const Tree& item : one_or_more(words)) {
     for (const std::string_view word : split_words(item.string())) {
@@ -26,14 +30,14 @@ const Tree& Row::take(std::string_view key, bool is_table) {
   known_.emplace_back(key);
   const Tree& value = table_[key];
   if (value && value.is(Tree::Kind::table) != is_table)
-    reject(value, text("'{}.{}' must {}be a table", path_, key, is_table ? "" : "not "));
+    reject_layout(value, text("'{}.{}' must {}be a table", path_, key, is_table ? "" : "not "));
   return value;
 }
 
 const Tree& Row::operator[](std::string_view key) {
   const Tree& value = take(key, false);
   for (const Tree& item : one_or_more(value)) {
-    if (item.is(Tree::Kind::real)) reject(item, "put this number in quotes: TOML reads 3.10 as 3.1");
+    if (item.is(Tree::Kind::real)) reject_layout(item, "put this number in quotes: TOML reads 3.10 as 3.1");
   }
   return value;
 }

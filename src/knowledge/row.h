@@ -6,8 +6,19 @@
 #include "base/pattern.h"
 #include "base/tree.h"
 #include "model/dotted_version.h"
+#include "base/error.h"
 
 namespace wheelgate {
+
+// A key that does not belong in a table, or a table where a value belongs. It keeps a rule file from opening. A value
+// that is only of no use, such as a size of "", stops the rules that need its table.
+struct LayoutError : Error {
+  using Error::Error;
+};
+
+[[noreturn]] void reject_layout(const Tree& node, std::string_view message);
+void expect_layout(const Tree& table, std::span<const std::string> keys);
+
 
 // Names and globs, as a table lists them: in one string of words, or a list of those.
 class NameSet {
@@ -55,7 +66,7 @@ class Row {
 
   const Tree& tree() const { return table_; }
   // Rejects the keys that were not asked for.
-  void finish() const { expect_keys(table_, known_); }
+  void finish() const { expect_layout(table_, known_); }
 
  private:
   const Tree& take(std::string_view key, bool is_table);

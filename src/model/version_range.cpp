@@ -11,8 +11,8 @@ void VersionRange::add_edge(const DottedVersion& named) {
 }
 
 void VersionRange::narrow(const SpecifierSet& specifiers) {
-  specifiers_.clauses.append_range(specifiers.clauses);
   for (const Specifier& clause : specifiers.clauses) add_edge(DottedVersion(clause.operand));
+  specifiers_.clauses.append_range(specifiers.clauses);
 }
 
 void VersionRange::narrow(const MatchSpec& spec) {
@@ -39,6 +39,12 @@ std::optional<DottedVersion> VersionRange::lowest(const DottedVersion& from) con
 }
 
 bool VersionRange::has_series(const DottedVersion& series) const {
+  // A clause such as ==3.12.0rc1 or ===3.12.0 admits only the version that it names.
+  const auto names_one = [&](const Specifier& clause) {
+    const std::optional<Version> named = DottedVersion(clause.operand).starts_with(series) ? parse_version(clause.operand) : std::nullopt;
+    return named && specs_.empty() && specifiers_.contains(*named);
+  };
+  if (std::ranges::any_of(specifiers_.clauses, names_one)) return true;
   const std::optional<DottedVersion> first = lowest(series);
   return first && first->starts_with(series);
 }

@@ -209,3 +209,8 @@ def test_each_project_answers_for_its_own_platforms():
     for name, platform in [("one", LINUX), ("two", WINDOWS)]:
         build("new", "cp312", platform, name=name, version="1.1")
     assert diff("old", "new").values("dropped-platform") == [WINDOWS]
+
+
+def test_a_debug_build_serves_its_python(tmp_path):
+    old, new = (make_wheel(tmp_path, version=version, tag="cp312-cp312d-linux_x86_64") for version in ("1.0", "1.1"))
+    assert run("diff", old, new, "--select", "dropped-platform").returncode == 0

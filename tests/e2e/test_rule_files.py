@@ -199,3 +199,15 @@ def test_explain():
     assert 'max = "100 MiB"' in run("explain", "oversized-package").stdout
     assert "oversized-package" in run("explain", "package-size").stdout
     assert "did you mean 'export'?" in run("explain", "exports").stderr
+
+
+@pytest.mark.parametrize("table", ["classifiers.current = ['A :: B']", "systems.ours.title = 'Ours'", "wheel-matrix.pythons = ['any']", "pypi.file-size = ''"])
+def test_a_value_that_no_rule_needs_does_not_stop_the_audit(wheel, table):
+    write("wheelgate.toml", f"data.{table}")
+    assert check(wheel).exit == 0
+
+
+def test_a_wrong_value_stops_the_rule_that_needs_it(wheel):
+    write("wheelgate.toml", "data.pypi.file-size = 'much'")
+    done = run("check", wheel, "--extend", "builtin:pypi")
+    assert done.returncode == 2 and "'much' is not a size" in done.stdout + done.stderr
