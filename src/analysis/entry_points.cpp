@@ -43,6 +43,21 @@ void add_file(const Member& member, std::vector<EntryPoint>& entries) {
   }
 }
 
+// By PEP 829 each line is module:callable, which Python calls when it starts.
+void add_start_file(const Member& member, std::vector<EntryPoint>& entries) {
+  enforce(Limit::header_size, member.size, "the size of " + member.path);
+  ParsedSize size{"the entry points"};
+  std::string_view lines = *member.text;
+  if (lines.starts_with("\xEF\xBB\xBF")) lines.remove_prefix(3);
+  for (std::string_view line : split_lines(lines)) {
+    line = trim(line);
+    if (line.empty() || line.starts_with('#')) continue;
+    size.add(member.path.size() + 3 * line.size());
+    EntryPoint& entry = entries.emplace_back(parse_line(member.path, "start-up", text("{0}={0}", line)));
+    if (entry.attribute.empty()) entry.module.clear();
+  }
+}
+
 }  // namespace
 
 bool declares_entry_points(const Package& package, const Member& member) {
@@ -65,6 +80,8 @@ std::vector<EntryPoint> entry_points_of(const Package& package) {
   }
   for (const Member& member : package.members) {
     if (declares_entry_points(package, member) && member.text && is_utf8(*member.text)) add_file(member, entries);
+    if (member.text && member.site_path.ends_with(".start") && !member.site_path.contains('/'))
+      add_start_file(member, entries);
   }
   return entries;
 }

@@ -95,7 +95,7 @@ class Builder {
       member.content = Content::text;
       member.text = member.text.value_or("") + value.text + "\n";
       member.size = std::max<uint64_t>(member.size, member.text->size());
-      if (member.text->starts_with("#!")) member.head = split_lines(*member.text).front();
+      if (member.text->starts_with("#!")) member.head = member.text->substr(0, member.text->find('\n'));
     } else if (fact == "file-size") {
       member.size = *parse_number(value.text);
     } else if (fact == "path") {

@@ -26,7 +26,7 @@ EntryType type_of_file(std::string_view name) {
   const std::string_view suffix = name.substr(dot);
   if (suffix == ".py" || suffix == ".pyc") return EntryType::module;
   if (suffix == ".pyi") return EntryType::stubs;
-  if (suffix.ends_with(".pth")) return EntryType::pth;
+  if (suffix.ends_with(".pth") || suffix.ends_with(".start")) return EntryType::pth;
   // A hyphen marks a library that a repair tool bundled, such as libgfortran-040039e1.so.
   const bool is_native = parse_module_file(name).has_value();
   return is_native && !name.substr(0, dot).contains('-') ? EntryType::extension : EntryType::file;
@@ -77,7 +77,8 @@ const RegisterFacts registration{
     {.name = "top-level",
      .summary = "Each name that is installed directly in site-packages, as `import` spells it, apart from metadata. "
                 "`type` is package, namespace (a folder of modules with no `__init__`), module, extension, stubs, "
-                "data (a folder with no modules), pth or file. `owner` is project for the project's own name, "
+                "data (a folder with no modules), pth (also for a .start file) or file. `owner` is project for the "
+                "project's own name, "
                 "else other.",
      .attributes = {"type", "owner"},
      .depth = Depth::listing,

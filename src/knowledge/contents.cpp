@@ -14,7 +14,7 @@ ContentsTable ContentsTable::decode(Row& row) {
   });
   row.table("metapackage", [&](Row& signs) {
     table.metapackage = {signs.patterns("development-requirements"), signs.patterns("implied-depends"),
-                         signs.patterns("default-builds"), signs.patterns("names")};
+                         signs.patterns("default-builds"), signs.patterns("names"), signs.patterns("descriptions")};
   });
   row.table("build-path", [&](Row& spared) {
     table.build_path = {spared.paths("spared-files"), spared.patterns("system-paths"),

@@ -24,7 +24,7 @@ struct ContentsTable {
   std::vector<LeftoverKind> leftovers;
   Share duplicate;
   struct {
-    std::vector<Pattern> development_requirements, implied_depends, default_builds, names;
+    std::vector<Pattern> development_requirements, implied_depends, default_builds, names, descriptions;
   } metapackage;
   struct {
     std::vector<Pattern> spared_files, system_paths, system_interpreters;

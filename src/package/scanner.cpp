@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "binary/read.h"
 #include "package/formats.h"
+#include "syntax/lfs_pointer.h"
 #include "syntax/python_summary.h"
 
 namespace wheelgate {
@@ -16,8 +17,11 @@ namespace {
 // A file is text if there is no NUL in this much of its start, as for git.
 constexpr size_t sniff_size = 8000;
 
+// A carriage return stays, since the kernel takes it for a part of the line.
 std::string first_line_of_script(std::string_view start) {
-  return std::string(start.starts_with("#!") ? start.substr(0, start.find_first_of("\r\n")) : "");
+  if (!start.starts_with("#!")) return "";
+  const std::string_view line = start.substr(0, start.find('\n'));
+  return std::string(line.contains('\r') ? line.substr(0, line.find('\r') + 1) : line);
 }
 
 bool selects_only(std::span<const Probe> probes, std::string_view path, std::string_view other) {
@@ -76,7 +80,8 @@ void Scanner::scan(Member& member, Chunks& data) {
   const bool is_text = !start.contains('\0');
   const bool is_code = may_be_code(std::string_view(start).substr(0, magic_size));
   static const TextSelector::Interest everything{.in_everything = true};
-  const TextSelector::Interest* interest = is_metadata(member.path) ? &everything : nullptr;
+  const TextSelector::Interest* interest =
+      is_metadata(member.path) || is_lfs_pointer(start, member.size) ? &everything : nullptr;
   if (is_text && interest == nullptr) interest = texts_.interest_in(member.path);
   const bool is_python = is_text && member.path.ends_with(".py");
   const bool is_searched = secrets_ && !(leaves_layers && is_layer_name(member.path));

@@ -52,5 +52,5 @@ def test_interpreters_and_search_folders_of_the_build_machine(tmp_path):
     heads = {"a": "#!/home/ci/venv/bin/python", "b": "#!python", "c": "#! /usr/bin/env bash", "d": "#!/bin/sh -e"}
     files = {f"demo-1.0.data/scripts/{name}": head + "\n" for name, head in heads.items()}
     report = check(make_wheel(tmp_path, MODULE | files | {"demo.pth": "plugins\n/home/ci/src\n"}))
-    assert sorted(report.values("hardcoded-path")) == ["/home/ci/src", "/home/ci/venv/bin/python"]
-    assert report.exit == 0
+    assert report.values("hardcoded-path") == ["/home/ci/src"]
+    assert report.values("broken-shebang") == ["/home/ci/venv/bin/python"]

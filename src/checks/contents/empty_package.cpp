@@ -44,18 +44,40 @@ bool is_metapackage(const Context& context) {
          has_other_than(package.metadata->all("Requires-Dist"), table.development_requirements);
 }
 
+// A wheel whose build found no code still has its requirements. A real metapackage shows more than that: it requires a
+// project that is named or numbered like itself, or says what it is.
+bool shows_intent(const Context& context) {
+  const Package& package = context.package;
+  const std::string own = normalize_name(package.name);
+  for (const Requirement& required : declared_by(context).requirements) {
+    if (required.name.contains(own.substr(0, own.find('-'))) || own.contains(required.name)) return true;
+  }
+  const auto pins_own_version = [&](const std::string& line) { return line.contains("==" + package.version); };
+  if (std::ranges::any_of(metadata_values(package, "Requires-Dist"), pins_own_version)) return true;
+  constexpr size_t opening = 1000;
+  const std::string description =
+      join(metadata_values(package, "Summary"), " ") + " " + package.metadata->body.substr(0, opening);
+  return find_match(context.table<ContentsTable>().metapackage.descriptions, description) != nullptr;
+}
+
 void missing_payload(const Context& context, Sink& sink) {
-  if (has_payload(context.package) || is_metapackage(context)) return;
+  const Package& package = context.package;
+  if (has_payload(package)) return;
+  const bool may_be_meant = is_metapackage(context);
+  if (may_be_meant && (package.conda || !package.metadata || shows_intent(context))) return;
   sink.add({.text = "no files",
-            .attributes = {{"format", std::string(to_string(context.package.format))}},
-            .detail = "nothing but metadata, and no requirements that make it a metapackage"});
+            .mitigation = first_of({only_if(package.format == PackageFormat::conda, Mitigation::stand_in),
+                                    only_if(may_be_meant, Mitigation::may_be_metapackage)}),
+            .attributes = {{"format", std::string(to_string(package.format))}},
+            .detail = may_be_meant ? "nothing but metadata, and nothing says that it is a metapackage"
+                                   : "nothing but metadata, and no requirements that make it a metapackage"});
 }
 
 const RegisterFacts registration{
     {.name = "missing-payload",
      .summary = "One value if the package holds nothing but metadata and is not a metapackage, which exists for its "
                 "requirements or constraints.",
-     .attributes = {"format"},
+     .attributes = {"format", "harm"},
      .depth = Depth::listing,
      .skip = unless_one_project,
      .of_package = missing_payload},

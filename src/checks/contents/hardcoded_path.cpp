@@ -12,7 +12,8 @@ namespace wheelgate {
 namespace {
 
 std::vector<PathMention> mentions_in(const Package& package, const Member& member) {
-  if (!member.head.empty() && is_command(package, member)) return paths_in_shebang(member.head);
+  // In a wheel, that is a finding of broken-shebang.
+  if (!member.head.empty() && !package.wheel && is_command(package, member)) return paths_in_shebang(member.head);
   if (!member.text) return {};
   if (member.path.ends_with(".cmake")) return paths_in_cmake(*member.text);
   if (member.path.ends_with(".pc")) return paths_in_pkg_config(*member.text);
@@ -77,7 +78,8 @@ std::optional<SkipReason> unless_built(const Context& context) {
 
 const RegisterFacts registration{
     {.name = "build-path",
-     .summary = "Each absolute path that an installed CMake, .pc, .la or .pth file, or a command's `#!` line, depends "
+     .summary = "Each absolute path that an installed CMake, .pc, .la or .pth file, or a command's `#!` line outside a "
+                "wheel, depends "
                 "on. `setting` is the property, variable or field, and `number` its line. `reaches` is all if every "
                 "build that uses the target or library is handed the path, else some.",
      .attributes = {"setting", "number", "reaches"},

@@ -75,7 +75,7 @@ void add_import_faults(const Context& context, ImportFault::Kind kind, Sink& sin
 }
 
 void plan_entry_points(const Probe& /*asked*/, const Knowledge& /*table*/, ScanPlan& plan) {
-  plan.texts.push_back({.files = {{entry_points_glob}, GlobMode::path}});
+  plan.texts.push_back({.files = {{entry_points_glob, "**/*.start"}, GlobMode::path}});
 }
 
 }  // namespace wheelgate
