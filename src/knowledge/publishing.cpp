@@ -1,7 +1,5 @@
 #include "knowledge/publishing.h"
 
-#include "model/tag.h"
-
 namespace wheelgate {
 
 CoreMetadataTable CoreMetadataTable::decode(Row& row) {
@@ -49,15 +47,10 @@ ZipReadersTable ZipReadersTable::decode(Row& row) {
 }
 
 WheelMatrixTable WheelMatrixTable::decode(Row& row) {
-  WheelMatrixTable table{.pythons = row.strings("pythons"),
-                         .platforms = row.strings("platforms"),
-                         .exceptions = row.patterns("except"),
-                         .never_built = row.patterns("never-built")};
-  for (const Tree& python : one_or_more(row["pythons"])) {
-    const std::optional<PythonTag> tag = parse_python_tag(python.string());
-    if (!tag || !tag->minor) reject(python, text("'{}' is not a Python such as cp312 or cp313t", python.string()));
-  }
-  return table;
+  return {.pythons = row.strings("pythons"),
+          .platforms = row.strings("platforms"),
+          .exceptions = row.patterns("except"),
+          .never_built = row.patterns("never-built")};
 }
 
 OpenClaimsTable OpenClaimsTable::decode(Row& row) {

@@ -201,7 +201,9 @@ def test_explain():
     assert "did you mean 'export'?" in run("explain", "exports").stderr
 
 
-@pytest.mark.parametrize("table", ["classifiers.current = ['A :: B']", "systems.ours.title = 'Ours'", "wheel-matrix.pythons = ['any']", "pypi.file-size = ''"])
+@pytest.mark.parametrize(
+    "table", ["classifiers.current = ['A :: B']", "systems.ours.title = 'Ours'", "pypi.file-size = ''"]
+)
 def test_a_value_that_no_rule_needs_does_not_stop_the_audit(wheel, table):
     write("wheelgate.toml", f"data.{table}")
     assert check(wheel).exit == 0

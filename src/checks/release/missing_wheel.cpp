@@ -2,6 +2,7 @@
 
 #include "checks/release/wheel_matrix.h"
 #include "knowledge/publishing.h"
+#include "model/tag.h"
 
 namespace wheelgate {
 namespace {
@@ -84,6 +85,10 @@ std::optional<SkipReason> missing_wheels(const ReleaseContext& release, Sink& si
     return not_applicable("too few wheels to infer a matrix");
   }
 
+  for (const std::string& python : matrix.pythons) {
+    if (!parse_python_tag(python).value_or(PythonTag()).minor)
+      fail(ErrorKind::usage, "[data.wheel-matrix]: '{}' is not a Python such as cp312 or cp313t", python);
+  }
   if (matrix.pythons.empty()) matrix.pythons = pythons_built_for(wheels);
   if (matrix.pythons.empty()) matrix.pythons = {"any"};
   if (matrix.platforms.empty()) matrix.platforms = systems_built_for(wheels);
