@@ -85,7 +85,8 @@ def test_look_alikes_are_spared(tmp_path, key):
         "demo/blank.txt": f"{begin}\n{'X' * 64}\n{end}",
         "demo/help.py": f"ghp_{'x' * 36}, ghp_{(string.ascii_lowercase + string.digits)}, AKIAIOSFODNN7EXAMPLE",
         "demo/.pypirc": "password = <your token>\npassword = ${PYPI_TOKEN}",
-        "demo/.env": "DEBUG=1\nDB_PASSWORD=changeme\nAPI_KEY=\nUSE_TOKEN=disabled\nA_SECRET=/secret.txt\nTOKEN=`get-token`",
+        "demo/.env": "DEBUG=1\nDB_PASSWORD=changeme\nAPI_KEY=\n",
+        "demo/more/.env": "USE_TOKEN=disabled\nA_SECRET=/secret.txt\nTOKEN=`get-token`",
         "demo/urls.py": f"'ssh://{drawn(24)}@host.invalid', 'https://host.invalid/video?api_key={drawn(30)}'",
         "demo/.env.example": f"DB_PASSWORD={drawn(12)}",
     }
@@ -153,7 +154,11 @@ def test_a_wheels_only_package_is_no_test(tmp_path, key):
 
 def test_bytecode_gives_way_only_to_its_own_source(tmp_path, key):
     bytecode = bytes(16) + key.encode()
-    files = {"demo/a.pyc": bytecode, "demo/tests/b.py": f"K = {key!r}", "demo/tests/__pycache__/b.cpython-312.pyc": bytecode}
+    files = {
+        "demo/a.pyc": bytecode,
+        "demo/tests/b.py": f"K = {key!r}",
+        "demo/tests/__pycache__/b.cpython-312.pyc": bytecode,
+    }
     assert found_in(make_wheel(tmp_path, MODULE | files)) == {"demo/a.pyc": "private-key"}
 
 
