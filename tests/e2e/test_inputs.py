@@ -74,7 +74,7 @@ def test_wheel(tmp_path):
     assert (package["platforms"], package["flaws"]) == (["win32", "win_amd64"], set())
     assert_holds(package, FILES | data)
     assert [package["members"][name]["site_path"] for name in ["demo/empty", *data]] == ["demo/empty", "fast.py", ""]
-    assert package["members"]["demo-1.0.data/scripts/run"]["head"] == "#!python -u"
+    assert package["members"]["demo-1.0.data/scripts/run"]["head"] == "#!python -u\r"
 
 
 @pytest.mark.parametrize("suffix", [".conda", ".tar.bz2"])
