@@ -33,7 +33,7 @@ const std::vector<Environment>& environments_of(const Analysis& analysis) {
 Applies applies(const Requirement& requirement, std::span<const Environment> environments,
                 std::optional<std::string_view> extra) {
   spend(requirement.marker ? 300 * environments.size() : 300);
- if (!requirement.marker) return Applies::always;
+  if (!requirement.marker) return Applies::always;
   size_t held = 0;
   size_t failed = 0;
   for (Environment environment : environments) {

@@ -133,7 +133,8 @@ std::vector<std::expected<Results, Error>> read_in_workers(Run& run, std::span<c
     }
     if (!end) continue;
     // Without this, a worker that cannot even start would be started for ever.
-    if (in_progress.empty() && waiting.size() == batches.front().size()) fail(ErrorKind::unsupported, "the worker process crashed before its first input ({})", *end);
+    if (in_progress.empty() && waiting.size() == batches.front().size())
+      fail(ErrorKind::unsupported, "the worker process crashed before its first input ({})", *end);
     if (in_progress.size() > 1)
       run.on_notice(text("the worker process crashed ({}); reading its inputs again one by one", *end));
     for (const size_t index : in_progress) {

@@ -39,8 +39,9 @@ PlatformsTable PlatformsTable::decode(Row& row) {
                        .page_size = row.size("page-size"),
                        .android_page_size = row.size("android-page-size")};
   row.each_key("page-sizes", [&](Row& sizes, const std::string& machine) {
-    if (parse_machine(machine) == Machine::unknown) reject_layout(sizes[machine], text("unknown machine '{}'", machine));
- table.page_sizes[parse_machine(machine)] = sizes.size(machine);
+    if (parse_machine(machine) == Machine::unknown)
+      reject_layout(sizes[machine], text("unknown machine '{}'", machine));
+    table.page_sizes[parse_machine(machine)] = sizes.size(machine);
   });
   if (table.page_size == 0 || table.android_page_size == 0 ||
       std::ranges::contains(std::views::values(table.page_sizes), 0))

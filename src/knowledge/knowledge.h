@@ -24,7 +24,7 @@ class Knowledge {
 
   static std::vector<std::string> names();
   // Throws an Error if that table has a key that is wrong. `get` throws for a value that is wrong.
- void validate(std::string_view name) const;
+  void validate(std::string_view name) const;
 
  private:
   struct Slot {

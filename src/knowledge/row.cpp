@@ -5,9 +5,17 @@
 
 namespace wheelgate {
 
-void reject_layout(const Tree& node, std::string_view message) try { reject(node, message); } catch (const Error& error) { throw LayoutError(error.kind(), error.what()); }
+void reject_layout(const Tree& node, std::string_view message) try {
+  reject(node, message);
+} catch (const Error& error) {
+  throw LayoutError(error.kind(), error.what());
+}
 
-void expect_layout(const Tree& table, std::span<const std::string> keys) try { expect_keys(table, keys); } catch (const Error& error) { throw LayoutError(error.kind(), error.what()); }
+void expect_layout(const Tree& table, std::span<const std::string> keys) try {
+  expect_keys(table, keys);
+} catch (const Error& error) {
+  throw LayoutError(error.kind(), error.what());
+}
 
 void NameSet::add(const Tree& words) {
   for (const Tree& item : one_or_more(words)) {

@@ -3,10 +3,10 @@
 #include <functional>
 #include <unordered_set>
 
+#include "base/error.h"
 #include "base/pattern.h"
 #include "base/tree.h"
 #include "model/dotted_version.h"
-#include "base/error.h"
 
 namespace wheelgate {
 
@@ -18,7 +18,6 @@ struct LayoutError : Error {
 
 [[noreturn]] void reject_layout(const Tree& node, std::string_view message);
 void expect_layout(const Tree& table, std::span<const std::string> keys);
-
 
 // Names and globs, as a table lists them: in one string of words, or a list of those.
 class NameSet {

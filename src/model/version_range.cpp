@@ -41,7 +41,8 @@ std::optional<DottedVersion> VersionRange::lowest(const DottedVersion& from) con
 bool VersionRange::has_series(const DottedVersion& series) const {
   // A clause such as ==3.12.0rc1 or ===3.12.0 admits only the version that it names.
   const auto names_one = [&](const Specifier& clause) {
-    const std::optional<Version> named = DottedVersion(clause.operand).starts_with(series) ? parse_version(clause.operand) : std::nullopt;
+    const std::optional<Version> named =
+        DottedVersion(clause.operand).starts_with(series) ? parse_version(clause.operand) : std::nullopt;
     return named && specs_.empty() && specifiers_.contains(*named);
   };
   if (std::ranges::any_of(specifiers_.clauses, names_one)) return true;

@@ -30,7 +30,9 @@ std::vector<std::string> pythons_built_for(std::span<const Identity> wheels) {
 bool installs_on(const Identity& wheel, std::string_view python) {
   const std::optional<PythonTag> wanted = parse_python_tag(python);
   // A matrix does not tell a debug build from a plain one.
-  const auto takes = [&](const std::string& abi) { return Installer{.python = *wanted, .abi = abi}.takes_python(wheel); };
+  const auto takes = [&](const std::string& abi) {
+    return Installer{.python = *wanted, .abi = abi}.takes_python(wheel);
+  };
   return python == "any" || (wanted && (takes("") || std::ranges::any_of(wheel.abis, takes)));
 }
 

@@ -20,8 +20,8 @@ TEST_CASE("a range has a series if it has any release of it") {
   CHECK(parse_python_range(">=3.9.2").has_series({3, 9}));
   CHECK(parse_python_range("<=3.9").has_series({3, 9}));
   CHECK(parse_python_range("===3.9.0").has_series({3, 9}));
-CHECK(parse_python_range("==3.9.0rc1").has_series({3, 9}));
-CHECK_FALSE(parse_python_range("<3.9").has_series({3, 9}));
+  CHECK(parse_python_range("==3.9.0rc1").has_series({3, 9}));
+  CHECK_FALSE(parse_python_range("<3.9").has_series({3, 9}));
   CHECK_FALSE(parse_python_range("!=3.9.*").has_series({3, 9}));
   CHECK(parse_python_range("three").has_series({3, 9}));
 }
