@@ -39,9 +39,12 @@ bool ImportWalk::check_standard(const Step& step, std::string_view name, bool is
       const std::string subject(start.starts_with("builtins.") ? start.substr(9) : start);
       const Step failing{step.frame, step.guard, step.line, absent};
       report_too_new(failing, subject, lifetime.added, is_import);
+      // A module that no claimed Python has, and no requirement could bring back, is simply missing.
+      const bool is_gone = is_import && !installation_.is_floor_assumed && required_.uncertain() == 0 &&
+                           (installation_.targets & pythons_before(lifetime.removed)) == 0;
       if (!step.frame.path.is_optional) {
         report(failing,
-               {.kind = Kind::removed,
+               {.kind = is_gone ? Kind::missing_module : Kind::removed,
                 .subject = subject,
                 .problem = text("was removed in Python 3.{}", lifetime.removed),
                 .targets = pythons_since(lifetime.removed)},

@@ -147,7 +147,7 @@ void ImportWalk::check_imported_name(const Step& step, const Module& source, con
           .subject = whole,
           .problem = text("{} does not define it{}", source.file->member->path,
                           source.has_submodules() ? ", and there is no such module" : ""),
-          .targets = absent,
+          .targets = ~names_.may_have(source, name),
           .mitigation = first_of({only_if(source.has_submodules() && required_.may_add(source.name(), name),
                                           Mitigation::dependency_may_have_it),
                                   only_if(installation_.has_build_script, Mitigation::build_may_add_it)})},
@@ -180,8 +180,9 @@ void ImportWalk::run_use(const Step& step, const PythonUse& use) {
     return;
   }
   if (is_own && standard_.builtins.contains(use.target.substr(own_prefix.size()))) return;
+  if (use.is_early && !changes_builtins_) return report_early(step, name);
   // Within a function, the name of a module may be a local variable's.
-  const bool is_checked = use.guard.function == PythonGuard::import_time || is_own;
+  const bool is_checked = is_own ? !changes_builtins_ : use.guard.function == PythonGuard::import_time;
   if (is_checked && step.targets != 0) check_attributes(step, name);
   if (use.kind != UseKind::call || step.frame.path.stage == Stage::function) return;
   const GlobalNames::Definition callee = names_.definition_of(name);
@@ -191,6 +192,15 @@ void ImportWalk::run_use(const Step& step, const PythonUse& use) {
   stack_.push_back({&module, step.line, callee.module});
   run_function(*callee.module, callee.name, path);
   stack_.pop_back();
+}
+
+void ImportWalk::report_early(const Step& step, const std::string& name) {
+  // A submodule of that name, or another module's assignment, may have bound it by then.
+  if (tree_.find(name).rest.empty() || names_.is_stored(name.substr(name.rfind('.') + 1))) return;
+  report(step, {.kind = Kind::missing_name,
+                .subject = name,
+                .problem = "the class is named before it is defined",
+                .targets = all_targets});
 }
 
 // A dotted name that is evaluated on import, of which the first parts are modules.

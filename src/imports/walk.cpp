@@ -112,6 +112,7 @@ void ImportWalk::survey() {
     for (const PythonImport& import : module.code->imports) note(import.module, import.names, import.guard);
     for (const PythonUse& use : module.code->uses) {
       if (use.kind == UseKind::import_module) note(use.target, {}, use.guard);
+      changes_builtins_ |= use.kind == UseKind::adds_names && use.target == "builtins";
     }
     for (const PythonRead& read : module.code->reads) {
       if (read.is_written) written_paths_.insert(path_of(module, read));
@@ -290,6 +291,7 @@ bool ImportWalk::may_be_supplied(std::string_view module) const {
 
 // With `stops_try`, the failure is certain enough for the handler's imports to count as run.
 void ImportWalk::report(const Step& step, ImportFault fault, bool stops_try) {
+  const PythonTargets anywhere = fault.targets;
   fault.targets &= step.targets;
   if (stops_try && !step.is_undecided && step.guard.in_try != 0) step.frame.failed[step.guard.in_try] |= fault.targets;
   if (fault.targets == 0 || step.guard.is_caught) return;
@@ -297,12 +299,16 @@ void ImportWalk::report(const Step& step, ImportFault fault, bool stops_try) {
   // The tag `any` is also on packages for one system. Code that works on some system, and has no branch for the one
   // where it fails, is probably not meant for that one.
   const auto is_spared = [&](PythonSystem system) {
+    // A wheel for one system may also list the commands that are for another.
+    if (stage != Stage::top_level && fault.kind == Kind::missing_name && (anywhere & system_targets(system)) == 0)
+      return true;
     return (step.frame.path.targets & step.guard.surely & system_targets(system)) != 0 &&
            (fault.targets & system_targets(system)) == 0;
   };
   const bool is_for_one_system =
       (fault.kind == Kind::missing_name || fault.kind == Kind::undeclared) &&
-      (is_spared(PythonSystem::linux_kernel) || is_spared(PythonSystem::macos) || is_spared(PythonSystem::windows));
+      std::ranges::any_of(std::array{PythonSystem::linux_kernel, PythonSystem::macos, PythonSystem::windows},
+                          is_spared);
   if (is_for_one_system && stage == Stage::other_module) return;
   fault.mitigation = first_of({only_if(stage == Stage::other_module, Mitigation::other_module),
                                only_if(stage == Stage::function, Mitigation::in_function),

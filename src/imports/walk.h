@@ -99,6 +99,7 @@ class ImportWalk {
   void check_missing(const Step& step, const std::string& name, ModuleTree::Found found);
   void check_imported_name(const Step& step, const Module& source, const std::string& name);
   void run_use(const Step& step, const PythonUse& use);
+  void report_early(const Step& step, const std::string& name);
   void check_attributes(const Step& step, const std::string& name);
   void check_read(const Step& step, const PythonRead& read);
   std::string path_of(const Module& module, const PythonRead& read) const;
@@ -125,6 +126,7 @@ class ImportWalk {
   std::set<std::string_view> hooked_tops_;  // they have run code that may supply a module of any name
   bool has_extensions_ = false;
   bool has_other_folders_ = false;  // sys.path has been changed
+  bool changes_builtins_ = false;   // so any name may be defined
 
   std::string trigger_;
   const Module* first_module_ = nullptr;

@@ -14,6 +14,7 @@ SourcesTable SourcesTable::decode(Row& row) {
                      .compiled = row.patterns("compiled"),
                      .generators = row.patterns("generators"),
                      .outside_headers = row.names("outside-headers"),
+                     .copied_modules = row.strings("copied-modules"),
                      .data = row.paths("data"),
                      .not_installed = row.paths("not-installed")};
   row.each_table("types", [&](Row& keys, const std::string& section) {

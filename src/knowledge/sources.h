@@ -16,6 +16,7 @@ struct SourcesTable {
   std::vector<Pattern> makes_files, uses_libraries, renames_folders;
   std::vector<Pattern> written_by_hand, generated, templates, compiled, generators;
   NameSet outside_headers;
+  std::vector<std::string> copied_modules;
   std::vector<Pattern> data, not_installed;
   // By the table of pyproject.toml, and then by the key.
   std::map<std::string, std::map<std::string, std::vector<std::string>>> types;

@@ -65,6 +65,7 @@ struct PythonUse {
   uint32_t line = 0;
   std::string target;
   PythonGuard guard;
+  bool is_early = false;  // it names a class that the file defines only later
 };
 
 // A file or folder that the code opens by a path that is spelled out.

@@ -68,6 +68,20 @@ PACKAGES = {
     "written first": {
         INIT: "from pathlib import Path\np = Path(__file__).with_name('a')\np.write_text('')\np.read_text()"
     },
+    "imported for typing, and evaluated": {
+        INIT: "from typing import TYPE_CHECKING\nif TYPE_CHECKING: from os import PathLike\nclass A(PathLike): pass"
+    },
+    "imported for typing, and quoted": {
+        INIT: "from typing import TYPE_CHECKING\nif TYPE_CHECKING: from os import PathLike\ndef f(a: 'PathLike'): b: PathLike"
+    },
+    "class in its own annotation": {INIT: "class A:\n    def f(self) -> A: pass"},
+    "class in its own method": {INIT: "class A:\n    def f(self) -> 'A': return A()\n    g = lambda: A"},
+    "class before its base": {INIT: "class A(B): pass\nclass B: pass"},
+    "class named like a builtin": {INIT: "class TimeoutError(TimeoutError): pass"},
+    "builtins filled": {INIT: "import builtins\nsetattr(builtins, 'tr', str)\ntr('a')"},
+    "touched first": {INIT: "from pathlib import Path\np = Path(__file__).with_name('a')\np.touch()\nopen(p)"},
+    "logger": {INIT: "import logging\nlogging.getLogger(__name__)\nfrom .a import x"},
+    "removed from every claimed Python": {INIT: "import formatter"},
     "UTF-16": {INIT: "x = 1".encode("utf-16")},
 }
 
@@ -103,6 +117,16 @@ def test_a_command_reaches_its_function_and_what_that_imports(tmp_path):
     report = check(make_wheel(tmp_path, files))
     assert sorted(errors(report)) == ["b", "demo.gone"]
     assert sorted(report.values("missing-module")) == ["demo.gone", "demo.lost"]
+
+
+def test_a_command_for_another_system_is_a_warning(tmp_path):
+    files = {
+        INIT: "import sys\nif sys.platform == 'win32': api = 1",
+        "demo/cli.py": "from demo import api\ndef main(): pass",
+        "demo-1.0.dist-info/entry_points.txt": "[console_scripts]\na = demo.cli:main\n",
+    }
+    report = check(make_wheel(tmp_path, files, tag="py3-none-manylinux2014_x86_64"))
+    assert (report.exit, report.values("missing-name")) == (0, ["demo.api"])
 
 
 def test_with_the_requirements_at_hand_an_undeclared_import_is_certain(tmp_path):

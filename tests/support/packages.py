@@ -78,7 +78,8 @@ def make_wheel(folder, files=MODULE, name="demo", version="1.0", tag="py3-none-a
 
 def make_sdist(folder, files=MODULE, name="demo", version="1.0", **fields):
     stem = f"{name.replace('-', '_')}-{version}"
-    members = {"PKG-INFO": core_metadata(name, version, **fields), "pyproject.toml": "[project]\n", **files}
+    project = f'[project]\nname = "{name}"\nversion = "{version}"\n'
+    members = {"PKG-INFO": core_metadata(name, version, **fields), "pyproject.toml": project, **files}
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{stem}.tar.gz"
     path.write_bytes(tar_bytes({f"{stem}/{key}": content for key, content in members.items()}, codec="gz"))

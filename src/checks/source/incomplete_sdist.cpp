@@ -2,7 +2,6 @@
 // lines and "file: a, b" stands for the text of those files.
 
 #include "analysis/metadata.h"
-#include "analysis/test_data.h"
 #include "base/effort.h"
 #include "base/lines.h"
 #include "checks/source/source_tree.h"
@@ -56,28 +55,12 @@ void check_types(const SourceTree& tree, const Tree& document) {
     tree.report(pyproject, "build-system.requires", "is missing, so pip refuses to build the sdist");
 }
 
-// Whether the sdist surely lacks a module of its own project.
-bool lacks_module(const SourceTree& tree, std::string_view module) {
-  const std::vector<std::string_view> parts = split(module, '.');
-  const auto is_package = [&](std::string_view path) { return tree.find(text("{}/__init__.py", path)) != nullptr; };
-  if (std::ranges::none_of(tree.with_stem(parts[0]), is_package)) {
-    const auto may_rename = [&](std::string_view file) {
-      spend(tree.text_of(file).size());
-      return find_match(tree.table.renames_folders, tree.text_of(file)) != nullptr;
-    };
-    const auto is_code = [](std::string_view path) { return !path.ends_with(".egg-info"); };
-    const auto may_provide = [&](const Requirement& one) { return one.name.contains(normalize_name(parts[0])); };
-    spend(100 * declared_by(tree.context).requirements.size());
-    return is_own_name(tree.context.package, parts[0]) && std::ranges::none_of(tree.with_stem(parts[0]), is_code) &&
-           !may_rename(pyproject) && !may_rename(setup_cfg) && !may_rename("setup.py") &&
-           std::ranges::none_of(declared_by(tree.context).requirements, may_provide);
-  }
-  for (size_t i = 1; i < parts.size(); ++i) {
-    const auto is_inside = [&](std::string_view path) { return base_name(folder_name(path)) == parts[i - 1]; };
-    if (std::ranges::none_of(tree.with_stem(parts[i]), is_inside))
-      return find_match(tree.table.generated, text("{}.py", parts[i])) == nullptr;
-  }
-  return false;
+// What the specification of [project] demands, and every backend checks.
+void check_project(const SourceTree& tree, const Tree& project) {
+  if (!project.is(Kind::table)) return;
+  if (!project["name"]) tree.report(pyproject, "project.name", "is missing");
+  if (!project["version"] && !std::ranges::contains(strings_of(project["dynamic"]), "version"))
+    tree.report(pyproject, "project.version", "is missing, and is not listed as dynamic");
 }
 
 struct Command {
@@ -130,6 +113,17 @@ void check_setuptools_table(const SourceTree& tree, const Tree& document) {
         tree.require(pyproject, "the extra " + extra, path, Mitigation::optional_dependency);
     }
   }
+  for (const std::string& target : strings_of(at(settings, "dynamic.version.attr"))) {
+    const std::string module = target.substr(0, target.rfind('.'));
+    if (target.contains('.') && std::ranges::contains(dynamic, "version") && !at(settings, "package-dir") &&
+        lacks_module(tree, module))
+      tree.report(pyproject, module, "holds the version, and is not in the sdist");
+  }
+  for (const std::string& name : strings_of(at(settings, "packages"))) {
+    if (!at(settings, "package-dir") && !tree.has(replace_all(name, ".", "/")) && tree.text_of("setup.py").empty() &&
+        !tree.text_of(setup_cfg).contains("package_dir"))
+      tree.report(pyproject, name, "is named by packages, and has no folder in the sdist");
+  }
   for (const std::string& path : strings_of(at(settings, "script-files")))
     tree.require(pyproject, "script-files", path);
   check_licenses(tree, pyproject, strings_of(at(settings, "license-files")), false);
@@ -145,16 +139,19 @@ std::map<std::pair<std::string, std::string>, std::string> parse_ini(std::string
   std::map<std::pair<std::string, std::string>, std::string> values;
   std::string section;
   std::string* value = nullptr;
+  size_t key_indent = 0;
   for_each_line(ini, [&](std::string_view raw, size_t /*number*/) {
     const std::string_view line = trim(raw);
     if (line.empty() || line.starts_with('#') || line.starts_with(';')) return;
-    if (is_space(raw.front()) && value != nullptr) {
+    const size_t indent = raw.find_first_not_of(" \t");
+    if (indent > key_indent && value != nullptr) {
       value->append("\n").append(line);
     } else if (line.starts_with('[')) {
       section = line.substr(1, line.find(']') - 1);
       value = nullptr;
     } else if (const size_t sign = line.find_first_of("=:"); sign != std::string_view::npos) {
       spend_on_bytes(section.size());
+      key_indent = indent;
       value = &(values[{section, replace_all(trim(line.substr(0, sign)), "-", "_")}] = line.substr(sign + 1));
     }
   });
@@ -162,6 +159,8 @@ std::map<std::pair<std::string, std::string>, std::string> parse_ini(std::string
 }
 
 void check_setup_cfg(const SourceTree& tree, const Tree& project, std::vector<Command>& commands) {
+  if (tree.text_of(setup_cfg).starts_with("\xEF\xBB\xBF"))
+    return tree.report(setup_cfg, setup_cfg, "starts with a byte order mark, which setuptools cannot read");
   for (const auto& [place, whole] : parse_ini(tree.text_of(setup_cfg))) {
     const auto& [section, key] = place;
     if ((section != "metadata" && !section.starts_with("options")) || whole.contains("%(")) continue;
@@ -198,6 +197,11 @@ void check_build(const SourceTree& tree, const Tree& document) {
     for (const std::string& path : strings_of(at(document, key))) tree.require(pyproject, key, path, mitigation);
   };
   require("build-system.backend-path");
+  // Poetry and maturin go by their own settings where [project] is incomplete.
+  if (!at(document, "tool.poetry") && !at(document, "tool.maturin")) check_project(tree, document["project"]);
+  if (!backend.empty() && backend.front().starts_with("hatchling.") && !at(document, "tool.hatch.version.source") &&
+      !at(document, "project.version"))
+    require("tool.hatch.version.path");
   // setuptools only warns of a missing readme. That is taken lightly if the sdist has a readme by another name.
   const auto if_misnamed = only_if(is_setuptools && has_prefix(tree.paths(), "README"), Mitigation::installs_anyway);
   require("project.readme", if_misnamed);

@@ -1,6 +1,7 @@
 // The files that setup.py surely needs, as far as its literals tell. Nothing is run.
 
 #include "analysis/metadata.h"
+#include "analysis/test_data.h"
 #include "base/effort.h"
 #include "checks/source/source_tree.h"
 #include "syntax/python_summary.h"
@@ -15,10 +16,20 @@ std::string as_main_program(std::string_view source) {
   return replace_all(replace_all(source, "__name__ == '__main__'", "True"), "__name__ == \"__main__\"", "True");
 }
 
-bool is_sure(const PythonGuard& guard) { return guard.surely != 0 && !guard.is_caught && guard.in_handler == 0; }
+bool is_sure_on(PythonTargets targets, const PythonGuard& guard) {
+  return (guard.surely & targets) != 0 && !guard.is_caught && guard.in_handler == 0;
+}
+
+PythonTargets claimed_targets(const Analysis& analysis) {
+  PythonTargets targets = 0;
+  for (int minor = first_python_minor; minor <= last_python_minor; ++minor) {
+    if (python_range(analysis).has_series({3, static_cast<uint64_t>(minor)})) targets |= python_targets(minor);
+  }
+  return targets;
+}
 
 // The indexes of the functions that running the script surely calls, with that of its top level.
-std::set<uint32_t> functions_run(const PythonSummary& code) {
+std::set<uint32_t> functions_run(const PythonSummary& code, PythonTargets targets) {
   std::map<std::string, uint32_t> indexes;
   for (uint32_t index = 2; index < code.functions.size(); ++index) indexes["__name__." + code.functions[index]] = index;
   std::set<uint32_t> run{PythonGuard::import_time};
@@ -26,7 +37,7 @@ std::set<uint32_t> functions_run(const PythonSummary& code) {
     known = run.size();
     spend(50 * code.uses.size());
     for (const PythonUse& use : code.uses) {
-      const bool is_made = is_sure(use.guard) && use.guard.in_try == 0 && run.contains(use.guard.function);
+      const bool is_made = is_sure_on(targets, use.guard) && use.guard.in_try == 0 && run.contains(use.guard.function);
       if (use.kind == PythonUse::Kind::call && is_made && indexes.contains(use.target)) run.insert(indexes[use.target]);
     }
   }
@@ -48,7 +59,13 @@ std::vector<std::string> reading_helpers(std::string_view source) {
       const auto words = word.captures(line);
       if (std::ranges::none_of(words, [&](const auto& one) { return holders.contains(one[0]); })) continue;
       if (opening.matches(line)) {
-        if (!line.contains(" if ")) helpers.push_back(parts[0]);
+        // The parameter must be in what is opened, and not only on the same line.
+        const size_t call = line.find("open(");
+        const bool is_method = call == std::string_view::npos || line.substr(0, call).ends_with(").");
+        const bool is_opened = is_method || std::ranges::any_of(word.captures(line.substr(call)), [&](const auto& one) {
+                                 return holders.contains(one[0]);
+                               });
+        if (is_opened && !line.contains(" if ")) helpers.push_back(parts[0]);
         break;
       }
       if (line.contains(" = ")) holders.insert(words[0][0]);
@@ -64,6 +81,24 @@ struct Script {
   std::optional<Mitigation> if_makes_files =
       only_if(find_match(tree.table.makes_files, source) != nullptr, Mitigation::build_may_add_it);
   bool changes_folder = source.contains("chdir");
+  PythonTargets targets = claimed_targets(tree.context);
+
+  bool is_sure(const PythonGuard& guard) const { return is_sure_on(targets, guard); }
+
+  // Some helpers are meant to be copied into the project, unless the build requires them.
+  void check_imports() const {
+    for (const PythonImport& import : code.imports) {
+      if (!is_sure(import.guard) || import.guard.function != PythonGuard::import_time) continue;
+      const bool is_copied = std::ranges::contains(tree.table.copied_modules, import.module) &&
+                             tree.with_stem(import.module).empty() &&
+                             !tree.text_of("pyproject.toml").contains('"' + import.module) &&
+                             !tree.text_of("pyproject.toml").contains('\'' + import.module);
+      if (is_copied || (is_own_name(tree.context.package, import.module.substr(0, import.module.find('.'))) &&
+                        lacks_module(tree, import.module)))
+        tree.report(script_name, import.module, text("is imported on line {}, and is not in the sdist", import.line),
+                    is_copied ? std::nullopt : if_makes_files);
+    }
+  }
 
   // A script for Python 2 is no fault unless Requires-Python rules that out.
   void check_syntax() const {
@@ -80,7 +115,7 @@ struct Script {
   }
 
   void check_reads() const {
-    const std::set<uint32_t> run = functions_run(code);
+    const std::set<uint32_t> run = functions_run(code, targets);
     std::set<std::string_view> written;
     for (const PythonRead& read : code.reads) {
       if (read.is_written) written.insert(read.path);
@@ -93,7 +128,7 @@ struct Script {
     }
   }
 
-  // A helper may add a folder or a suffix to its argument, so any file of that name will do.
+  // A helper may add a folder, a prefix or a suffix to its argument, so any file of that name will do.
   void check_helper_calls() const {
     const std::vector<std::string> helpers = reading_helpers(source);
     spend(helpers.size() * source.size());
@@ -102,9 +137,9 @@ struct Script {
       if (!is_sure(call.guard) || call.guard.in_try != 0 || call.guard.function != PythonGuard::import_time) continue;
       if (call.arguments.empty() || call.arguments[0].values.size() != 1) continue;
       const std::string& path = call.arguments[0].values[0];
-      const auto is_alike = [&](std::string_view other) { return base_name(other).starts_with(base_name(path)); };
-      if (!tree.has(path) && std::ranges::none_of(tree.with_stem(stem_of(path)), is_alike))
-        report_read(path, call.line);
+      const auto is_alike = [&](std::string_view other) { return base_name(other).contains(base_name(path)); };
+      spend(20 * tree.paths().size());
+      if (!tree.has(path) && std::ranges::none_of(tree.paths(), is_alike)) report_read(path, call.line);
     }
   }
 
@@ -161,6 +196,7 @@ struct Script {
 void check_setup_script(const SourceTree& tree) {
   const Script script{tree};
   script.check_syntax();
+  script.check_imports();
   script.check_reads();
   script.check_helper_calls();
   script.check_calls();

@@ -1,5 +1,7 @@
 #include "checks/source/source_tree.h"
 
+#include "analysis/metadata.h"
+#include "analysis/test_data.h"
 #include "base/effort.h"
 
 namespace wheelgate {
@@ -96,6 +98,29 @@ void SourceTree::report(std::string_view file, std::string_view value, std::stri
 void SourceTree::require(std::string_view file, std::string_view key, std::string_view path,
                          std::optional<Mitigation> mitigation) const {
   if (!has(path)) report(file, path, text("is named by {}, and is not in the sdist", key), mitigation);
+}
+
+bool lacks_module(const SourceTree& tree, std::string_view module) {
+  const std::vector<std::string_view> parts = split(module, '.');
+  const auto is_package = [&](std::string_view path) { return tree.find(text("{}/__init__.py", path)) != nullptr; };
+  if (std::ranges::none_of(tree.with_stem(parts[0]), is_package)) {
+    const auto may_rename = [&](std::string_view file) {
+      spend(tree.text_of(file).size());
+      return find_match(tree.table.renames_folders, tree.text_of(file)) != nullptr;
+    };
+    const auto is_code = [](std::string_view path) { return !path.ends_with(".egg-info"); };
+    const auto may_provide = [&](const Requirement& one) { return one.name.contains(normalize_name(parts[0])); };
+    spend(100 * declared_by(tree.context).requirements.size());
+    return is_own_name(tree.context.package, parts[0]) && std::ranges::none_of(tree.with_stem(parts[0]), is_code) &&
+           !may_rename("pyproject.toml") && !may_rename("setup.cfg") && !may_rename("setup.py") &&
+           std::ranges::none_of(declared_by(tree.context).requirements, may_provide);
+  }
+  for (size_t i = 1; i < parts.size(); ++i) {
+    const auto is_inside = [&](std::string_view path) { return base_name(folder_name(path)) == parts[i - 1]; };
+    if (std::ranges::none_of(tree.with_stem(parts[i]), is_inside))
+      return find_match(tree.table.generated, text("{}.py", parts[i])) == nullptr;
+  }
+  return false;
 }
 
 }  // namespace wheelgate

@@ -43,6 +43,9 @@ class SourceTree {
 // Without "." and, where possible, "..".
 std::string normal_path(std::string_view path);
 
+// Whether the sdist surely lacks a module of its own project.
+bool lacks_module(const SourceTree& tree, std::string_view module);
+
 void check_setup_script(const SourceTree& tree);
 
 // Checks the sources that `file` gives an extension module, and what they include.

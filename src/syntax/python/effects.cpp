@@ -7,17 +7,54 @@
 namespace wheelgate::python {
 
 void Recorder::note_call(NodeId id, bool is_statement) {
-  static const NameFilter known{
-      "append",     "insert",      "extend",     "update",      "setdefault",      "remove",          "addsitedir",
-      "globals",    "vars",        "locals",     "exec",        "setattr",         "import_module",   "__import__",
-      "open",       "read_text",   "read_bytes", "read_binary", "open_text",       "open_binary",     "get_data",
-      "write_text", "write_bytes", "listdir",    "iterdir",     "resource_string", "resource_stream", "_convert_",
-      "mkdir",      "makedirs",    "exists",     "isfile",      "isdir",           "is_file",         "is_dir"};
+  static const NameFilter known{"append",
+                                "insert",
+                                "extend",
+                                "update",
+                                "setdefault",
+                                "remove",
+                                "addsitedir",
+                                "globals",
+                                "vars",
+                                "locals",
+                                "exec",
+                                "setattr",
+                                "import_module",
+                                "__import__",
+                                "open",
+                                "read_text",
+                                "read_bytes",
+                                "read_binary",
+                                "open_text",
+                                "open_binary",
+                                "get_data",
+                                "write_text",
+                                "write_bytes",
+                                "listdir",
+                                "iterdir",
+                                "resource_string",
+                                "resource_stream",
+                                "_convert_",
+                                "mkdir",
+                                "makedirs",
+                                "exists",
+                                "isfile",
+                                "isdir",
+                                "is_file",
+                                "is_dir",
+                                "touch",
+                                "copy",
+                                "copy2",
+                                "copyfile",
+                                "copytree",
+                                "move"};
   const NodeId function = nodes_[id].child;
   const std::string_view name = evaluator_.last_name(function);
   if (kept_calls_ != nullptr && std::ranges::contains(kept_functions_, name)) keep_call(id, name);
-  // A helper that is given the module's name, and whose result is not used, can only be there to change the module.
-  if (is_statement && !flow_.state().in_function && nodes_.is_name(nodes_.argument(id, 0), "__name__"))
+  // A helper that is given the module's name, and whose result is not used, can only be there to change the module,
+  // unless it is for logging.
+  if (is_statement && name != "print" && !name.contains("log") && !name.contains("Log") && !flow_.state().in_function &&
+      nodes_.is_name(nodes_.argument(id, 0), "__name__"))
     note_filled(nodes_.argument(id, 0));
   // The same goes for one that is given sys.meta_path or the like.
   if (is_statement && nodes_[nodes_[function].sibling].kind == Kind::attribute)
@@ -158,6 +195,7 @@ void Recorder::note_file_access(NodeId call, std::string_view function) {
     return add_read(call, evaluator_.text_of(first), nodes_.argument(call, 1, "mode"));
   // Code that asks whether a file is there may go on to fetch or make it.
   if (module == "os.path") return add_read(call, evaluator_.text_of(first), 0, true);
+  if (module == "shutil") return add_read(call, evaluator_.text_of(nodes_.argument(call, 1, "dst")), 0, true);
   if (module == "os" && is_among(function, {"listdir", "mkdir", "makedirs"}))
     return add_read(call, evaluator_.text_of(first), 0, function != "listdir");
   if (is_among(module, {"importlib.resources", "importlib_resources", "pkgutil", "pkg_resources"})) {
@@ -170,7 +208,8 @@ void Recorder::note_file_access(NodeId call, std::string_view function) {
     path->rest += "/" + name->rest;
     return add_read(call, path);
   }
-  const bool is_written = is_among(function, {"write_text", "write_bytes", "mkdir", "exists", "is_file", "is_dir"});
+  const bool is_written =
+      is_among(function, {"write_text", "write_bytes", "touch", "mkdir", "exists", "is_file", "is_dir"});
   if (nodes_[callee].kind != Kind::attribute) return;
   if (!is_written && !is_among(function, {"open", "read_text", "read_bytes", "iterdir"})) return;
   add_read(call, evaluator_.text_of(nodes_[callee].child), function == "open" ? nodes_.argument(call, 0, "mode") : 0,

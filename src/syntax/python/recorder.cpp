@@ -29,6 +29,7 @@ void Recorder::bind(std::string_view name) {
   Variable& variable = variables_.global(name);
   if (variable.bindings == 0) count(sizeof(Variable));
   variable = {.bound = variable.bound | flow_.state().reach.maybe,
+              .imported = variable.imported,
               .bindings = variable.bindings + 1,
               .is_volatile = variable.is_volatile};
 }
@@ -57,6 +58,7 @@ void Recorder::bind_import(std::string_view name, std::string origin, bool is_mo
   const bool is_only_meaning = variable.bindings++ == 0 || variable.origin == origin;
   variable = {.origin = is_only_meaning ? std::move(origin) : "",
               .bound = variable.bound,
+              .imported = variable.imported | flow_.state().reach.maybe,
               .bindings = variable.bindings,
               .is_module = is_module,
               .is_volatile = variable.is_volatile};
@@ -168,15 +170,23 @@ void Recorder::note_name(NodeId id) {
     return;
   }
   if (node.is_annotation && annotations_are_evaluated_ == 0) return;
-  const Variable* variable = variables_.find(name);
+  const Variable* variable = find_bound(name);
   const UseKind kind = node.is_called ? UseKind::call : node.is_subscripted ? UseKind::subscript : UseKind::load;
   const bool is_imported = variable != nullptr && !variable->origin.empty();
   if (is_imported ? root == id && kind == UseKind::load
                   : variable != nullptr && !(node.is_called && (root == id || variable->is_class)))
     return;
   if (class_names_.contains(name)) return;
+  const size_t known = summary_.uses.size();
   add_use(variable != nullptr || root == id ? kind : UseKind::load, node,
           is_imported ? evaluator_.qualified(id) : std::string(own_prefix).append(name));
+  if (summary_.uses.size() > known) summary_.uses.back().is_early = variable == nullptr && !has_star_import_;
+}
+
+// Null also for a name that is bound only where no code runs, as under TYPE_CHECKING.
+const Variable* Recorder::find_bound(std::string_view name) const {
+  const Variable* variable = variables_.find(name);
+  return variable != nullptr && (variable->bound | variable->imported) != 0 ? variable : nullptr;
 }
 
 bool Recorder::is_type(NodeId id, int depth) const {
@@ -185,7 +195,12 @@ bool Recorder::is_type(NodeId id, int depth) const {
   const Node& node = nodes_[id];
   if (node.kind == Kind::subscript || node.token == Token::pipe) return depth < 8 && is_type(node.child, depth + 1);
   const std::string dotted = evaluator_.qualified(id);
-  if (dotted.starts_with("typing.") || std::ranges::contains(builtins, dotted)) return true;
+  static constexpr std::string_view standard[] = {"pathlib.Path",      "pathlib.PurePath",  "os.PathLike",
+                                                  "decimal.Decimal",   "uuid.UUID",         "datetime.date",
+                                                  "datetime.datetime", "datetime.timedelta"};
+  if (dotted.starts_with("typing.") || dotted.starts_with("collections.abc.") ||
+      std::ranges::contains(standard, dotted) || std::ranges::contains(builtins, dotted))
+    return true;
   const Variable* variable = node.kind == Kind::name ? variables_.find(node.text()) : nullptr;
   return variable != nullptr && variable->is_class && depth == 0 && node.is_annotation;
 }
@@ -347,10 +362,15 @@ void Recorder::finish() {
   const auto matters = [&](std::string_view name) {
     return active.contains(name) || (has_method_hook && variables_.find(name) != nullptr);
   };
+  for (PythonUse& use : summary_.uses) {
+    const Variable* variable =
+        use.is_early ? find_bound(std::string_view(use.target).substr(own_prefix.size())) : nullptr;
+    use.is_early = variable != nullptr && variable->is_class && variable->bindings == 1 && !summary_.has_dynamic_names;
+  }
   std::erase_if(summary_.uses, [&](const PythonUse& use) {
-    if (use.kind > UseKind::subscript || !use.target.starts_with(own_prefix)) return false;
+    if (use.is_early || use.kind > UseKind::subscript || !use.target.starts_with(own_prefix)) return false;
     const std::string_view name = std::string_view(use.target).substr(own_prefix.size());
-    return variables_.find(name) != nullptr && !(use.kind == UseKind::call && matters(name));
+    return find_bound(name) != nullptr && !(use.kind == UseKind::call && matters(name));
   });
   for (const LocalUse& use : local_uses_) {
     if (use.is_called && matters(use.name)) add_local(UseKind::call, use);

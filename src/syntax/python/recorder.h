@@ -58,6 +58,7 @@ class Recorder {
   void add_use(UseKind kind, const Node& node, std::string target);
   void note_in_function(const Node& node);
   void note_name(NodeId id);
+  const Variable* find_bound(std::string_view name) const;
   void note_union(NodeId id);
   bool is_type(NodeId id, int depth = 0) const;
   void assign(NodeId root);

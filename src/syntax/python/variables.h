@@ -27,7 +27,8 @@ struct Variable {
   std::optional<Text> value;
   std::vector<Text> items;  // if it is a list or tuple
   Truth truth;
-  PythonTargets bound = 0;  // where something other than an import may bind it
+  PythonTargets bound = 0;     // where something other than an import may bind it
+  PythonTargets imported = 0;  // where an import may
   uint32_t bindings = 0;
   bool is_module = false;  // `import` bound it, and not `from`
   bool is_class = false;
