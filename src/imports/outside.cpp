@@ -79,16 +79,29 @@ bool ImportWalk::is_integration(const Step& step, std::string_view top, bool is_
   return !is_certain && !(is_top && !parent.code->has_dynamic_names && !progress_[parent.index].imports_own_modules);
 }
 
+// Whether a subpackage counts on a module that test tools bring, and of which the package holds no copy.
+bool ImportWalk::is_overlooked_import(const Step& step, std::string_view top) const {
+  if (step.frame.path.stage != Stage::other_module || step.frame.module.kind != Module::Kind::package ||
+      installation_.is_environment || !import_names_.brought_by_tools.contains(top) || required_.is_mentioned(top) ||
+      required_.may_add(step.frame.module.top_name(), ""))
+    return false;
+  spend(5 * tree_.all().size());
+  return !std::ranges::contains(tree_.all(), top, &Module::part);
+}
+
 void ImportWalk::check_requirement(const Step& step, std::string_view top) {
   Path& path = step.frame.path;
-  if (!installation_.knows_requirements || has_other_folders_ || may_be_supplied(top) || top.starts_with("__")) return;
+  if (!installation_.knows_requirements || top.starts_with("__")) return;
+  const bool is_overlooked = is_overlooked_import(step, top);
+  if (!is_overlooked && (has_other_folders_ || may_be_supplied(top))) return;
   const PythonTargets absent = step.targets & ~required_.provided(top);
   if (absent == 0) return;
   const PythonTargets certain = absent & ~required_.uncertain();
   const bool is_extra = required_.is_mentioned(top) && required_.provided(top) == 0;
-  if (path.is_optional || path.is_deferred || path.stage == Stage::function ||
-      (path.stage == Stage::command && is_extra) ||
-      (path.stage == Stage::other_module && is_integration(step, top, certain != 0))) {
+
+  if (!is_overlooked && (path.is_optional || path.is_deferred || path.stage == Stage::function ||
+                         (path.stage == Stage::command && is_extra) ||
+                         (path.stage == Stage::other_module && is_integration(step, top, certain != 0)))) {
     // Whoever gets past this line has more installed than the package requires, and perhaps a newer Python.
     if (!step.guard.is_caught && path.stage != Stage::function) path.is_optional = true;
     return;

@@ -109,6 +109,7 @@ class ImportWalk {
   // outside.cpp
   bool check_standard(const Step& step, std::string_view name, bool is_import);
   void report_too_new(const Step& step, std::string subject, int since, bool stops_try = false);
+  bool is_overlooked_import(const Step& step, std::string_view top) const;
   void check_requirement(const Step& step, std::string_view top);
   bool is_integration(const Step& step, std::string_view top, bool is_certain) const;
 

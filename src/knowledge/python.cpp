@@ -44,7 +44,9 @@ PythonTargets PythonModulesTable::targets_of(std::string_view dotted) const {
 }
 
 ImportNamesTable ImportNamesTable::decode(Row& row) {
-  ImportNamesTable table{.backported = row.names("backported"), .preinstalled = row.names("preinstalled")};
+  ImportNamesTable table{.backported = row.names("backported"),
+                         .preinstalled = row.names("preinstalled"),
+                         .brought_by_tools = row.names("brought-by-tools")};
   for (const std::string& pattern : row.strings("not-imported")) table.not_imported.add(pattern, GlobMode::path);
   for (const std::string& pattern : row.strings("integrations")) table.integrations.add(pattern, GlobMode::path);
   for (const std::string& pattern : row.strings("generated")) table.generated.add(pattern, GlobMode::text);

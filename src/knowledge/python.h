@@ -68,6 +68,7 @@ struct ImportNamesTable {
   Filter generated;
   NameSet backported;
   NameSet preinstalled;
+  NameSet brought_by_tools;
   std::map<std::string, std::vector<std::string_view>, std::less<>> provides;  // by project
 };
 

@@ -191,3 +191,9 @@ def test_long_chains_and_cycles_end(tmp_path):
     files = {f"demo/m{n}.py": f"from .m{(n + 1) % count} import *\nfrom .m{n + 1} import x\nx()" for n in range(count)}
     report = check(make_wheel(tmp_path, files | {INIT: "from . import m1"}), preexec_fn=capped)
     assert report.values("missing-module") == [f"demo.m{count}"]
+
+
+@pytest.mark.parametrize(("other", "found"), [("packaging.version", ["packaging"]), ("numpy", [])])
+def test_an_integration_may_not_count_on_what_test_tools_bring(tmp_path, other, found):
+    files = {INIT: "", "demo/utils/__init__.py": "", "demo/utils/board/__init__.py": f"import board\nimport {other}"}
+    assert check(make_wheel(tmp_path, files, requires=["filelock"])).values("undeclared-import") == found

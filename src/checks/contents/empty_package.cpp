@@ -44,15 +44,21 @@ bool is_metapackage(const Context& context) {
          has_other_than(package.metadata->all("Requires-Dist"), table.development_requirements);
 }
 
+// As django-debug-toolbar is named after django.
+bool is_named_as_plug_in(const Package& package, const Requirement& host) {
+  return host.extras.empty() && normalize_name(package.name).starts_with(host.name + '-');
+}
+
 // A wheel whose build found no code still has its requirements. A real metapackage shows more than that: it requires a
 // project that is named or numbered like itself, or says what it is.
 bool shows_intent(const Context& context) {
   const Package& package = context.package;
   const std::string own = normalize_name(package.name);
   for (const Requirement& required : declared_by(context).requirements) {
+    if (is_named_as_plug_in(package, required)) continue;
     if (required.name.contains(own.substr(0, own.find('-'))) || own.contains(required.name)) return true;
   }
-  const auto pins_own_version = [&](const std::string& line) { return line.contains("==" + package.version); };
+  const auto pins_own_version = [&](const std::string& line) { return line.contains("=" + package.version); };
   if (std::ranges::any_of(metadata_values(package, "Requires-Dist"), pins_own_version)) return true;
   constexpr size_t opening = 1000;
   const std::string description =
@@ -65,9 +71,11 @@ void missing_payload(const Context& context, Sink& sink) {
   if (has_payload(package)) return;
   const bool may_be_meant = is_metapackage(context);
   if (may_be_meant && (package.conda || !package.metadata || shows_intent(context))) return;
+  const auto is_host = [&](const Requirement& required) { return is_named_as_plug_in(package, required); };
+  const bool is_plug_in = std::ranges::any_of(declared_by(context).requirements, is_host);
   sink.add({.text = "no files",
             .mitigation = first_of({only_if(package.format == PackageFormat::conda, Mitigation::stand_in),
-                                    only_if(may_be_meant, Mitigation::may_be_metapackage)}),
+                                    only_if(may_be_meant && !is_plug_in, Mitigation::may_be_metapackage)}),
             .attributes = {{"format", std::string(to_string(package.format))}},
             .detail = may_be_meant ? "nothing but metadata, and nothing says that it is a metapackage"
                                    : "nothing but metadata, and no requirements that make it a metapackage"});

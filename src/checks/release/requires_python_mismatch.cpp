@@ -66,8 +66,13 @@ void check_coverage(const ReleasePackage& package, const SpecifierSet& required,
     if (admits(required, version) && !is_served(version))
       add(sink, version, false, "a classifier names it, but no wheel is for it");
   }
-  constexpr int last_minor = 40;
-  for (int minor = 1; minor < last_minor; ++minor) {
+  // The oldest Python that is served is one that some tag names.
+  std::set<int> minors{1};
+  for (const Identity& wheel : wheels) {
+    for (const std::string& python : wheel.pythons)
+      minors.insert(parse_python_tag(python).value_or(PythonTag()).minor.value_or(1));
+  }
+  for (const int minor : minors) {
     if (!is_served(text("3.{}", minor))) continue;
     const std::string below = text("3.{}", minor - 1);
     if (minor > 1 && admits(required, below) && !std::ranges::contains(classified, below)) {

@@ -233,8 +233,8 @@ void sdist_faults(const Context& context, Sink& sink) {
   if (context.package.members.empty()) return;
   const SourceTree tree(context, sink);
   const Member* file = tree.find(pyproject);
-  if (file == nullptr && tree.find("setup.py") == nullptr)
-    return tree.report("PKG-INFO", pyproject, "is not in the sdist, and neither is setup.py, so pip cannot build it");
+  // That is a finding of invalid-metadata.
+  if (file == nullptr && tree.find("setup.py") == nullptr) return;
   const std::string_view toml = tree.text_of(pyproject);
   if (toml.starts_with("\xEF\xBB\xBF") || (file != nullptr && file->size > 0 && file->content == Content::data))
     return tree.report(pyproject, pyproject, "must be UTF-8 text without a byte order mark");

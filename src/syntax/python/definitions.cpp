@@ -50,11 +50,11 @@ void Parser::class_definition(Indent indent) {
   type_parameters();
   if (at(left_paren)) arguments(0);
   record();
-  recorder_.bind_class(class_name);
   const Scope outer = std::exchange(scope_, {.is_nested = true});
   const Flow::State before = flow_.enter_class();
   block(indent);
   recorder_.leave_definition(before);
+  recorder_.bind_class(class_name);
   scope_ = outer;
 }
 
