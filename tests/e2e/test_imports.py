@@ -72,7 +72,8 @@ PACKAGES = {
         INIT: "from typing import TYPE_CHECKING\nif TYPE_CHECKING: from os import PathLike\nclass A(PathLike): pass"
     },
     "imported for typing, and quoted": {
-        INIT: "from typing import TYPE_CHECKING\nif TYPE_CHECKING: from os import PathLike\ndef f(a: 'PathLike'): b: PathLike"
+        INIT: "from typing import TYPE_CHECKING\nif TYPE_CHECKING: from os import PathLike\n"
+        "def f(a: 'PathLike'): b: PathLike"
     },
     "class in its own annotation": {INIT: "class A:\n    def f(self) -> A: pass"},
     "class in its own method": {INIT: "class A:\n    def f(self) -> 'A': return A()\n    g = lambda: A"},

@@ -11,6 +11,7 @@ namespace {
 std::string described(std::string_view tag) {
   const Platform platform = parse_platform(tag);
   std::vector<std::string> machines;
+  machines.reserve(platform.machines.size());
   for (const Machine machine : platform.machines) machines.emplace_back(to_string(machine));
   return text("{}/{}/{}", platform.model().name, platform.floor, join(machines, "+"));
 }
