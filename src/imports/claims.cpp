@@ -26,7 +26,7 @@ PythonTargets targets_on(Os os) {
 }
 
 // The Python that owns the folder lib/python3.12/site-packages. On Windows, only the extension modules tell.
-std::optional<PythonTargets> python_of_folder(const Installation& installation) {
+std::optional<PythonTargets> python_of_folder(const PythonInstallation& installation) {
   static const Pattern in_folder(R"(re:(?:^|/)(?:python|pypy)(\d)\.(\d\d?)t?/[a-z]+-packages/)");
   static const Pattern in_suffix(R"(re:\.cp(?:ython-)?(3)(\d\d?)[a-z]?-[^/]*\.(?:so|pyd)$)");
   for (const InstalledFile& file : installation.files) {
@@ -39,7 +39,7 @@ std::optional<PythonTargets> python_of_folder(const Installation& installation) 
   return std::nullopt;
 }
 
-void add_pythons(const Analysis& analysis, Installation& installation) {
+void add_pythons(const Analysis& analysis, PythonInstallation& installation) {
   const int newest = static_cast<int>(analysis.table<PythonModulesTable>().newest);
   const std::vector<Interpreter>& interpreters = interpreters_of(analysis);
   // An sdist and a noarch package have only a range, and an environment not even that.
@@ -82,7 +82,7 @@ PythonTargets where_applies(const Requirement& requirement, std::string_view ext
   return targets;
 }
 
-void add_requirements(const Analysis& analysis, Installation& installation) {
+void add_requirements(const Analysis& analysis, PythonInstallation& installation) {
   std::map<std::string, const Package*> given;
   for (const Package* other : installable_beside(analysis)) given.try_emplace(normalize_name(other->name), other);
   struct Visit {
@@ -140,7 +140,7 @@ bool states_requirements(const Package& package) {
 
 }  // namespace
 
-void add_claims(const Analysis& analysis, Installation& installation) {
+void add_claims(const Analysis& analysis, PythonInstallation& installation) {
   add_pythons(analysis, installation);
   PythonTargets systems = 0;
   for (const PlatformClaim& claim : claims_of(analysis)) systems |= targets_on(claim.os);

@@ -6,6 +6,6 @@
 namespace wheelgate {
 
 // Fills in the targets and the requirements, and adds the files of the requirements that are among the inputs.
-void add_claims(const Analysis& analysis, Installation& installation);
+void add_claims(const Analysis& analysis, PythonInstallation& installation);
 
 }  // namespace wheelgate

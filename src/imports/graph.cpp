@@ -68,7 +68,7 @@ class GraphSearch {
 
 }  // namespace
 
-std::vector<LoadedModule> import_graph(const Installation& installation, const ModuleTree& tree) {
+std::vector<LoadedModule> import_graph(const PythonInstallation& installation, const ModuleTree& tree) {
   std::vector<LoadedModule> found;
   for (const Module* top : top_level_modules(tree, installation.project)) {
     GraphSearch search(tree, *top, found);

@@ -17,6 +17,6 @@ struct LoadedModule {
 };
 
 // The imports that run when each top-level name is imported, leaving out function bodies.
-std::vector<LoadedModule> import_graph(const Installation& installation, const ModuleTree& tree);
+std::vector<LoadedModule> import_graph(const PythonInstallation& installation, const ModuleTree& tree);
 
 }  // namespace wheelgate

@@ -38,7 +38,7 @@ struct EntryTarget {
   bool is_command = false;
 };
 
-struct Installation {
+struct PythonInstallation {
   std::string project;  // normalised; empty for an environment
   std::vector<InstalledFile> files;
   std::vector<RequiredProject> requirements;

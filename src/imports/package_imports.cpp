@@ -20,8 +20,8 @@ bool has_own_modules(const ModuleTree& tree) {
 }
 
 // The package's files, by the folder that they are installed under.
-std::map<std::string_view, Installation> sort_into_folders(const Package& package) {
-  std::map<std::string_view, Installation> folders;
+std::map<std::string_view, PythonInstallation> sort_into_folders(const Package& package) {
+  std::map<std::string_view, PythonInstallation> folders;
   if (package.format != PackageFormat::environment) folders[""].project = normalize_name(package.name);
   if (package.format == PackageFormat::sdist) {
     folders[""].is_source = true;
@@ -31,7 +31,7 @@ std::map<std::string_view, Installation> sort_into_folders(const Package& packag
     if (member.site_path.empty()) continue;
     const bool is_environment = package.format == PackageFormat::environment;
     const size_t length = is_environment ? member.path.size() - member.site_path.size() : 0;
-    Installation& installation = folders[std::string_view(member.path).substr(0, length)];
+    PythonInstallation& installation = folders[std::string_view(member.path).substr(0, length)];
     installation.is_environment = is_environment;
     installation.files.push_back({member.site_path, &member});
   }
@@ -52,7 +52,7 @@ std::vector<InstalledModules> find_installed_modules(const Analysis& analysis) {
           {*entry.group, entry.name, entry.module, entry.attribute, entry.file, entry.is_command()});
     }
     add_claims(analysis, installation);
-    auto kept = std::make_unique<const Installation>(std::move(installation));
+    auto kept = std::make_unique<const PythonInstallation>(std::move(installation));
     auto tree = std::make_unique<const ModuleTree>(kept->files);
     if (has_own_modules(*tree) || (!kept->is_source && !kept->entry_points.empty()))
       found.push_back({std::move(kept), std::move(tree)});

@@ -14,7 +14,7 @@ namespace wheelgate {
 bool has_import_model(const Package& package);
 
 struct InstalledModules {
-  std::unique_ptr<const Installation> installation;
+  std::unique_ptr<const PythonInstallation> installation;
   std::unique_ptr<const ModuleTree> tree;
 };
 

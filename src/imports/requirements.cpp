@@ -10,7 +10,7 @@ namespace wheelgate {
 
 std::string squeezed(std::string_view name) { return replace_all(normalize_name(name), "-", ""); }
 
-RequiredModules::RequiredModules(const Installation& installation, const ImportNamesTable& table)
+RequiredModules::RequiredModules(const PythonInstallation& installation, const ImportNamesTable& table)
     : installation_(installation) {
   for (const RequiredProject& project : installation.requirements) {
     // The real modules of a known project are in the tree, but those of an extra are not.

@@ -12,7 +12,7 @@ namespace wheelgate {
 // Which top-level modules the package's requirements bring, going by their names.
 class RequiredModules {
  public:
-  RequiredModules(const Installation& installation, const ImportNamesTable& table);
+  RequiredModules(const PythonInstallation& installation, const ImportNamesTable& table);
 
   // The targets on which a requirement that is named like the module, or listed for it, is installed.
   PythonTargets provided(std::string_view module) const;
@@ -25,7 +25,7 @@ class RequiredModules {
   bool may_add(std::string_view parent, std::string_view part) const;
 
  private:
-  const Installation& installation_;
+  const PythonInstallation& installation_;
   std::map<std::string, PythonTargets> modules_;
   PythonTargets uncertain_ = 0;
 };

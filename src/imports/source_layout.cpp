@@ -25,7 +25,7 @@ std::string_view top_name(std::string_view path) { return path.substr(0, path.fi
 
 }  // namespace
 
-void add_source_files(const Package& sdist, Installation& installation) {
+void add_source_files(const Package& sdist, PythonInstallation& installation) {
   const std::string project = squeezed(sdist.name);
   // The first word alone is enough for a namespace: google-auth installs google/auth.
   const std::string first_word = squeezed(split(installation.project, '-').front());

@@ -50,8 +50,8 @@ std::vector<const Module*> modules_loaded_by(const ModuleTree& tree, std::string
   return loaded;
 }
 
-ImportWalk::ImportWalk(const Installation& installation, const ModuleTree& tree, const PythonModulesTable& standard,
-                       const ImportNamesTable& import_names)
+ImportWalk::ImportWalk(const PythonInstallation& installation, const ModuleTree& tree,
+                       const PythonModulesTable& standard, const ImportNamesTable& import_names)
     : installation_(installation),
       tree_(tree),
       standard_(standard),

@@ -38,7 +38,7 @@ std::vector<const Module*> modules_loaded_by(const ModuleTree& tree, std::string
 
 class ImportWalk {
  public:
-  ImportWalk(const Installation& installation, const ModuleTree& tree, const PythonModulesTable& standard,
+  ImportWalk(const PythonInstallation& installation, const ModuleTree& tree, const PythonModulesTable& standard,
              const ImportNamesTable& import_names);
 
   std::vector<ImportFault> find_faults() &&;
@@ -113,7 +113,7 @@ class ImportWalk {
   void check_requirement(const Step& step, std::string_view top);
   bool is_integration(const Step& step, std::string_view top, bool is_certain) const;
 
-  const Installation& installation_;
+  const PythonInstallation& installation_;
   const ModuleTree& tree_;
   const PythonModulesTable& standard_;
   const ImportNamesTable& import_names_;
