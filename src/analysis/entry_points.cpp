@@ -47,9 +47,7 @@ void add_file(const Member& member, std::vector<EntryPoint>& entries) {
 void add_start_file(const Member& member, std::vector<EntryPoint>& entries) {
   enforce(Limit::header_size, member.size, "the size of " + member.path);
   ParsedSize size{"the entry points"};
-  std::string_view lines = *member.text;
-  if (lines.starts_with("\xEF\xBB\xBF")) lines.remove_prefix(3);
-  for (std::string_view line : split_lines(lines)) {
+  for (std::string_view line : split_lines(*member.text)) {
     line = trim(line);
     if (line.empty() || line.starts_with('#')) continue;
     size.add(member.path.size() + 3 * line.size());

@@ -15,16 +15,12 @@ std::string_view installed_path(const Member& member) {
   return member.site_path.empty() ? member.path : member.site_path;
 }
 
-std::string joined(std::string_view folder, std::string_view name) {
-  return folder.empty() || name.empty() ? text("{}{}", folder, name) : text("{}/{}", folder, name);
-}
-
 // "a/b" for a/b.py, a/b.abi3.so and a/b/__init__.py; empty for a file that is no module.
 std::string module_path(const Member& member) {
   const std::string_view path = installed_path(member);
   if (!path.ends_with(".py") && !path.ends_with(".pyc") && !parse_module_file(path)) return "";
   const std::string_view stem = base_name(path).substr(0, base_name(path).find('.'));
-  return joined(folder_name(path), stem == "__init__" ? "" : stem);
+  return join_path(folder_name(path), stem == "__init__" ? "" : stem);
 }
 
 // The path that a search path or an install name leads to from the file at `origin`.
@@ -79,7 +75,7 @@ class Uses {
   // Importing a.b.c runs a and a.b too. Returns the module's path.
   std::string use_module(std::string path, std::string_view dotted) {
     for (const std::string_view part : split(dotted, '.')) {
-      path = joined(path, part);
+      path = join_path(path, part);
       use(by_module_, path, [](const Member&) { return true; });
     }
     return path;
@@ -89,7 +85,7 @@ class Uses {
   std::string_view import_root(const Member& file) const {
     if (!file.site_path.empty()) return "";
     std::string_view folder = folder_name(file.path);
-    while (!folder.empty() && package_.find(joined(folder, "__init__.py")) != nullptr) folder = folder_name(folder);
+    while (!folder.empty() && package_.find(join_path(folder, "__init__.py")) != nullptr) folder = folder_name(folder);
     return folder;
   }
 
@@ -115,7 +111,7 @@ class Uses {
     // Each folder on the way from the Python file must be spelled out as well as the name.
     const auto is_spelled = [&](const Member& member) {
       std::string_view folder = folder_name(member.path);
-      const auto holds_file = [&] { return folder.empty() || file.path.starts_with(joined(folder, "") + '/'); };
+      const auto holds_file = [&] { return folder.empty() || file.path.starts_with(join_path(folder, "") + '/'); };
       while (!holds_file() && words.contains(base_name(folder))) folder = folder_name(folder);
       return holds_file();
     };

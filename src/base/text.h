@@ -24,6 +24,7 @@ std::string text(fmt::format_string<Args...> format, Args&&... args) {
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_alpha(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 constexpr bool is_alnum(char c) { return is_digit(c) || is_alpha(c); }
+constexpr bool is_hex(char c) { return is_digit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F'); }
 constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 // As strict as Python: no overlong forms and no surrogates.
@@ -44,6 +45,10 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 // The parts of a path with `/` separators, after and before the last one.
 std::string_view base_name(std::string_view path);
 std::string_view folder_name(std::string_view path);
+// "a" and "b" give "a/b". An empty side adds no slash.
+std::string join_path(std::string_view folder, std::string_view name);
+// The path without empty parts, "." and, where possible, "..".
+std::string normal_path(std::string_view path);
 
 // Decimal digits and nothing else.
 std::optional<uint64_t> parse_number(std::string_view text);

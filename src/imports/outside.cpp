@@ -79,7 +79,8 @@ bool ImportWalk::is_integration(const Step& step, std::string_view top, bool is_
   return !is_certain && !(is_top && !parent.code->has_dynamic_names && !progress_[parent.index].imports_own_modules);
 }
 
-// Whether a subpackage counts on a module that test tools bring, and of which the package holds no copy.
+// Whether a subpackage imports a module such as `packaging` without requiring or vendoring it. pytest installs that
+// module, so the project's own tests never fail for lack of it.
 bool ImportWalk::is_overlooked_import(const Step& step, std::string_view top) const {
   if (step.frame.path.stage != Stage::other_module || step.frame.module.kind != Module::Kind::package ||
       installation_.is_environment || !import_names_.brought_by_tools.contains(top) || required_.is_mentioned(top) ||

@@ -42,11 +42,12 @@ std::vector<InstalledModules> find_installed_modules(const Analysis& analysis) {
   std::vector<InstalledModules> found;
   if (!has_import_model(analysis.package)) return found;
   const Filter& not_imported = analysis.table<ImportNamesTable>().not_imported;
+  const std::vector<EntryPoint> entry_points = entry_points_of(analysis.package);
   for (auto& [folder, installation] : sort_into_folders(analysis.package)) {
     for (InstalledFile& file : installation.files)
       file.is_test =
           file.path.ends_with(".py") && (is_named_as_test(analysis, *file.member) || not_imported.matches(file.path));
-    for (const EntryPoint& entry : entry_points_of(analysis.package)) {
+    for (const EntryPoint& entry : entry_points) {
       if (entry.module.empty() || !entry.group || (entry.is_command() && entry.attribute.empty())) continue;
       installation.entry_points.push_back(
           {*entry.group, entry.name, entry.module, entry.attribute, entry.file, entry.is_command()});

@@ -4,6 +4,7 @@
 
 #include "base/effort.h"
 #include "base/text.h"
+#include "imports/module_tree.h"
 #include "model/name.h"
 
 namespace wheelgate {
@@ -48,7 +49,7 @@ bool RequiredModules::is_mentioned(std::string_view module) const { return modul
 
 bool RequiredModules::may_add(std::string_view parent, std::string_view part) const {
   spend(50 * installation_.requirements.size());
-  const std::string family = squeezed(parent.substr(0, parent.find('.')));
+  const std::string family = squeezed(first_part(parent));
   const std::string own = squeezed(part);
   return std::ranges::any_of(installation_.requirements, [&](const RequiredProject& project) {
     const std::string name = squeezed(project.name);

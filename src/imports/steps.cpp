@@ -13,10 +13,6 @@ using UseKind = PythonUse::Kind;
 
 std::string folder_of(const Module& package) { return replace_all(package.name(), ".", "/"); }
 
-std::string joined(std::string_view folder, std::string_view name) {
-  return folder.empty() ? std::string(name) : text("{}/{}", folder, name);
-}
-
 }  // namespace
 
 // Python compiles the whole file before it runs any of it, so no guard within the file helps.
@@ -43,7 +39,7 @@ void ImportWalk::check_source(Frame& frame) {
 bool ImportWalk::is_unbuilt(const Step& step, const Module& package, std::string_view part) const {
   if (step.frame.path.stage < Stage::other_module || !part.starts_with('_') || !has_extensions_) return false;
   return step.guard.is_explained || step.frame.path.is_optional ||
-         tree_.has_prefix(joined(folder_of(package), part) + '.');
+         tree_.has_prefix(join_path(folder_of(package), part) + '.');
 }
 
 // Whether the build of an sdist may make the module. An extension module can have any name. Another is made from a
@@ -51,7 +47,7 @@ bool ImportWalk::is_unbuilt(const Step& step, const Module& package, std::string
 bool ImportWalk::may_be_generated(const Module& package, std::string_view part) const {
   if (!installation_.is_source) return false;
   return installation_.compiles_modules || import_names_.generated.matches(part) ||
-         tree_.has_prefix(joined(folder_of(package), part) + '.');
+         tree_.has_prefix(join_path(folder_of(package), part) + '.');
 }
 
 void ImportWalk::run_import(const Step& step, std::string_view written, std::span<const std::string> names) {
@@ -110,7 +106,7 @@ void ImportWalk::check_missing(const Step& step, const std::string& name, Module
         required_.is_mentioned(top))
       return;
   }
-  const std::string path = joined(folder_of(parent), part);
+  const std::string path = join_path(folder_of(parent), part);
   const bool is_shown = parent.has_submodules() && !step.guard.is_caught;
   std::string_view other = is_shown ? tree_.in_other_case(path + ".py") : "";
   if (other.empty() && is_shown) other = tree_.in_other_case(path);
@@ -249,7 +245,7 @@ std::string ImportWalk::path_of(const Module& module, const PythonRead& read) co
     const ModuleTree::Found found = tree_.find(name);
     if (!found.rest.empty() || !found.module->is_audited()) return "";
     if (found.module->kind == Module::Kind::folder) {
-      return found.module->regular_package() == nullptr ? "" : joined(folder_of(*found.module), read.path);
+      return found.module->regular_package() == nullptr ? "" : join_path(folder_of(*found.module), read.path);
     }
     folder = folder_name(found.module->file->path);
   }
@@ -258,7 +254,7 @@ std::string ImportWalk::path_of(const Module& module, const PythonRead& read) co
     if (folder.empty()) return "";
     folder = folder_name(folder);
   }
-  return path.empty() ? "" : joined(folder, path);
+  return path.empty() ? "" : join_path(folder, path);
 }
 
 void ImportWalk::check_read(const Step& step, const PythonRead& read) {

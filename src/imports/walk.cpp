@@ -107,7 +107,7 @@ void ImportWalk::survey() {
         progress_[module.index].imports_own_modules |=
             !is_inside && guard.function == PythonGuard::import_time && !loaded->part.contains("version");
       }
-      if (guard.is_caught || guard.is_explained) optional_imports_.insert(name.substr(0, name.find('.')));
+      if (guard.is_caught || guard.is_explained) optional_imports_.insert(std::string(first_part(name)));
     };
     for (const PythonImport& import : module.code->imports) note(import.module, import.names, import.guard);
     for (const PythonUse& use : module.code->uses) {

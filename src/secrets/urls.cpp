@@ -16,7 +16,7 @@ constexpr size_t shortest_password = 6;
 
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
-bool is_hex(char c) { return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f'); }
+
 bool is_token_character(char c) { return is_alnum(c) || c == '-' || c == '_' || c == '=' || c == '%'; }
 
 // Names such as TensorRT-LLM-Backend are short words between dashes. A drawn token has a long run of letters and

@@ -44,7 +44,7 @@ bool is_metapackage(const Context& context) {
          has_other_than(package.metadata->all("Requires-Dist"), table.development_requirements);
 }
 
-// As django-debug-toolbar is named after django.
+// Whether the package's name starts with the requirement's, as django-debug-toolbar's does with django's.
 bool is_named_as_plug_in(const Package& package, const Requirement& host) {
   return host.extras.empty() && normalize_name(package.name).starts_with(host.name + '-');
 }
@@ -70,7 +70,7 @@ void missing_payload(const Context& context, Sink& sink) {
   const Package& package = context.package;
   if (has_payload(package)) return;
   const bool may_be_meant = is_metapackage(context);
-  if (may_be_meant && (package.conda || !package.metadata || shows_intent(context))) return;
+  if (may_be_meant && (package.conda || shows_intent(context))) return;
   const auto is_host = [&](const Requirement& required) { return is_named_as_plug_in(package, required); };
   const bool is_plug_in = std::ranges::any_of(declared_by(context).requirements, is_host);
   sink.add({.text = "no files",

@@ -108,8 +108,7 @@ std::set<std::array<uint8_t, 32>> secrets_in_source(const Package& package, cons
   std::string_view folder = folder_name(bytecode.path);
   if (base_name(folder) == "__pycache__") folder = folder_name(folder);
   const std::string_view name = base_name(bytecode.path);
-  const Member* source =
-      package.find(text("{}{}{}.py", folder, folder.empty() ? "" : "/", name.substr(0, name.find('.'))));
+  const Member* source = package.find(join_path(folder, name.substr(0, name.find('.'))) + ".py");
   if (source == nullptr) return {};
   spend(50 * source->secrets.size());
   return {std::from_range, std::views::transform(source->secrets, &Secret::sha256)};

@@ -6,18 +6,6 @@
 
 namespace wheelgate {
 
-std::string normal_path(std::string_view path) {
-  std::vector<std::string> parts;
-  for (const std::string_view part : split(path, '/')) {
-    if (part == ".." && !parts.empty() && parts.back() != "..") {
-      parts.pop_back();
-    } else if (!part.empty() && part != ".") {
-      parts.emplace_back(part);
-    }
-  }
-  return join(parts, "/");
-}
-
 SourceTree::SourceTree(const Context& analysed, Sink& sink)
     : context(analysed), table(analysed.table<SourcesTable>()), sink_(sink) {
   const Package& package = context.package;

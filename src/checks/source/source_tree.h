@@ -40,9 +40,6 @@ class SourceTree {
   std::map<std::string_view, std::vector<std::string_view>> stems_;
 };
 
-// Without "." and, where possible, "..".
-std::string normal_path(std::string_view path);
-
 // Whether the sdist surely lacks a module of its own project.
 bool lacks_module(const SourceTree& tree, std::string_view module);
 

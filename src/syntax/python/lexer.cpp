@@ -83,8 +83,6 @@ Token keyword_or_name(const char* start, size_t size) {
   return ((keywords.words[slot] == word) & (size <= 8)) != 0 ? keyword : name;
 }
 
-bool is_hex(char c) { return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f'); }
-
 // Digits with single underscores between them.
 const char* skip_digits(const char* at, auto is_valid) {
   while (is_valid(*at) || (*at == '_' && is_valid(at[1]))) ++at;

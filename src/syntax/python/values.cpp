@@ -175,15 +175,7 @@ std::optional<PythonRead> as_path(const Text& value) {
   if (value.start == Start::none && (value.rest.find_first_of("/~") == 0 || value.rest.contains(':'))) return {};
   // `files("a") + "b"` would be no path within the package.
   if (value.start != Start::none && !value.rest.empty() && !value.rest.starts_with('/')) return {};
-  std::vector<std::string> parts;
-  for (const std::string_view part : split(value.rest, '/')) {
-    if (part == ".." && !parts.empty() && parts.back() != "..") {
-      parts.pop_back();
-    } else if (!part.empty() && part != ".") {
-      parts.emplace_back(part);
-    }
-  }
-  PythonRead read{.package = value.package, .path = join(parts, "/")};
+  PythonRead read{.package = value.package, .path = normal_path(value.rest)};
   if (read.path.empty() || read.path.contains(own_file)) return {};
   if (value.start != Start::none)
     read.anchor = value.start == Start::package ? PythonRead::Anchor::package : PythonRead::Anchor::own_folder;
