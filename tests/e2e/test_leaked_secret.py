@@ -123,6 +123,7 @@ def test_what_may_be_harmless_is_a_warning(tmp_path):
         "https://ci:${}@host.invalid/a.whl",
         "https://ci:Secret_{}@host.invalid/a.whl",
         "https://{}:x@host.invalid/a.whl",
+        "https://host.invalid/{}/team/a.whl",
         "https://eyJhbGciOiJI.{}.c2ln@host.invalid/a.whl",
         "https://host.invalid/a.whl?sv=2020&sig={}",
         "https://host.invalid/a(1).whl?a=1;key={}",
@@ -131,8 +132,13 @@ def test_what_may_be_harmless_is_a_warning(tmp_path):
 def test_a_credential_in_a_requirement_is_an_error(tmp_path, url):
     url = url.format(drawn(36))
     assert check(make_wheel(tmp_path, requires=[f"a @ {url}"])).outcome("leaked-secret")["severity"] == "error"
-    (finding,) = check(make_wheel(tmp_path, fields=["", f"pip install {url}"])).findings("leaked-secret")
+    (finding,) = check(make_wheel(tmp_path, fields=["", f"pip install a @ {url}"])).findings("leaked-secret")
     assert finding["attributes"]["reason"] == "test-data"
+
+
+@pytest.mark.parametrize("first", ["0123abcd" * 5, "TensorRT-LLM-Backend-Wheels", "prebuiltwheelsarchive"])
+def test_a_name_or_digest_in_a_requirements_path_is_no_token(tmp_path, first):
+    assert found_in(make_wheel(tmp_path, requires=[f"a @ https://host.invalid/{first}/a.whl"])) == {}
 
 
 def test_a_requirement_is_never_documentation(tmp_path):
