@@ -13,6 +13,7 @@ dependencies:
   - fmt=12.1
   - isa-l=2.32
   - libarchive=3.8
+  - libcapstone=5.0
   - libcurl=8.23
   - llvmdev=22.1 # only its demanglers are linked
   - nlohmann_json=3.12

@@ -42,4 +42,11 @@ else()
   endforeach()
 endif()
 
+# Capstone refers to a decoder for each of its machines, and relocating their tables would slow every start. Defining
+# the names of those that are not used keeps them out of the program.
+require_library(libcapstone.a capstone/capstone.h)
+foreach(machine IN ITEMS ARM BPF EVM M680X M68K MOS65XX Mips PPC RISCV SH Sparc SystemZ TMS320C64x TRICORE WASM XCore)
+  target_link_options(dependencies INTERFACE LINKER:--defsym=${machine}_global_init=0,--defsym=${machine}_option=0)
+endforeach()
+
 target_link_options(dependencies INTERFACE LINKER:--as-needed)

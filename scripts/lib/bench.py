@@ -155,6 +155,15 @@ def secret_search(runs: int) -> Iterator[Cells]:
     yield ["torch with the secret search", seconds(ours), at_most(ours, without, "the time without", 1.1), ""]
 
 
+def decoding(runs: int) -> Iterator[Cells]:
+    for name, count in ("scipy", 3 * runs), ("torch", runs):
+        wheel = package(name)
+        ours, without = compare(
+            count, wheelgate("check", wheel), wheelgate("check", "--ignore=cpu-level-too-high,fast-math", wheel)
+        )
+        yield [f"{name} with its code decoded", seconds(ours), at_most(ours, without, "the time without", 1.1), ""]
+
+
 def conda(runs: int) -> Iterator[Cells]:
     libtorch = package("libtorch")
     with zipfile.ZipFile(libtorch) as archive, tempfile.TemporaryDirectory(dir=CACHE) as folder:
@@ -264,6 +273,7 @@ TARGETS: dict[str, Row] = {
     "pytorch": pytorch_pack,
     "gpu": gpu_facts,
     "secrets": secret_search,
+    "decoding": decoding,
     "conda": conda,
     "bzip2": bzip2,
     "macho": functools.partial(large_library, "macho", "Mach-O"),

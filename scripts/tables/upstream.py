@@ -1,4 +1,4 @@
-"""What the table generators share: fetching a package with pip, and writing a table."""
+"""What the table generators share: fetching a package with pip, listing symbols, and writing a table."""
 
 import subprocess
 import sys
@@ -20,6 +20,12 @@ def installed(name: str) -> Iterator[tuple[Path, str]]:
         subprocess.run([*pip, "--target", folder, name], check=True)
         (distribution,) = metadata.distributions(name=name, path=[folder])
         yield Path(folder), distribution.version
+
+
+def exports(library: Path) -> set[str]:
+    """The symbols that an ELF file defines for others, each with "@VERSION" if it has a version."""
+    listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
+    return {name for _, kind, name in map(str.split, listing.splitlines()) if kind != "A"}
 
 
 def word_list(key: str, words: Iterable[str]) -> str:

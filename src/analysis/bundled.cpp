@@ -40,6 +40,20 @@ Names alongside_names(const Analysis& analysis) {
   return names;
 }
 
+Names opened_names(const Analysis& analysis) {
+  Names names;
+  for (const Member& member : analysis.package.members) {
+    for (const Binary& binary : member.binaries) {
+      Names linked{lower(base_name(member.path)), lower(base_name(binary.soname))};
+      for (const Library& library : binary.libraries) linked.insert(lower(base_name(library.name)));
+      for (const EmbeddedString& string : binary.strings) {
+        if (std::string name = lower(base_name(string.text)); !linked.contains(name)) names.insert(std::move(name));
+      }
+    }
+  }
+  return names;
+}
+
 bool holds(const Names& names, const Binary& needer, std::string_view library) {
   return names.contains(library_key(needer, library)) || names.contains(link_key(library));
 }
@@ -67,6 +81,15 @@ bool is_bundled(const Analysis& analysis, const Binary& needer, std::string_view
 
 bool is_supplied(const Analysis& analysis, const Binary& needer, std::string_view library) {
   return is_bundled(analysis, needer, library) || holds(analysis.shared<alongside_names>(), needer, library);
+}
+
+bool is_opened_by_binary(const Analysis& analysis, std::string_view library) {
+  return analysis.shared<opened_names>().contains(lower(base_name(library)));
+}
+
+Probe library_mentions() {
+  return {Filter({"{lib,bin,Library/bin}/*"}, GlobMode::path),
+          {Pattern("lib*.so*"), Pattern("*.dylib"), Pattern("*.dll")}};
 }
 
 Libc named_libc(const Binary& binary) {

@@ -4,6 +4,7 @@
 
 #include "analysis/analysis.h"
 #include "model/platform.h"
+#include "model/scan_plan.h"
 
 namespace wheelgate {
 
@@ -11,6 +12,11 @@ namespace wheelgate {
 // the loader will find it is a question for the load graph.
 bool is_bundled(const Analysis& analysis, const Binary& needer, std::string_view library);
 bool is_supplied(const Analysis& analysis, const Binary& needer, std::string_view library);
+
+// Whether one of a conda package's binaries spells out the library's name and does not link it, and so may open it
+// while it runs. The scan must have had `library_mentions` among its probes for strings.
+bool is_opened_by_binary(const Analysis& analysis, std::string_view library);
+Probe library_mentions();
 
 // The C library that an ELF file names, whoever supplies it.
 Libc named_libc(const Binary& binary);

@@ -38,6 +38,7 @@ std::string triplet_of(const PlatformClaim& claim, Libc libc) {
   const std::string machine =
       claim.machines.empty() ? claim.architecture : std::string(to_string(claim.machines.front()));
   if (claim.os == Os::macos) return "darwin";
+  if (claim.os == Os::emscripten) return "wasm32-emscripten";
   if (claim.os == Os::ios) return claim.is_simulator ? "iphonesimulator" : "iphoneos";
   if (claim.os == Os::windows) return machine == "i686" ? "win32" : (machine == "x86_64" ? "win_amd64" : "win_arm64");
   if (claim.os == Os::android) return text("{}-linux-android{}", machine, machine == "arm" ? "eabi" : "");
@@ -109,6 +110,12 @@ bool is_importable(const Analysis& analysis, const Binary& binary) {
   return claims.empty() || pythons.empty() || std::ranges::any_of(pythons, [&](const Interpreter& python) {
            return can_import(python, *claims.front(), *extension);
          });
+}
+
+bool is_for_other_python(const Analysis& analysis, const Binary& binary) {
+  const Extension* extension = extension_of(analysis, binary);
+  return extension != nullptr && !extension->entry_point.empty() && extension->has_python_tag() &&
+         !is_importable(analysis, binary);
 }
 
 bool has_source(const Analysis& analysis, const Member& member) {

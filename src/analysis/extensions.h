@@ -28,6 +28,9 @@ bool can_import(const Interpreter& python, const PlatformClaim& claim, const Ext
 // Whether it is a module that some claimed Python imports.
 bool is_importable(const Analysis& analysis, const Binary& binary);
 
+// Whether it is a module whose name says that it is for a Python that the package does not claim.
+bool is_for_other_python(const Analysis& analysis, const Binary& binary);
+
 // Whether a Python that passes over the module imports its source instead, which Cython and mypyc leave beside it.
 bool has_source(const Analysis& analysis, const Member& member);
 

@@ -76,7 +76,7 @@ bool is_native(const Member& member) {
 }
 
 std::string describe_binary(const Member& member) {
-  constexpr std::array formats{"ELF", "Mach-O", "PE"};
+  constexpr std::array formats{"ELF", "Mach-O", "PE", "WebAssembly"};
   std::vector<std::string> machines;
   machines.reserve(member.binaries.size());
   for (const Binary& binary : member.binaries) machines.emplace_back(to_string(binary.machine));

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <map>
 #include <utility>
 
 #include "base/bytes.h"
+#include "binary/code_map.h"
 
 namespace wheelgate {
 namespace {
@@ -130,28 +130,6 @@ uint64_t past_thunk(Machine machine, Bytes code, uint64_t address) {
   return (((address >> 12) + pages) << 12) + ((code.u32(4) >> 10) & 0xfff);
 }
 
-class CodeMap {
- public:
-  CodeMap(std::string_view slice, const std::vector<Section>& sections) {
-    for (const Section& section : sections) {
-      // An ELF file with no sections has its segments in their place, which have no names.
-      if (section.size == 0 || (section.role != Section::Role::code && !section.name.empty())) continue;
-      by_address_[section.address] = slice.substr(section.offset, section.size);
-    }
-  }
-
-  // Empty where there is no code.
-  std::string_view at(uint64_t address) const {
-    const auto after = by_address_.upper_bound(address);
-    if (after == by_address_.begin()) return {};
-    const auto& [start, code] = *std::prev(after);
-    return address - start < code.size() ? code.substr(address - start, longest_getter) : std::string_view();
-  }
-
- private:
-  std::map<uint64_t, std::string_view> by_address_;
-};
-
 }  // namespace
 
 std::optional<uint64_t> returned_constant(Machine machine, std::string_view code) {
@@ -175,8 +153,9 @@ void evaluate_constants(std::string_view slice, const Request& request, Binary& 
   const CodeMap code(slice, binary.sections);
   for (Constant& getter : noted) {
     uint64_t address = getter.address;
-    if (binary.format() == BinaryFormat::pe) address = past_thunk(binary.machine, Bytes(code.at(address)), address);
-    if (const std::optional<uint64_t> value = returned_constant(binary.machine, code.at(address))) {
+    if (binary.format() == BinaryFormat::pe)
+      address = past_thunk(binary.machine, Bytes(code.at(address, longest_getter)), address);
+    if (const std::optional<uint64_t> value = returned_constant(binary.machine, code.at(address, longest_getter))) {
       getter.value = *value;
       binary.constants.push_back(std::move(getter));
     }

@@ -4,6 +4,8 @@
 #include <bit>
 
 #include "base/text.h"
+#include "binary/elf_checks.h"
+#include "binary/elf_code.h"
 #include "binary/elf_dynamic.h"
 #include "binary/elf_file.h"
 #include "binary/elf_symbols.h"
@@ -76,44 +78,6 @@ BinaryKind kind_of(const ElfFile& elf) {
   return BinaryKind::executable;
 }
 
-// The kernel does not mind these fields in a program, but glibc does in a library.
-void check_identification(const ElfFile& elf) {
-  if (elf.bytes.u8(6) != 1 || elf.bytes.u32(20) != 1) malformed("its ELF version is not 1");
-  if (elf.bytes.u8(7) == 0 && elf.bytes.u8(8) != 0 && elf.machine != ElfFile::mips) {
-    malformed("it claims version {} of an ABI that has no versions", elf.bytes.u8(8));
-  }
-  if (elf.bytes.slice(9, 7).view().find_first_not_of('\0') != std::string_view::npos) {
-    malformed("the padding in its ELF header is not zero");
-  }
-}
-
-uint64_t round_up(uint64_t size, uint64_t alignment) { return (size + alignment - 1) / alignment * alignment; }
-
-// The loader reserves one stretch of addresses for a library, and then reads its headers and protects its data there.
-void check_addresses(const ElfFile& elf) {
-  constexpr uint64_t address_space = uint64_t{1} << 47;
-  constexpr uint64_t largest_page = 64 << 10;
-  uint64_t start = UINT64_MAX;
-  uint64_t end = 0;
-  const auto is_within = [](const ElfSegment& segment, uint64_t from, uint64_t to) {
-    return segment.address >= from && segment.address <= to && segment.memory_size <= to - segment.address;
-  };
-  for (const ElfSegment& segment : elf.segments) {
-    if (segment.type != ElfSegment::load) continue;
-    start = std::min(start, segment.address - segment.address % largest_page);
-    if (!is_within(segment, start, start + std::min(address_space, UINT64_MAX - start))) {
-      malformed("its segments take more addresses than a process has");
-    }
-    end = std::max(end, segment.address + segment.memory_size);
-  }
-  for (const uint32_t type : {ElfSegment::headers, ElfSegment::read_only}) {
-    const ElfSegment* segment = elf.segment(type);
-    if (segment != nullptr && segment->memory_size > 0 && !is_within(*segment, start, round_up(end, largest_page))) {
-      malformed("its segment of type {:#x} lies outside what is loaded", type);
-    }
-  }
-}
-
 // Properties are (type, size, data). GNU_PROPERTY_X86_ISA_1_NEEDED has a bit for each level.
 int level_in_properties(const ElfFile& elf, Bytes list) {
   for (uint64_t at = 0; list.holds(at, 12); at += 8 + round_up(list.u32(at + 4), elf.word_size)) {
@@ -123,25 +87,28 @@ int level_in_properties(const ElfFile& elf, Bytes list) {
 }
 
 // Like the loader, this passes over notes that make no sense; patchelf has left many behind.
-int x86_64_level(const ElfFile& elf, Budget& budget) {
-  constexpr uint32_t property_note = 5;
-  int level = 1;
+void read_notes(const ElfFile& elf, Binary& binary, Budget& budget) {
+  enum : uint32_t { android_ident = 1, properties = 5 };
+  const bool is_x86 = binary.machine == Machine::x86_64 || binary.machine == Machine::i686;
+  ElfDetails& details = *binary.elf();
   for (const ElfSegment& segment : elf.segments) {
     if (segment.type != ElfSegment::note && segment.type != ElfSegment::property) continue;
-    if (segment.alignment != elf.word_size || !elf.bytes.holds(segment.offset, segment.size)) continue;
+    if (!elf.bytes.holds(segment.offset, segment.size)) continue;
     const Bytes notes = elf.bytes.slice(segment.offset, segment.size);
+    const uint64_t alignment = segment.alignment == 8 ? 8 : 4;
     budget.spend(notes.size());
     for (uint64_t at = 0; notes.holds(at, 16);) {
-      const uint64_t body = round_up(at + 12 + notes.u32(at), segment.alignment);
+      const uint64_t body = round_up(at + 12 + notes.u32(at), alignment);
       const uint64_t size = notes.u32(at + 4);
-      if (notes.u32(at + 8) == property_note && notes.from(at + 12).view().starts_with("GNU") &&
-          notes.holds(body, size)) {
-        level = std::max(level, level_in_properties(elf, notes.slice(body, size)));
-      }
-      at = round_up(body + size, segment.alignment);
+      const auto is = [&](uint32_t type, std::string_view owner) {
+        return notes.u32(at + 8) == type && notes.from(at + 12).starts_with(owner) && notes.holds(body, size);
+      };
+      if (is_x86 && segment.alignment == elf.word_size && is(properties, "GNU"))
+        details.x86_64_level = std::max(details.x86_64_level, level_in_properties(elf, notes.slice(body, size)));
+      if (size >= 4 && is(android_ident, "Android")) details.android_api = notes.u32(body);
+      at = round_up(body + size, alignment);
     }
   }
-  return level;
 }
 
 void read_segments(const ElfFile& elf, Binary& binary, Budget& budget) {
@@ -149,6 +116,7 @@ void read_segments(const ElfFile& elf, Binary& binary, Budget& budget) {
     if (segment.type != ElfSegment::load) continue;
     if (segment.size > 0) elf.bytes.slice(segment.offset, segment.size, "a segment");
     binary.elf()->segments.push_back({segment.offset, segment.address, segment.alignment});
+    binary.elf()->has_writable_code |= segment.is_writable && segment.is_executable;
   }
   if (binary.elf()->segments.empty()) malformed("it has no segment to load");
   if (const ElfSegment* stack = elf.segment(ElfSegment::stack)) {
@@ -158,8 +126,9 @@ void read_segments(const ElfFile& elf, Binary& binary, Budget& budget) {
     const std::string_view path = elf.bytes.slice(interpreter->offset, interpreter->size, "the interpreter").view();
     binary.elf()->interpreter = path.substr(0, path.find('\0'));
   }
-  if (binary.machine == Machine::x86_64 || binary.machine == Machine::i686)
-    binary.elf()->x86_64_level = x86_64_level(elf, budget);
+  if (const ElfSegment* variables = elf.segment(ElfSegment::thread_local_data))
+    binary.elf()->tls_size = variables->memory_size;
+  read_notes(elf, binary, budget);
 }
 
 // Whether there is more to it than padding, or the X and Z with which patchelf overwrites what it has moved.
@@ -208,6 +177,7 @@ Code read_elf(std::string_view file, const Request& request) {
   binary.kind = kind_of(elf);
   binary.elf()->os_abi = elf.bytes.u8(7);
   binary.elf()->flags = elf.flags();
+  binary.elf()->lacks_section_headers = elf.sections.empty();
   for (const ElfSection& section : elf.sections) {
     if (section.type == ElfSection::null) continue;
     budget.hold(section.name.size());
@@ -216,16 +186,15 @@ Code read_elf(std::string_view file, const Request& request) {
   }
 
   Names names(binary, budget);
+  ElfLoaderTables tables;
   if (is_loadable(binary)) {
     read_segments(elf, binary, budget);
     add_unlisted_sections(elf, binary, budget);
-    read_elf_dynamic(elf, request, binary, names);
+    tables = read_elf_dynamic(elf, request, binary, names);
   }
-  if (binary.kind == BinaryKind::library) {
-    check_identification(elf);
-    check_addresses(elf);
-  }
+  if (binary.kind == BinaryKind::library) check_elf_library(elf, tables.relocations, binary);
   read_elf_symbols(elf, request, binary, names);
+  if (wants_decoding(binary, request)) decode_code(file, outline_elf_code(elf, tables, budget), request, binary);
   return finish(std::move(binary), file, request);
 }
 

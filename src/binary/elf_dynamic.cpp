@@ -40,29 +40,6 @@ uint64_t count_by_hash(const ElfFile& elf, Bytes hash) {
   return count;
 }
 
-uint64_t count_by_relocations(const ElfFile& elf, const ElfDynamic& dynamic, const Request& request) {
-  uint64_t count = 0;
-  const auto scan = [&](ElfTag address, ElfTag size, bool has_addend) {
-    if (!dynamic[address] || dynamic[size].value_or(0) == 0) return;
-    constexpr std::string_view what = "a relocation table";
-    const Bytes table = elf.at_address(*dynamic[address], what).slice(0, *dynamic[size], what);
-    const uint64_t entry_size = (has_addend ? 3 : 2) * elf.word_size;
-    for (uint64_t i = 0; i < table.size() / entry_size; ++i) {
-      const uint64_t at = i * entry_size;
-      if (i > 0 && i % entries_between_releases == 0) request.release(table.extent().substr(0, at));
-      // 64-bit MIPS has the symbol first, in either byte order.
-      const uint64_t symbol = !elf.is_64()                   ? table.u32(at + 4) >> 8
-                              : elf.machine == ElfFile::mips ? table.u32(at + 8)
-                                                             : table.u64(at + 8) >> 32;
-      count = std::max(count, symbol + 1);
-    }
-  };
-  scan(ElfTag::rela, ElfTag::rela_size, true);
-  scan(ElfTag::rel, ElfTag::rel_size, false);
-  scan(ElfTag::plt, ElfTag::plt_size, dynamic[ElfTag::plt_format] == std::to_underlying(ElfTag::rela));
-  return count;
-}
-
 }  // namespace
 
 std::optional<uint64_t> ElfDynamic::operator[](ElfTag tag) const {
@@ -100,7 +77,7 @@ bool has_dynamic_symbols(const ElfFile& elf) try {
   return false;
 }
 
-uint64_t count_dynamic_symbols(const ElfFile& elf, const ElfDynamic& dynamic, const Request& request) {
+uint64_t count_hashed_symbols(const ElfFile& elf, const ElfDynamic& dynamic) {
   if (!dynamic[ElfTag::symbols]) return 0;
   uint64_t count = 0;
   if (const auto address = dynamic[ElfTag::gnu_hash]) {
@@ -113,7 +90,7 @@ uint64_t count_dynamic_symbols(const ElfFile& elf, const ElfDynamic& dynamic, co
   if (count <= 1 && section != nullptr && section->address == dynamic[ElfTag::symbols]) {
     count = section->size / elf.symbol_size();
   }
-  return std::max(count, count_by_relocations(elf, dynamic, request));
+  return count;
 }
 
 }  // namespace wheelgate

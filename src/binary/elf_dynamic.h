@@ -22,14 +22,23 @@ enum class ElfTag : uint64_t {
   rela = 7,
   rela_size = 8,
   strings_size = 10,
+  init = 12,
   soname = 14,
   rpath = 15,
   rel = 17,
   rel_size = 18,
   plt_format = 20,
   debug = 21,
+  text_relocations = 22,
   plt = 23,
+  init_array = 25,
+  init_array_size = 27,
   runpath = 29,
+  flags = 30,
+  relr = 36,
+  android_rel = 0x6000000f,
+  android_rela = 0x60000011,
+  android_relr = 0x6fffe000,
   gnu_hash = 0x6ffffef5,
   versions = 0x6ffffff0,
   flags_1 = 0x6ffffffb,
@@ -53,7 +62,7 @@ ElfDynamic read_elf_tags(const ElfFile& elf, const ElfSegment& segment, Budget& 
 // Whether the dynamic segment is really there. A split debug file may keep its header and not its contents.
 bool has_dynamic_symbols(const ElfFile& elf);
 
-// The size of the dynamic symbol table, which nothing states that the loader reads.
-uint64_t count_dynamic_symbols(const ElfFile& elf, const ElfDynamic& dynamic, const Request& request);
+// The size of the dynamic symbol table, as far as its hash table shows.
+uint64_t count_hashed_symbols(const ElfFile& elf, const ElfDynamic& dynamic);
 
 }  // namespace wheelgate

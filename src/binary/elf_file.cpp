@@ -14,8 +14,10 @@ constexpr uint64_t page_size = 4096;
 
 ElfSegment read_segment(const ElfFile& elf, Bytes entry) {
   const uint64_t w = elf.word_size;
+  const uint32_t flags = entry.u32(elf.is_64() ? 4 : 24);
   return {.type = entry.u32(0),
-          .is_executable = (entry.u32(elf.is_64() ? 4 : 24) & 1) != 0,
+          .is_executable = (flags & 1) != 0,
+          .is_writable = (flags & 2) != 0,
           .offset = elf.word(entry, w),
           .address = elf.word(entry, 2 * w),
           .size = elf.word(entry, 4 * w),

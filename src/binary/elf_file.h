@@ -19,12 +19,16 @@ struct ElfSegment {
     interpreter = 3,
     note = 4,
     headers = 6,
+    thread_local_data = 7,
+    unwind_index = 0x6474e550,
     stack = 0x6474e551,
     read_only = 0x6474e552,
     property = 0x6474e553,
   };
   uint32_t type = 0;
   bool is_executable = false;
+  bool is_writable = false;
+
   uint64_t offset = 0;
   uint64_t address = 0;
   uint64_t size = 0;  // in the file
@@ -64,6 +68,8 @@ struct ElfFile {
   // The bytes that are loaded at `address`, up to the end of their segment.
   Bytes at_address(uint64_t address, std::string_view what) const;
 };
+
+inline uint64_t round_up(uint64_t size, uint64_t alignment) { return (size + alignment - 1) / alignment * alignment; }
 
 // Reads no more than it takes to tell the machine.
 ElfFile read_elf_header(std::string_view file);

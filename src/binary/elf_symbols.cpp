@@ -97,7 +97,7 @@ std::optional<Entry> read_entry(const ElfFile& elf, Bytes table, uint64_t index,
   const uint8_t binding = entry.u8(at) >> 4;
   const uint8_t visibility = entry.u8(at + 1) & 3;
   if (type == section || type == file) return std::nullopt;
-  Symbol symbol{.name = strings.at(entry.u32(0))};
+  Symbol symbol{.name = strings.at(entry.u32(0)), .address = elf.word(entry, elf.word_size)};
   if (symbol.name.empty()) return std::nullopt;
   // GNU_UNIQUE, like weak, lets another definition stand in.
   symbol.binding = binding == 0 ? Binding::local : binding == 1 ? Binding::strong : Binding::weak;
@@ -119,10 +119,12 @@ void note_getters(const ElfFile& elf, Bytes table, StringTable& strings, const R
   }
 }
 
-void read_dynamic_symbols(const ElfFile& elf, const Request& request, const ElfDynamic& dynamic, StringTable& strings,
-                          Binary& binary, Names& names) {
+void read_dynamic_symbols(const ElfFile& elf, const Request& request, const ElfLoaderTables& tables,
+                          StringTable& strings, Binary& binary, Names& names) {
+  const auto& [dynamic, relocations] = tables;
   const Versions versions = read_versions(elf, dynamic, strings, binary, names, request.budget());
-  const uint64_t count = count_dynamic_symbols(elf, dynamic, request);
+  const uint64_t count =
+      dynamic[ElfTag::symbols] ? std::max(count_hashed_symbols(elf, dynamic), relocations.symbol_count) : 0;
   if (count == 0) return;
   const auto table_at = [&](ElfTag tag, uint64_t entry_size, std::string_view what) {
     return elf.at_address(*dynamic[tag], what).table(0, count, entry_size, what);
@@ -131,6 +133,12 @@ void read_dynamic_symbols(const ElfFile& elf, const Request& request, const ElfD
   const Bytes indices = dynamic[ElfTag::versions] ? table_at(ElfTag::versions, 2, "the symbol version table") : Bytes();
   check_count(count, "symbols");
   note_getters(elf, table, strings, request, binary);
+  for (const uint64_t index : relocations.initial_exec_symbols) {
+    const std::optional<Entry> entry = index == 0 ? std::nullopt : read_entry(elf, table, index, strings);
+    const std::string_view name = entry && entry->section == 0 ? entry->symbol.name : "";
+    request.budget().hold(name.size());
+    binary.elf()->initial_exec_variables.emplace_back(name);
+  }
   // Growing by steps would hold the list twice over.
   binary.exports.reserve(count);
   for (uint64_t i = 1; i < count; ++i) {
@@ -151,6 +159,19 @@ void read_dynamic_symbols(const ElfFile& elf, const Request& request, const ElfD
   }
 }
 
+void read_flags(const ElfDynamic& dynamic, ElfDetails& details) {
+  constexpr uint64_t no_open = 0x40;
+  constexpr uint64_t text_relocations = 0x4;
+  details.is_dynamic = true;
+  details.forbids_dlopen = (dynamic[ElfTag::flags_1].value_or(0) & no_open) != 0;
+  details.has_text_relocations =
+      dynamic[ElfTag::text_relocations] || (dynamic[ElfTag::flags].value_or(0) & text_relocations) != 0;
+  details.has_relr = dynamic[ElfTag::relr].has_value();
+  details.has_android_relr = dynamic[ElfTag::android_relr].has_value();
+  details.has_android_relocations = dynamic[ElfTag::android_rel] || dynamic[ElfTag::android_rela];
+  details.has_only_gnu_hash = dynamic[ElfTag::gnu_hash] && !dynamic[ElfTag::hash];
+}
+
 // The linker's table spells versions out: name@hidden, name@@default.
 void split_version(Symbol& symbol) {
   const size_t at = symbol.name.find('@');
@@ -167,11 +188,12 @@ bool is_mapping_symbol(const Symbol& symbol) {
 
 }  // namespace
 
-void read_elf_dynamic(const ElfFile& elf, const Request& request, Binary& binary, Names& names) {
+ElfLoaderTables read_elf_dynamic(const ElfFile& elf, const Request& request, Binary& binary, Names& names) {
   const ElfSegment* segment = elf.segment(ElfSegment::dynamic);
-  if (segment == nullptr) return;
-  binary.elf()->is_dynamic = true;
-  const ElfDynamic dynamic = read_elf_tags(elf, *segment, request.budget());
+  if (segment == nullptr) return {};
+  ElfLoaderTables tables{read_elf_tags(elf, *segment, request.budget())};
+  const ElfDynamic& dynamic = tables.dynamic;
+  read_flags(dynamic, *binary.elf());
   // Linkers from before the PIE flag still give DT_DEBUG to programs alone.
   constexpr uint64_t pie_flag = 0x8000000;
   if ((dynamic[ElfTag::flags_1].value_or(0) & pie_flag) != 0 ||
@@ -188,7 +210,23 @@ void read_elf_dynamic(const ElfFile& elf, const Request& request, Binary& binary
   if (binary.kind == BinaryKind::library && (!dynamic[ElfTag::symbols] || !dynamic[ElfTag::strings])) {
     malformed("its dynamic section has no symbol table");
   }
-  read_dynamic_symbols(elf, request, dynamic, strings, binary, names);
+  tables.relocations = read_elf_relocations(elf, dynamic, binary.machine, request);
+  read_dynamic_symbols(elf, request, tables, strings, binary, names);
+  return tables;
+}
+
+std::string elf_function_name(const ElfFile& elf, uint64_t address, Budget& budget) {
+  const ElfSection* section = elf.section(ElfSection::symbols);
+  if (section == nullptr || section->size == 0 || section->link >= elf.sections.size()) return "";
+  const ElfSection& holder = elf.sections[section->link];
+  const Bytes table = elf.bytes.slice(section->offset, section->size);
+  StringTable strings(elf.bytes.slice(holder.offset, holder.size, "the string table"), budget);
+  for (uint64_t i = 1; i < table.size() / elf.symbol_size(); ++i) {
+    if (elf.word(table, i * elf.symbol_size() + elf.word_size) != address) continue;
+    const std::optional<Entry> entry = read_entry(elf, table, i, strings);
+    if (entry && entry->symbol.type == SymbolType::function) return std::string(entry->symbol.name);
+  }
+  return "";
 }
 
 void read_elf_symbols(const ElfFile& elf, const Request& request, Binary& binary, Names& names) {

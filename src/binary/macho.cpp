@@ -35,13 +35,12 @@ Section::Role role_of(const MachOSection& section) {
 }
 
 void add_sections(const MachOFile& macho, Binary& binary) {
-  for (const MachOSegment& segment : macho.segments) {
+  for (const MachOSegment& segment : binary.macho()->segments) {
     if (segment.size > 0) macho.bytes.slice(segment.offset, segment.size, text("segment {}", segment.name));
   }
   for (const MachOSection& section : macho.sections) {
     // Zero-filled sections, and in a dSYM all that was left behind, have no offset.
-    const uint32_t type = section.flags & 0xff;
-    const bool is_stored = section.offset != 0 && type != 0x1 && type != 0xc && type != 0x12;
+    const bool is_stored = section.offset != 0 && !is_zero_fill(section);
     const uint64_t size = is_stored ? section.size : 0;
     if (size > 0) macho.bytes.slice(section.offset, size, text("section {}", section.name));
     binary.sections.push_back({section.name, section.offset, size, role_of(section), section.address});
@@ -76,6 +75,11 @@ Machine macho_machine(uint32_t cpu_type) {
 
 bool is_code(const MachOSection& section) { return (section.flags & 0x80000400) != 0; }
 
+bool is_zero_fill(const MachOSection& section) {
+  const uint32_t type = section.flags & 0xff;
+  return type == 0x1 || type == 0xc || type == 0x12;
+}
+
 Code read_macho(std::string_view file, const Request& request) {
   const std::endian order = file.starts_with("\xfe") ? std::endian::big : std::endian::little;
   const Bytes header = Bytes(file, order).slice(0, 28, "the Mach-O header");
@@ -88,12 +92,14 @@ Code read_macho(std::string_view file, const Request& request) {
   constexpr uint32_t two_level_flag = 0x80;
   binary.macho()->is_flat_namespace = is_loadable(binary) && (header.u32(24) & two_level_flag) == 0;
   read_load_commands(macho, binary, request.budget());
-  constexpr uint32_t dylib = 6;
-  if (header.u32(12) == dylib && !macho.has_install_name) malformed("it is a dylib with no install name");
-  if (is_loadable(binary) && macho.segments.empty()) malformed("it has no segment to load");
+  enum : uint32_t { dylib = 6, bundle = 8 };
+  binary.macho()->is_bundle = header.u32(12) == bundle;
+  if (header.u32(12) == dylib && !binary.macho()->has_install_name) malformed("it is a dylib with no install name");
+  if (is_loadable(binary) && binary.macho()->segments.empty()) malformed("it has no segment to load");
   add_sections(macho, binary);
   read_macho_symbols(macho, request, binary);
   check_signature(macho, request, *binary.macho());
+  if (wants_decoding(binary, request)) decode_code(file, outline_macho_code(macho, request.budget()), request, binary);
   return finish(std::move(binary), file, request);
 }
 

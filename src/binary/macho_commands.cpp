@@ -18,8 +18,10 @@ enum class Command : uint32_t {
   id_dylib = 0xd,
   weak_dylib = 0x80000018,
   segment_64 = 0x19,
+  uuid = 0x1b,
   rpath = 0x8000001c,
   signature = 0x1d,
+  split_info = 0x1e,
   reexport_dylib = 0x8000001f,
   lazy_dylib = 0x20,
   dyld_info = 0x22,
@@ -27,6 +29,7 @@ enum class Command : uint32_t {
   upward_dylib = 0x80000023,
   minimum_macos = 0x24,
   minimum_ios = 0x25,
+  function_starts = 0x26,
   entry_point = 0x80000028,
   minimum_tvos = 0x2f,
   minimum_watchos = 0x30,
@@ -98,15 +101,32 @@ std::string fixed_name(Bytes from, uint64_t at) {
   return std::string(name.substr(0, name.find('\0')));
 }
 
-void add_segment(Bytes command, MachOFile& macho, Budget& budget) {
+void note_oddities(const MachOSection& section, const MachOSegment& segment, MachODetails& details) {
+  const auto note = [&](bool holds, std::string& first) {
+    if (holds && first.empty()) first = text("{}/{}", section.segment, section.name);
+  };
+  note(is_zero_fill(section) && section.offset != 0, details.zero_fill_with_offset);
+  // Go's linker leaves its debug information in a segment that is not mapped.
+  const bool is_mapped = segment.memory_size > 0 || segment.protection != 0;
+  const uint64_t distance = section.address - segment.address;
+  note(is_mapped && (distance > segment.memory_size || section.size > segment.memory_size - distance),
+       details.section_outside_segment);
+}
+
+void add_segment(Bytes command, MachOFile& macho, MachODetails& details, Budget& budget) {
+  constexpr uint32_t read_only_flag = 0x10;
   const uint64_t w = macho.is_64 ? 8 : 4;
   const uint64_t entry_size = macho.is_64 ? 80 : 68;
   const Bytes list = command.table(40 + 4 * w, command.u32(32 + 4 * w), entry_size, "a section list");
   budget.hold(entry_cost + 3 * list.size());
-  macho.segments.push_back({.name = fixed_name(command, 8),
-                            .address = macho.word(command, 24),
-                            .offset = macho.word(command, 24 + 2 * w),
-                            .size = macho.word(command, 24 + 3 * w)});
+  details.segments.push_back({.name = fixed_name(command, 8),
+                              .address = macho.word(command, 24),
+                              .offset = macho.word(command, 24 + 2 * w),
+                              .size = macho.word(command, 24 + 3 * w),
+                              .memory_size = macho.word(command, 24 + w),
+                              .protection = command.u32(28 + 4 * w),
+                              .is_read_only = (command.u32(36 + 4 * w) & read_only_flag) != 0});
+  if (details.segments.back().name == "__TEXT") macho.base = details.segments.back().address;
   for (uint64_t at = 0; at < list.size(); at += entry_size) {
     macho.sections.push_back({.segment = fixed_name(list, at + 16),
                               .name = fixed_name(list, at),
@@ -114,6 +134,7 @@ void add_segment(Bytes command, MachOFile& macho, Budget& budget) {
                               .offset = list.u32(at + 32 + 2 * w),
                               .size = macho.word(list, at + 32 + w),
                               .flags = list.u32(at + 48 + 2 * w)});
+    note_oddities(macho.sections.back(), details.segments.back(), details);
   }
 }
 
@@ -126,10 +147,10 @@ void read_command(Bytes command, MachOFile& macho, Binary& binary, Budget& budge
     case Command::segment:
     case Command::segment_64:
       if ((type == Command::segment_64) != macho.is_64) malformed("it mixes 32-bit and 64-bit segments");
-      add_segment(command, macho, budget);
+      add_segment(command, macho, *binary.macho(), budget);
       break;
     case Command::id_dylib:
-      check_single(std::exchange(macho.has_install_name, true));
+      check_single(std::exchange(binary.macho()->has_install_name, true));
       binary.soname = name_in(command, 24, budget);
       break;
     case Command::load_dylib:
@@ -171,12 +192,24 @@ void read_command(Bytes command, MachOFile& macho, Binary& binary, Budget& budge
     case Command::chained_fixups:
       check_single(macho.chained_fixups.has_value());
       macho.chained_fixups = table_at(macho, command, 8, "the chained fixups");
+      binary.macho()->has_chained_fixups = true;
       break;
     case Command::signature:
       check_single(macho.signature.has_value());
       macho.signature = table_at(macho, command, 8, "the code signature");
       break;
+    case Command::uuid:
+      ++binary.macho()->uuid_count;
+      break;
+    case Command::split_info:
+      binary.macho()->has_split_info = true;
+      break;
+    case Command::function_starts:
+      macho.function_starts = table_at(macho, command, 8, "the list of function starts");
+      break;
     case Command::entry_point:
+      macho.entry_offset = command.u64(8);
+      break;
     case Command::fileset_entry:
       break;
     default:

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "binary/code_outline.h"
 #include "binary/request.h"
 #include "model/binary.h"
 
@@ -19,19 +20,11 @@ struct MachOSection {
   uint32_t flags = 0;
 };
 
-struct MachOSegment {
-  std::string name;
-  uint64_t address = 0;
-  uint64_t offset = 0;
-  uint64_t size = 0;  // in the file
-};
-
 // One slice, and the tables that its load commands point at. Each lies within the slice.
 struct MachOFile {
   Bytes bytes;
   bool is_64 = true;
-  bool has_install_name = false;
-  std::vector<MachOSegment> segments;
+  uint64_t base = 0;  // the address of the header
   std::vector<MachOSection> sections;
   std::optional<Bytes> symbols;
   Bytes strings;
@@ -40,6 +33,8 @@ struct MachOFile {
   std::optional<Bytes> chained_fixups;
   std::vector<Bytes> bind_programs;
   std::optional<Bytes> signature;
+  Bytes function_starts;
+  std::optional<uint64_t> entry_offset;  // of `main`
 
   uint64_t word(Bytes from, uint64_t offset) const { return is_64 ? from.u64(offset) : from.u32(offset); }
   uint64_t symbol_size() const { return is_64 ? 16 : 12; }
@@ -49,12 +44,16 @@ struct MachOFile {
 Machine macho_machine(uint32_t cpu_type);
 
 bool is_code(const MachOSection& section);
+bool is_zero_fill(const MachOSection& section);
 
-// Fills in `macho`, and the install name, libraries, search paths and versions of `binary`.
+// Fills in `macho`, and the install name, libraries, search paths, segments and versions of `binary`.
 void read_load_commands(MachOFile& macho, Binary& binary, Budget& budget);
 
 // Adds exports, imports, the symbols asked for and the size of the debug map. `binary` has its libraries already.
 void read_macho_symbols(const MachOFile& macho, const Request& request, Binary& binary);
+
+// The outline refers to `macho`.
+CodeOutline outline_macho_code(const MachOFile& macho, Budget& budget);
 
 // What keeps the slice's code signature from matching its bytes; empty if nothing does.
 std::string signature_fault(const MachOFile& macho, const Request& request);

@@ -8,42 +8,13 @@
 #include <unordered_set>
 #include <utility>
 
+#include "binary/byte_cursor.h"
 #include "binary/constants.h"
 #include "binary/macho_file.h"
 #include "binary/names.h"
 
 namespace wheelgate {
 namespace {
-
-class Cursor {
- public:
-  explicit Cursor(Bytes bytes, uint64_t position = 0) : bytes_(bytes), position_(position) {}
-
-  uint64_t position() const { return position_; }
-  bool at_end() const { return position_ >= bytes_.size(); }
-  uint8_t byte() { return bytes_.u8(position_++); }
-
-  // LEB128: seven bits a byte, lowest first.
-  uint64_t number() {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 70; shift += 7) {
-      const uint8_t next = byte();
-      value |= uint64_t{next & 0x7fU} << shift;
-      if (next < 0x80) return value;
-    }
-    malformed("a number in its dyld tables has no end");
-  }
-
-  std::string_view string() {
-    const std::string_view value = bytes_.c_string(position_);
-    position_ += value.size() + 1;
-    return value;
-  }
-
- private:
-  Bytes bytes_;
-  uint64_t position_;
-};
 
 std::string_view without_underscore(std::string_view name) { return name.substr(name.starts_with('_') ? 1 : 0); }
 
@@ -54,25 +25,24 @@ class SymbolReader {
   SymbolReader(const MachOFile& macho, const Request& request, Binary& binary)
       : macho_(macho), request_(request), binary_(binary), budget_(request.budget()), names_(binary, budget_) {
     for (const Library& library : binary.libraries) libraries_.push_back(names_.keep(library.name));
-    const auto text = std::ranges::find(macho.segments, "__TEXT", &MachOSegment::name);
-    base_ = text != macho.segments.end() ? text->address : 0;
-    for (const MachOSection& section : macho.sections) sections_[section.address - base_] = &section;
+
+    for (const MachOSection& section : macho.sections) sections_[section.address - macho.base] = &section;
   }
 
   // A node holds the size of its export's record, that record, and its edges, each a label and a node's offset.
   void read_export_trie(Bytes trie) {
     struct Edges {
-      Cursor next;
+      ByteCursor next;
       uint8_t left;
       size_t prefix_size;
     };
     std::vector<Edges> path;
     std::string name;
     const auto enter = [&](uint64_t offset) {
-      Cursor node(trie, offset);
+      ByteCursor node(trie, offset);
       const uint64_t record_size = node.number();
-      if (record_size > 0) add_export(name, Cursor(trie.slice(node.position(), record_size, "an export")));
-      Cursor edges(trie, node.position() + record_size);
+      if (record_size > 0) add_export(name, ByteCursor(trie.slice(node.position(), record_size, "an export")));
+      ByteCursor edges(trie, node.position() + record_size);
       const uint8_t count = edges.byte();
       if (path.size() == path.capacity()) budget_.hold(2 * path.size() * sizeof(Edges));
       path.push_back({edges, count, name.size()});
@@ -122,7 +92,7 @@ class SymbolReader {
     std::string_view name;
     bool is_weak = false;
     bool is_noted = true;
-    for (Cursor cursor(program); !cursor.at_end();) {
+    for (ByteCursor cursor(program); !cursor.at_end();) {
       const uint8_t byte = cursor.byte();
       const uint8_t opcode = byte >> 4;
       const uint8_t operand = byte & 0xf;
@@ -203,7 +173,7 @@ class SymbolReader {
     return libraries_[ordinal - 1];
   }
 
-  void add_export(std::string_view name, Cursor record) {
+  void add_export(std::string_view name, ByteCursor record) {
     enum : uint64_t { kind = 3, absolute = 2, weak = 4, reexport = 8 };
     const uint64_t flags = record.number();
     const uint64_t target = record.number();
@@ -216,7 +186,10 @@ class SymbolReader {
     } else if (const auto after = sections_.upper_bound(target); after != sections_.begin()) {
       if ((flags & kind) != absolute) symbol.type = type_in(*std::prev(after)->second);
     }
-    if ((flags & ~weak) == 0) note_getter(symbol.name, base_ + target, request_, binary_);
+    if ((flags & ~weak) == 0) {
+      symbol.address = macho_.base + target;
+      note_getter(symbol.name, symbol.address, request_, binary_);
+    }
     check_count(binary_.exports.size() + 1, "exports");
     names_.add(binary_.exports, symbol);
   }
@@ -244,7 +217,7 @@ class SymbolReader {
     const bool is_wanted = request_.wants_symbol(name);
     if (macho_.is_64 && entry.u8(5) != 0) note_getter(name, entry.u64(8), request_, binary_);
     if (name.empty() || (!is_exported && !is_wanted)) return;
-    Symbol symbol{.name = name};
+    Symbol symbol{.name = name, .address = macho_.word(entry, 8)};
     if ((entry.u16(6) & weak_definition) != 0) symbol.binding = Binding::weak;
     if (!is_external) symbol.binding = Binding::local;
     const size_t section = entry.u8(5);
@@ -258,7 +231,7 @@ class SymbolReader {
   const MachOFile& macho_;
   const Request& request_;
   Binary& binary_;
-  uint64_t base_ = 0;
+
   Budget& budget_;
   Names names_;
   std::vector<std::string_view> libraries_;

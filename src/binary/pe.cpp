@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include <ranges>
 #include "base/text.h"
+#include "binary/code_outline.h"
 #include "binary/constants.h"
 #include "binary/formats.h"
 #include "binary/names.h"
@@ -129,6 +131,7 @@ void read_exports(const PeFile& pe, const Request& request, Binary& binary, Name
       symbol.library = names.keep(strings.at(pe.offset_of(address, "a forwarder")));
     } else {
       symbol.type = type_in(pe.section_at(address));
+      symbol.address = address;
       note_getter(name, address, request, binary);
     }
     names.add(binary.exports, symbol);
@@ -183,12 +186,29 @@ bool is_any_cpu(const PeFile& pe, const Binary& binary) {
   return (flags & only_il) != 0 && (flags & (needs_32_bits | prefers_32_bits)) != needs_32_bits;
 }
 
-// The load configuration starts with its own size, and in ARM64EC and ARM64X files points at CHPE metadata.
-bool is_hybrid(const PeFile& pe) {
-  constexpr uint64_t metadata_pointer = 0xc8;
-  if (!pe.is_64 || pe.address_of(PeDirectory::load_config) == 0) return false;
+// A field of the load configuration, which starts with its own size; zero if it ends before the field.
+template <typename Field>
+Field configured(const PeFile& pe, uint64_t offset) {
+  if (pe.address_of(PeDirectory::load_config) == 0) return 0;
   const Bytes config = pe.at_address(pe.address_of(PeDirectory::load_config), "the load configuration");
-  return config.u32(0) >= metadata_pointer + 8 && config.u64(metadata_pointer) != 0;
+  return config.u32(0) >= offset + sizeof(Field) ? config.read<Field>(offset) : 0;
+}
+
+// For x86-64, the exception table has each function's start, its end and its unwind record, in order.
+CodeOutline outline_code(const PeFile& pe) {
+  constexpr uint32_t entry_size = 12;
+  const std::optional<uint64_t> offset = pe.find_offset(pe.address_of(PeDirectory::exceptions));
+  const uint64_t size = offset ? pe.size_of(PeDirectory::exceptions) : 0;
+  const Bytes table = offset && pe.bytes.holds(*offset, size) ? pe.bytes.slice(*offset, size) : Bytes();
+  return {.function_at = [table](uint64_t address) -> std::optional<FunctionRange> {
+    const auto entries = std::views::iota(uint32_t{0}, static_cast<uint32_t>(table.size() / entry_size));
+    const auto after =
+        std::ranges::partition_point(entries, [&](uint64_t i) { return table.u32(i * entry_size) <= address; });
+    if (after == entries.begin()) return std::nullopt;
+    const Bytes entry = table.from(uint64_t{*(after - 1)} * entry_size);
+    if (address < entry.u32(0) || address >= entry.u32(4)) return std::nullopt;
+    return FunctionRange{entry.u32(0), entry.u32(4)};
+  }};
 }
 
 BinaryKind kind_of(const PeFile& pe, const Binary& binary) {
@@ -214,7 +234,9 @@ Code read_pe(std::string_view file, const Request& request) {
   *binary.pe() = {.linker_version = {pe.optional.u8(2), pe.optional.u8(3)},
                   .is_managed = pe.address_of(PeDirectory::clr) != 0,
                   .is_any_cpu = is_any_cpu(pe, binary),
-                  .is_hybrid = is_hybrid(pe)};
+                  // ARM64EC and ARM64X files point at CHPE metadata.
+                  .is_hybrid = pe.is_64 && configured<uint64_t>(pe, 0xc8) != 0,
+                  .dependent_load_flags = configured<uint16_t>(pe, pe.is_64 ? 0x4e : 0x36)};
   for (const PeSection& section : pe.sections) {
     binary.sections.push_back({section.name, section.offset, section.size, role_of(section), section.address});
   }
@@ -225,6 +247,9 @@ Code read_pe(std::string_view file, const Request& request) {
   read_exports(pe, request, binary, names);
   if (request.wants_symbols() || request.wants_constants()) read_symbols(pe, request, binary, names);
   binary.kind = kind_of(pe, binary);
+  // Managed code is not the processor's, and the unwind table for Arm has another form.
+  if (wants_decoding(binary, request) && machine == Machine::x86_64 && !binary.pe()->is_managed)
+    decode_code(file, outline_code(pe), request, binary);
   return finish(std::move(binary), file, request);
 }
 

@@ -14,7 +14,15 @@
 
 namespace wheelgate {
 
-enum class PeDirectory { exports = 0, imports = 1, certificates = 4, load_config = 10, delay_imports = 13, clr = 14 };
+enum class PeDirectory {
+  exports = 0,
+  imports = 1,
+  exceptions = 3,
+  certificates = 4,
+  load_config = 10,
+  delay_imports = 13,
+  clr = 14
+};
 
 struct PeSection {
   std::string name;

@@ -32,6 +32,7 @@ Request::Request(const ScanPlan& plan, std::string_view path, Budget& budget, Re
       constant_needles_(needles_of(plan.constants, path)),
       wants_gpu_code_(plan.read_gpu_code),
       wants_signature_(plan.verify_signatures),
+      wants_decoding_(plan.decode_code),
       budget_(budget),
       release_(std::move(release)),
       omitted_(omitted) {

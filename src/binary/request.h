@@ -23,6 +23,7 @@ class Request {
   bool wants_constant(std::string_view raw) const;
   bool wants_gpu_code() const { return wants_gpu_code_; }
   bool wants_signature() const { return wants_signature_; }
+  bool wants_decoding() const { return wants_decoding_; }
   Budget& budget() const { return budget_; }
   void release(std::string_view stretch) const;
   const OmittedRanges* omitted() const { return omitted_; }
@@ -33,6 +34,7 @@ class Request {
   std::vector<std::string> constant_needles_;
   bool wants_gpu_code_;
   bool wants_signature_;
+  bool wants_decoding_;
   Budget& budget_;
   Release release_;
   const OmittedRanges* omitted_;

@@ -30,8 +30,8 @@ GpuContainers containers_of(const Tree& architectures) {
 }  // namespace
 
 void set_headers(const Tree& table, Binary& binary) {
-  static const std::vector<std::string> keys{"stack",     "cpu-level", "alignment", "minimum-os",
-                                             "signature", "linker",    "gpu",       "gpu-fault"};
+  static const std::vector<std::string> keys{"stack", "cpu-level", "alignment",    "minimum-os", "signature", "linker",
+                                             "gpu",   "gpu-fault", "instructions", "fast-math",  "nodlopen"};
   expect_keys(table, keys);
   for (const auto& [key, node] : table.entries()) {
     if (key == "stack") {
@@ -39,6 +39,12 @@ void set_headers(const Tree& table, Binary& binary) {
           choose<ElfDetails::Stack>(node, node.string(), {"unmarked", "executable", "not-executable"});
     } else if (key == "cpu-level") {
       details_for<ElfDetails>(node, binary).x86_64_level = static_cast<int>(node.integer());
+    } else if (key == "instructions") {
+      binary.decoded.uses.push_back({.set = choose<InstructionSet>(node, node.string(), {"avx", "avx512", "sve"})});
+    } else if (key == "fast-math") {
+      binary.decoded.fast_math_function = node.string();
+    } else if (key == "nodlopen") {
+      details_for<ElfDetails>(node, binary).forbids_dlopen = node.boolean();
     } else if (key == "alignment") {
       const auto alignment = static_cast<uint64_t>(node.integer());
       details_for<ElfDetails>(node, binary).segments = {{.offset = 0, .address = alignment, .alignment = alignment}};

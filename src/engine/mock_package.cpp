@@ -175,6 +175,7 @@ class Builder {
                .names = names_});
     if (platform.model().format == BinaryFormat::macho) made.details = MachODetails();
     if (platform.model().format == BinaryFormat::pe) made.details = PeDetails();
+    if (platform.model().format == BinaryFormat::wasm) made.details = WasmDetails();
     return made;
   }
 

@@ -114,9 +114,10 @@ const RegisterFacts registration{
      .attributes = {"machine"},
      .of_binary = soname},
     {.name = "machine",
-     .summary = "The processor of each binary or slice, by one name in all formats: x86_64, i686, aarch64, arm, "
-                "ppc64le, s390x and so on, or any for portable .NET code. `format` is elf, macho or pe; `kind` is "
-                "executable, library, object, debug or other.",
+     .summary =
+         "The processor of each binary or slice, by one name in all formats: x86_64, i686, aarch64, arm, "
+         "ppc64le, s390x and so on, or any for portable .NET code. `format` is elf, macho, pe or wasm; `kind` is "
+         "executable, library, object, debug or other.",
      .attributes = {"format", "kind"},
      .of_binary = machine},
     {.name = "symbol-version",

@@ -32,6 +32,7 @@ const RegisterFacts registration{
                 "`by-symbols` is the tag with those set aside.",
      .attributes = {"by-symbols"},
      .reads = Reads::binaries,
+     .plan = [](const Probe&, const Knowledge&, ScanPlan& plan) { plan.decode_code = true; },
      .skip = unless_tags_apply,
      .of_package = earned_tags},
 };

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "analysis/optional_imports.h"
 #include "analysis/roles.h"
 #include "analysis/test_data.h"
 #include "facts/fact.h"
+#include "imports/optional_imports.h"
 #include "loader/linkage.h"
 
 namespace wheelgate {

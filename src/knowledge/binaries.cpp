@@ -12,7 +12,8 @@ BinariesTable BinariesTable::decode(Row& row) {
                       .cxx_runtimes = row.patterns("cxx-runtimes"),
                       .routine_copies = row.patterns("routine-copies"),
                       .system_rpaths = row.patterns("system-rpaths"),
-                      .cpu_variants = row.patterns("cpu-variants")};
+                      .cpu_variants = row.patterns("cpu-variants"),
+                      .processor_queries = row.patterns("processor-queries")};
 
   const auto add_words = [&](Row& words, const std::string& key, bool is_format) {
     const std::string list = words.string(key);
@@ -36,8 +37,20 @@ BinariesTable BinariesTable::decode(Row& row) {
 PlatformsTable PlatformsTable::decode(Row& row) {
   PlatformsTable table{.oldest_macos = row.version("oldest-macos"),
                        .conda_glibc = row.version("conda-glibc"),
+                       .macos_with_avx2 = row.version("macos-with-avx2"),
                        .page_size = row.size("page-size"),
                        .android_page_size = row.size("android-page-size")};
+  static const std::vector<std::string> baselines{"sve", "x86-64-v1", "x86-64-v2", "x86-64-v3", "x86-64-v4"};
+  for (const std::string_view word : row.words("cpu-baseline")) {
+    const auto found = std::ranges::find(baselines, lower(replace_all(word, "_", "-")));
+    if (found == baselines.end())
+      reject_layout(row["cpu-baseline"], text("'{}' is not one of {}", word, join(baselines, ", ")));
+    table.has_sve |= found == baselines.begin();
+    table.x86_64_level = std::max<uint64_t>(table.x86_64_level, found - baselines.begin());
+  }
+  row.each_key("macos-symbols", [&](Row& names, const std::string& release) {
+    table.macos_symbols[DottedVersion(release)].add(names[release]);
+  });
   row.each_key("page-sizes", [&](Row& sizes, const std::string& machine) {
     if (parse_machine(machine) == Machine::unknown)
       reject_layout(sizes[machine], text("unknown machine '{}'", machine));

@@ -39,6 +39,7 @@ struct BinariesTable {
   std::vector<Pattern> routine_copies;
   std::vector<Pattern> system_rpaths;
   std::vector<Pattern> cpu_variants;
+  std::vector<Pattern> processor_queries;
   std::multimap<std::string, PlatformWord> platform_words;
   Share debug;
 };
@@ -49,6 +50,10 @@ struct PlatformsTable {
 
   DottedVersion oldest_macos;
   DottedVersion conda_glibc;
+  uint64_t x86_64_level = 1;
+  bool has_sve = false;
+  DottedVersion macos_with_avx2;
+  std::map<DottedVersion, NameSet> macos_symbols;
   uint64_t page_size = 0;
   uint64_t android_page_size = 0;
   std::map<Machine, uint64_t> page_sizes;

@@ -25,9 +25,9 @@ const std::map<std::string_view, Decoder>& decoders() {
   static const auto all =
       decoders_of<BinariesTable, ClassifiersTable, ContentsTable, CoreMetadataTable, EarlyExportsTable, GpuTable,
                   ImportNamesTable, LibcSymbolsTable, LibrariesTable, LibstdcxxTable, ManylinuxTable, MuslTable,
-                  NumpyTable, OpenClaimsTable, OverviewTable, PlatformsTable, PypiTable, PythonModulesTable,
-                  SecretsTable, SourcesTable, StableAbiTable, SystemLibrariesTable, SystemsTable, VcRuntimeTable,
-                  WheelMatrixTable, WindowsLibrariesTable, ZipReadersTable>();
+                  NumpyTable, OpenClaimsTable, OverviewTable, PlatformsTable, PypiTable, PythonExportsTable,
+                  PythonModulesTable, SecretsTable, SourcesTable, StableAbiTable, SystemLibrariesTable, SystemsTable,
+                  VcRuntimeTable, WheelMatrixTable, WindowsLibrariesTable, ZipReadersTable>();
   return all;
 }
 

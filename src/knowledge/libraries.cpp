@@ -36,8 +36,12 @@ SystemLibrariesTable SystemLibrariesTable::decode(Row& row) {
                              .macos_fallback = row.names("macos-fallback"),
                              .windows = row.names("windows"),
                              .customary = row.names("customary"),
-                             .process_symbols = row.names("process-symbols")};
-  for (const char* key : {"glibc", "android"}) table.elf[key] = row.names(key);
+                             .process_symbols = row.names("process-symbols"),
+                             .framework_symbols = row.names("framework-symbols"),
+                             .glibc = row.names("glibc")};
+  table.android[{}] = row.names("android");
+  row.each_key("android-added",
+               [&](Row& names, const std::string& level) { table.android[DottedVersion(level)].add(names[level]); });
   row.each_key("symbols", [&](Row& names, const std::string& library) {
     table.symbols.emplace_back(Pattern(library), names.names(library));
   });
@@ -46,6 +50,13 @@ SystemLibrariesTable SystemLibrariesTable::decode(Row& row) {
 
 WindowsLibrariesTable WindowsLibrariesTable::decode(Row& row) { return {.dlls = row.names("dlls")}; }
 
-LibcSymbolsTable LibcSymbolsTable::decode(Row& row) { return {.symbols = row.names("symbols")}; }
+LibcSymbolsTable LibcSymbolsTable::decode(Row& row) {
+  LibcSymbolsTable table{.symbols = row.names("symbols"), .musl = row.names("musl")};
+  row.table("glibc", [&](Row& releases) { table.glibc = symbols_by_release(releases); });
+  row.each_table("elsewhere", [&](Row& releases, const std::string& library) {
+    for (const auto& [symbol, release] : symbols_by_release(releases)) table.elsewhere[symbol] = {library, release};
+  });
+  return table;
+}
 
 }  // namespace wheelgate

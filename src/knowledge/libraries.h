@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "knowledge/python.h"
 #include "knowledge/row.h"
 
 namespace wheelgate {
@@ -42,7 +43,9 @@ struct SystemLibrariesTable {
   NameSet windows;
   NameSet customary;
   NameSet process_symbols;
-  std::map<std::string_view, NameSet> elf;           // by PlatformModel::elf_libraries
+  NameSet framework_symbols;
+  NameSet glibc;
+  std::map<DottedVersion, NameSet> android;          // by the API level that added them
   std::vector<std::pair<Pattern, NameSet>> symbols;  // by library
 };
 
@@ -57,7 +60,16 @@ struct LibcSymbolsTable {
   static constexpr std::string_view name = "libc-symbols";
   static LibcSymbolsTable decode(Row& row);
 
+  // Where glibc has a symbol that libc.so.6 lacks, or once lacked.
+  struct Elsewhere {
+    std::string_view library;
+    DottedVersion until;  // empty if it is still there
+  };
+
   NameSet symbols;
+  NameSet musl;
+  SymbolReleases glibc;
+  std::unordered_map<std::string_view, Elsewhere> elsewhere;
 };
 
 }  // namespace wheelgate

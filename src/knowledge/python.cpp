@@ -14,6 +14,23 @@ StableAbiTable StableAbiTable::decode(Row& row) {
 
 EarlyExportsTable EarlyExportsTable::decode(Row& row) { return {symbols_by_release(row)}; }
 
+PythonExportsTable PythonExportsTable::decode(Row& row) {
+  PythonExportsTable table;
+  row.each_key([&](Row& symbols, const std::string& key) {
+    std::vector<DottedVersion>& group = table.groups.emplace_back();
+    for (const std::string_view run : split_words(key)) {
+      const DottedVersion first(run);
+      const DottedVersion last(run.substr(run.find('-') + 1));
+      if (first.size() != 2 || last.size() != 2 || first[0] != last[0] || last[1] > 99)
+        reject(symbols[key], text("'{}' is not a version of Python or a range such as 3.9-3.12", run));
+      for (DottedVersion version = first; version <= last; version = version.next()) group.push_back(version);
+    }
+    table.versions.insert_range(group);
+    for (const std::string_view symbol : symbols.words(key)) table.group_of[symbol] = table.groups.size() - 1;
+  });
+  return table;
+}
+
 NumpyTable NumpyTable::decode(Row& row) {
   NumpyTable table;
   row.each_key("first-release", [&](Row& releases, const std::string& python) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <unordered_map>
 
+#include <set>
 #include "knowledge/row.h"
 #include "model/python_targets.h"
 
@@ -29,6 +30,16 @@ struct EarlyExportsTable {
   static EarlyExportsTable decode(Row& row);
 
   SymbolReleases since;
+};
+
+struct PythonExportsTable {
+  static constexpr std::string_view name = "python-exports";
+  static PythonExportsTable decode(Row& row);
+
+  // Each group of symbols has the versions that export it, oldest first.
+  std::vector<std::vector<DottedVersion>> groups;
+  std::unordered_map<std::string_view, size_t> group_of;
+  std::set<DottedVersion> versions;  // all that the table describes
 };
 
 struct NumpyTable {

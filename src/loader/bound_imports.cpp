@@ -2,6 +2,7 @@
 
 #include "base/effort.h"
 #include "base/limits.h"
+#include "loader/judge.h"
 #include "loader/near_miss.h"
 #include "loader/symbols.h"
 
@@ -15,8 +16,9 @@ class BoundImports {
   std::vector<SymbolFault> check() && {
     for (int object = 0; object < std::ssize(objects_); ++object) {
       if (!is_loaded_by_package(graph_, object)) continue;
-      if (objects_[object].loader == Loader::glibc) check_versions(object);
-      if (objects_[object].binary->format() != BinaryFormat::elf) check_imports(object);
+      const Loader loader = objects_[object].loader;
+      if (loader == Loader::glibc) check_versions(object);
+      if (loader == Loader::dyld || loader == Loader::windows) check_imports(object);
     }
     return std::move(faults_);
   }
@@ -68,11 +70,14 @@ class BoundImports {
       if (symbol.binding == Binding::weak || library == libraries.end()) continue;
       const int provider = graph_.links[object][library->second].target;
       std::set<int> seen;
+      importer_ = object;
+      lost_dll_.clear();
       if (provider < 0 || may_export(provider, std::string(symbol.name), seen)) continue;
       const std::optional<NearMiss> miss = near_misses_.find(symbol.name, *objects_[provider].binary);
       const std::string& path = objects_[provider].path();
-      report(object, symbol, miss ? text("{} {}", path, miss->explanation) : text("is not exported by {}", path),
-             binary.libraries[library->second].kind != LibraryKind::delay);
+      std::string detail = miss ? text("{} {}", path, miss->explanation) : text("is not exported by {}", path);
+      if (!lost_dll_.empty()) detail = text("{} forwards it to {}, which will not be found", path, lost_dll_);
+      report(object, symbol, std::move(detail), binary.libraries[library->second].kind != LibraryKind::delay);
     }
   }
 
@@ -87,19 +92,26 @@ class BoundImports {
     return found->second;
   }
 
-  // A forwarder is "DLL.name" or "DLL.#ordinal". One to a DLL that is not among the inputs is trusted.
+  // Windows opens the DLL of a forwarder when an import goes through it.
   bool forwarder_holds(int object, std::string_view forwarder, std::set<int>& seen, uint64_t depth) {
     const size_t dot = forwarder.rfind('.');
     if (dot == std::string_view::npos) return true;
     const Installation& installation = *graph_.installation;
-    const std::string_view dll = forwarder.substr(0, dot);
-    for (const Node* file : installation.layout.named(text("{}{}", dll, dll.contains('.') ? "" : ".dll"))) {
-      spend(10);
-      const int target = installation.loaders.slice_for(file, objects_[object]);
-      if (target >= 0)
-        return target == object || may_export(target, std::string(forwarder.substr(dot + 1)), seen, depth);
-    }
-    return true;
+    const Library library{forwarded_dll(forwarder)};
+    const int entry = graph_.walks[graph_.first_walk[importer_]].objects.front();
+    const Process process{.loaded = {{.object = entry, .origin = objects_[entry].node->parent}}};
+    int target = installation.loaders.search(process, 0, library);
+    const int copy = misplaced_copy(installation, objects_[object], library.name);
+    if (target < 0 && copy >= 0 && graph_.is_loaded_by_python[copy]) target = copy;
+    if (target >= 0) return target == object || may_export(target, std::string(forwarder.substr(dot + 1)), seen, depth);
+    const Providers& providers = installation.providers;
+    const bool may_come =
+        copy < 0 ? !providers.unknown_dependencies().empty() || providers.declared_provider(library.name) != nullptr
+                 : installation.hints.adds_unknown_folders;
+    if (may_come || !installation.platform.model().format || provided_link(installation, library.name, Loader::windows))
+      return true;
+    lost_dll_ = library.name;
+    return false;
   }
 
   // True also where the answer lies in a library that is not among the inputs.
@@ -124,11 +136,20 @@ class BoundImports {
   const LoadGraph& graph_;
   const std::vector<Object>& objects_;
   std::map<int, Exports> exports_;
+  // Of the import in hand.
+  int importer_ = -1;
+  std::string lost_dll_;
+
   NearMissFinder near_misses_;
   std::vector<SymbolFault> faults_;
 };
 
 }  // namespace
+
+std::string forwarded_dll(std::string_view forwarder) {
+  const std::string_view dll = forwarder.substr(0, forwarder.rfind('.'));
+  return text("{}{}", dll, lower(dll).ends_with(".dll") || lower(dll).ends_with(".exe") ? "" : ".dll");
+}
 
 const Link* link_named(const LoadGraph& graph, int object, std::string_view library) {
   const std::vector<Library>& libraries = graph.installation->objects()[object].binary->libraries;

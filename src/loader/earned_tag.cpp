@@ -6,6 +6,10 @@
 
 #include "analysis/bundled.h"
 #include "analysis/claims.h"
+#include "analysis/extensions.h"
+#include "loader/process_symbols.h"
+#include "loader/processor_needs.h"
+#include "loader/refusals.h"
 #include "loader/system_abi.h"
 
 namespace wheelgate {
@@ -17,8 +21,17 @@ struct SystemNeeds {
   std::set<Libc> libcs;
   std::map<std::string_view, SymbolVersion> versions;
   std::set<std::string_view> libraries;
-  int x86_64_level = 1;
+  std::set<std::string> obstacles;  // to any tag but linux_*
 };
+
+// Before 3.11, CPython on musl also named its modules after glibc.
+Libc libc_in_name(const Analysis& analysis, const Extension& module) {
+  if (module.entry_point.empty()) return Libc::unstated;
+  if (module.tag.contains("-linux-musl")) return Libc::musl;
+  const auto is_old = [](const Interpreter& python) { return python.implementation != "cp" || python.is_before(11); };
+  return module.tag.contains("-linux-gnu") && std::ranges::none_of(interpreters_of(analysis), is_old) ? Libc::glibc
+                                                                                                      : Libc::unstated;
+}
 
 std::map<Machine, SystemNeeds> needs_by_machine(const Analysis& analysis) {
   std::map<Machine, SystemNeeds> by_machine;
@@ -28,9 +41,14 @@ std::map<Machine, SystemNeeds> needs_by_machine(const Analysis& analysis) {
       SystemNeeds& needs = by_machine[binary.machine];
       needs.binaries.push_back(&binary);
       needs.libcs.insert(libc_of(analysis, binary));
-      needs.libcs.erase(Libc::unstated);
       for (const SymbolVersion& version : system_versions(analysis, binary)) needs.versions[version.name] = version;
-      needs.x86_64_level = std::max(needs.x86_64_level, binary.elf()->x86_64_level);
+      if (const Extension* module = extension_of(analysis, binary)) needs.libcs.insert(libc_in_name(analysis, *module));
+      needs.libcs.erase(Libc::unstated);
+      const std::optional<ProcessorNeed> processor = processor_need(analysis, member, binary);
+      if (processor && !processor->mitigation) needs.obstacles.insert("needs " + processor->level);
+      if (is_soft_float(binary)) needs.obstacles.insert("is soft-float");
+      for (const MissingSymbol& symbol : python_build_symbols(analysis, binary))
+        needs.obstacles.insert(text("needs {}", symbol.name));
       for (const Library& library : binary.libraries) {
         const bool is_everywhere = is_glibc_loader(library.name) || is_musl_libc(library.name);
         if (!is_everywhere && !is_bundled(analysis, binary, library.name)) needs.libraries.insert(library.name);
@@ -68,6 +86,23 @@ std::vector<DottedVersion> candidates(const Analysis& analysis, Libc libc, std::
   return versions;
 }
 
+// The imports with no version that are a C library's, and that this one lacks.
+std::vector<std::string> unversioned_past(const Analysis& analysis, const Binary& binary, Libc libc,
+                                          const DottedVersion& version) {
+  std::vector<std::string> past;
+  for (const Symbol& symbol : binary.imports) {
+    if (symbol.binding != Binding::strong || !symbol.version.empty() || is_python_symbol(symbol.name)) continue;
+    const ProcessSymbol in_glibc =
+        find_in_glibc(analysis, libc == Libc::glibc ? version : DottedVersion(), symbol.name);
+    const bool is_missing = libc == Libc::musl
+                                ? in_glibc.is_defined && !is_in_musl(analysis, binary, symbol.name)
+                                : !in_glibc.explanation.empty() &&
+                                      !std::ranges::contains(binary.libraries, in_glibc.library, &Library::name);
+    if (is_missing && !is_defined_by_package(analysis, symbol.name)) past.emplace_back(symbol.name);
+  }
+  return past;
+}
+
 std::vector<std::string> symbols_past(const Analysis& analysis, const SystemNeeds& needs, Libc libc,
                                       const DottedVersion& version) {
   std::vector<std::string> past;
@@ -79,6 +114,11 @@ std::vector<std::string> symbols_past(const Analysis& analysis, const SystemNeed
   for (const Binary* binary : needs.binaries) {
     for (const MissingSymbol& symbol : missing_symbols(analysis, *binary, libc, version))
       past.emplace_back(symbol.name);
+    past.append_range(unversioned_past(analysis, *binary, libc, version));
+    if (const std::optional<Refusal> refusal = relocation_refusal(*binary, libc, version))
+      past.push_back(refusal->code);
+    if (misalignment(analysis, *binary, libc == Libc::glibc && version < DottedVersion{2, 35}))
+      past.emplace_back("smaller pages");
   }
   return past;
 }
@@ -120,7 +160,10 @@ EarnedTag earn(const Analysis& analysis, Machine machine, const SystemNeeds& nee
     break;
   }
   if (needs.libcs.size() > 1) earned.obstacles.emplace_back("needs both glibc and musl");
-  if (needs.x86_64_level > 1) earned.obstacles.push_back(text("needs x86-64-v{}", needs.x86_64_level));
+  earned.obstacles.append_range(needs.obstacles);
+  // The policies for Arm are for armv7l alone.
+  if (machine == Machine::arm && architecture != "armv7l")
+    earned.obstacles.push_back(text("no policy covers {}", architecture));
   if (!earned.obstacles.empty()) earned.tag = plain;
   return earned;
 }

@@ -69,11 +69,12 @@ const Object* uninherited_runpath(const Layout& layout, const Loaders& loaders, 
 std::vector<std::string> lines_of_search(const Layout& layout, const Loaders& loaders, const Process& process,
                                          const Process::Miss& miss) {
   const Object& requester = loaders.objects()[process.loaded[miss.loaded].object];
-  const std::string& name = requester.binary->libraries[miss.need].name;
+  const Library& library = requester.binary->libraries[miss.need];
+  const std::string& name = library.name;
   std::vector<std::string> lines;
   if (miss.loaded > 0) lines.push_back(describe_chain(loaders, process, miss.loaded));
   std::set<std::pair<const Node*, std::string>> seen;
-  loaders.each_attempt(process, miss.loaded, name, [&](const Attempt& attempt) {
+  loaders.each_attempt(process, miss.loaded, library, [&](const Attempt& attempt) {
     const Node* folder = attempt.place->lookup.node;
     if (!seen.emplace(folder, folder != nullptr ? "" : attempt.place->written).second) return false;
     lines.push_back(seen.size() > most_places ? "searched: further places"
@@ -87,6 +88,16 @@ std::vector<std::string> lines_of_search(const Layout& layout, const Loaders& lo
     lines.emplace_back("searched: nowhere, for want of an LC_RPATH");
   if (requester.has_runpath && requester.loader == Loader::glibc && miss.loaded > 0) {
     lines.emplace_back("it has a RUNPATH, so it inherits no RPATH");
+  }
+  if (requester.loader == Loader::bionic && !requester.binary->search_paths.empty() && seen.empty()) {
+    lines.emplace_back(requester.has_runpath
+                           ? "Android reads a RUNPATH only from API level 24 on"
+                           : "Android ignores an RPATH: link with --enable-new-dtags to get a RUNPATH");
+  }
+  if (const PeDetails* pe = requester.binary->pe(); pe != nullptr && library.kind == LibraryKind::delay) {
+    lines.emplace_back("Windows looks for a delay-loaded DLL beside the program and on PATH, and not in added folders");
+  } else if (pe != nullptr && pe->dependent_load_flags != 0) {
+    lines.push_back(text("the search is limited by /DEPENDENTLOADFLAG:{:#x}", pe->dependent_load_flags));
   }
   if (requester.loader != Loader::glibc) return lines;
   if (name.contains('/')) {

@@ -1,10 +1,9 @@
-// Binds the imports that name no library, which are ELF's and those of Mach-O's flat namespace. The loader takes the
+// Binds the imports that name no library, which are ELF's, WebAssembly's and Mach-O's flat ones. The loader takes the
 // first definition among all that the process has loaded, so an import is looked for in three ever wider places:
 //
 //  1. What its own file links, directly or not. A definition there is always present, and nothing is reported.
 //  2. Each process that loads the file. If every such process has a definition, the file is underlinked: it works for
-//  as
-//     long as something else links that library.
+//     as long as something else links that library.
 //  3. The rest of the package. A definition there may come from a host program or through RTLD_GLOBAL, which no walk
 //  shows.
 //
@@ -15,8 +14,10 @@
 
 #include <algorithm>
 
+#include "analysis/extensions.h"
 #include "base/effort.h"
 #include "loader/near_miss.h"
+#include "loader/process_symbols.h"
 #include "loader/symbols.h"
 
 namespace wheelgate {
@@ -43,10 +44,6 @@ struct UndefinedSymbol {
   int failed_walk = -1;
 };
 
-bool is_python_api(std::string_view name) {
-  return name.starts_with("Py") || name.starts_with("_Py") || name.starts_with("HPy") || name.starts_with("GraalPy");
-}
-
 class FlatImports {
  public:
   explicit FlatImports(const LoadGraph& graph)
@@ -69,7 +66,8 @@ class FlatImports {
 
  private:
   bool is_versioned(int object, const Symbol& symbol) const {
-    return objects_[object].loader == Loader::glibc && !symbol.version.empty();
+    const Loader loader = objects_[object].loader;
+    return (loader == Loader::glibc || loader == Loader::bionic) && !symbol.version.empty();
   }
 
   // Whether the library that a version comes from is among the inputs, and has that version.
@@ -86,13 +84,13 @@ class FlatImports {
     const Binary& binary = *objects_[object].binary;
     std::map<std::pair<std::string_view, std::string_view>, bool> bindable;
     for (const Symbol& symbol : binary.imports) {
-      if (symbol.binding != Binding::strong || is_python_api(symbol.name)) continue;
+      if (symbol.binding != Binding::strong) continue;
       if (binary.format() != BinaryFormat::elf && !symbol.library.empty()) continue;
       if (is_versioned(object, symbol)) {
         const auto [known, is_new] = bindable.try_emplace({symbol.library, symbol.version});
         if (is_new) known->second = can_bind_version(object, symbol);
         if (known->second) symbols.push_back(&symbol);
-      } else if (installation_.is_own(object)) {
+      } else if (installation_.is_own(object) && !find_in_process(graph_, object, symbol.name).is_defined) {
         symbols.push_back(&symbol);
       }
     }
@@ -176,23 +174,29 @@ class FlatImports {
   // A system library of the scope that may define it; else empty. One that no table knows is taken to be in C.
   std::string_view system_definer(const Scope& scope, int importer, const Symbol& import) const {
     if (is_versioned(importer, import)) return {};
-    // With two-level names, the linker would have bound what libSystem defines.
+    const ProcessSymbol known = find_in_process(graph_, importer, import.name);
+    if (scope.system_libraries.contains(known.library)) return known.library;
+    if (!known.explanation.empty() || is_python_symbol(import.name)) return {};
+    // With two-level names, the linker would have bound what the system libraries that it was given define.
     const Binary& binary = *objects_[importer].binary;
-    const bool ignores_libsystem = binary.format() == BinaryFormat::macho && !binary.macho()->is_flat_namespace;
+    const bool is_two_level = binary.format() == BinaryFormat::macho && !binary.macho()->is_flat_namespace;
     for (const std::string_view library : scope.system_libraries) {
       spend(50);
-      if (ignores_libsystem && library.contains("/libSystem.")) continue;
+      if (is_two_level && library.contains("/libSystem.")) continue;
       const NameSet* symbols = symbols_of(library);
-      if (symbols != nullptr ? symbols->contains(import.name) : !import.name.starts_with("_Z")) return library;
+      if (symbols != nullptr
+              ? symbols->contains(import.name)
+              : !import.name.starts_with("_Z") &&
+                    (!is_two_level ||
+                     installation_.analysis.table<SystemLibrariesTable>().framework_symbols.contains(import.name)))
+        return library;
     }
     return {};
   }
 
-  bool is_in_every_process(int importer, const Symbol& import) const {
-    if (is_versioned(importer, import)) return false;
-    const Analysis& analysis = installation_.analysis;
-    return analysis.table<LibcSymbolsTable>().symbols.contains(import.name) ||
-           analysis.table<SystemLibrariesTable>().process_symbols.contains(import.name);
+  // Why the C library or Python lacks a name that is theirs, and that no other library is likely to define.
+  std::string explanation_for(int importer, const Symbol& import) const {
+    return is_versioned(importer, import) ? "" : find_in_process(graph_, importer, import.name).explanation;
   }
 
   // The near miss that tells the most, with the name of its library.
@@ -210,12 +214,13 @@ class FlatImports {
   void find_undefined(int object, std::vector<const Symbol*> symbols) {
     const Scope direct = scope_from(object, true);
     std::erase_if(symbols, [&](const Symbol* symbol) { return definer_in(direct, object, *symbol) >= 0; });
-    std::erase_if(symbols, [&](const Symbol* symbol) { return is_in_every_process(object, *symbol); });
+
     if (symbols.empty()) return;
     const Scope scope = scope_from(object);
     for (const Symbol* symbol : symbols) {
       if (definer_in(scope, object, *symbol) >= 0 || !system_definer(scope, object, *symbol).empty()) continue;
-      if (!is_versioned(object, *symbol) && (scope.has_missing || scope.has_dependency)) {
+      if (!is_versioned(object, *symbol) && (scope.has_missing || scope.has_dependency) &&
+          explanation_for(object, *symbol).empty()) {
         const bool may_be_abi_mix = !scope.has_missing && symbol->name.starts_with("_Z") && symbol->name.contains('S');
         if (!may_be_abi_mix || !near_miss(scope, *symbol).value_or(NearMiss()).is_abi_mix) continue;
       }
@@ -280,9 +285,12 @@ class FlatImports {
       return;
     }
     const std::optional<NearMiss> miss = elsewhere < 0 ? near_miss(scope, symbol) : std::nullopt;
-    const bool is_certain = miss || is_versioned(object, symbol) || (!has_unseen_host && !may_be_global);
+    const std::string known = explanation_for(object, symbol);
+    const bool is_certain =
+        miss || !known.empty() || is_versioned(object, symbol) || (!has_unseen_host && !may_be_global);
     if (!is_certain && has_unseen_host && installation_.layout.is_image()) return;
     std::string detail = miss ? miss->explanation : "is defined by nothing that is loaded with it";
+    if (!known.empty()) detail = known;
     if (is_versioned(object, symbol)) detail = text("is not in version {} of {}", symbol.version, symbol.library);
     if (elsewhere >= 0) detail = text("is only in {}, which is not loaded with it", objects_[elsewhere].path());
     spend_on_bytes(detail.size());

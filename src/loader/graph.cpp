@@ -22,8 +22,8 @@
 #include <utility>
 
 #include "analysis/claims.h"
-#include "analysis/optional_imports.h"
 #include "base/effort.h"
+#include "imports/optional_imports.h"
 #include "loader/explain.h"
 #include "loader/judge.h"
 #include "loader/search_environment.h"
@@ -137,7 +137,13 @@ class Builder {
     const int index = process.loaded[miss.loaded].object;
     const int entry = process.loaded[0].object;
     const Object& object = objects_[index];
-    const std::string& name = object.binary->libraries[miss.need].name;
+    const Library& library = object.binary->libraries[miss.need];
+    const std::string& name = library.name;
+    // Another walk may not inherit the LC_RPATH, so the link is not settled.
+    if (object.loader == Loader::dyld && leads_into_system(process, miss, library)) {
+      graph_.links[index][miss.need] = {Resolution::system};
+      return;
+    }
     is_settled_[index][miss.need] = true;
     const auto [provided, is_new] = provided_.try_emplace({object.needs[miss.need], objects_[entry].loader});
     if (is_new) provided->second = provided_link(installation_, name, objects_[entry].loader);
@@ -151,15 +157,25 @@ class Builder {
     failures_.push_back({index, miss.need, entry, process.loaded[blamed].object,
                          installation_.purposes[entry].mitigation,
                          describe_search(installation_.layout, installation_.loaders, process, miss),
-                         open_places(process, miss, name)});
+                         open_places(process, miss, library)});
+  }
+
+  bool leads_into_system(const Process& process, const Process::Miss& miss, const Library& library) const {
+    if (!library.name.starts_with("@rpath/")) return false;
+    const Providers& providers = installation_.providers;
+    bool is_found = providers.is_fallback(*objects_[process.loaded[miss.loaded].object].binary, library.name);
+    installation_.loaders.each_attempt(process, miss.loaded, library, [&](const Attempt& attempt) {
+      return is_found |= providers.is_in_system_folder(attempt.place->written, attempt.file);
+    });
+    return is_found;
   }
 
   // In a conda prefix, a dependency may put files into any folder.
   std::vector<std::string> open_places(const Process& process, const Process::Miss& miss,
-                                       const std::string& name) const {
+                                       const Library& library) const {
     std::vector<std::string> places;
     if (installation_.providers.unknown_dependencies().empty()) return places;
-    installation_.loaders.each_attempt(process, miss.loaded, name, [&](const Attempt& attempt) {
+    installation_.loaders.each_attempt(process, miss.loaded, library, [&](const Attempt& attempt) {
       const Lookup::Fault fault = attempt.place->lookup.fault;
       if (fault == Lookup::Fault::absent || (fault == Lookup::Fault::none && installation_.platform.is_conda)) {
         spend_on_bytes(sizeof(std::string) + attempt.place->written.size());
@@ -219,6 +235,11 @@ class Builder {
   void insist_on_roots() {
     for (FailedSearch& failure : failures_) {
       if (!is_deliverable(graph_.walks[graph_.first_walk[failure.entry]])) continue;
+      // The command that starts such a program may well set the search path.
+      const Object& requester = objects_[failure.requester];
+      if (objects_[failure.entry].is_program() &&
+          misplaced_copy(installation_, requester, requester.binary->libraries[failure.need].name) >= 0)
+        continue;
       failure.mitigation = {};
       judge(failure);
     }
@@ -242,6 +263,23 @@ std::set<const Package*> packages_that_come(const Installation& installation) {
     if (installation.comes_along(*package)) packages.insert(package);
   }
   return packages;
+}
+
+// Whether users of the audited package may have a file of a package that was given with --with. A folder or archive
+// of bare libraries only stands in for what a requirement, the system or a driver is known to supply.
+bool may_reach_users(const Installation& installation, const Object& object) {
+  const Package& owner = *object.node->package;
+  const bool is_bare =
+      !has_install_location(owner) && has_install_location(installation.audited) && !is_installed(installation.audited);
+  if (&owner == &installation.audited || (!is_bare && installation.comes_along(owner))) return true;
+  const Providers& providers = installation.providers;
+  if (installation.platform.is_conda && !providers.unknown_dependencies().empty() &&
+      !provided_link(installation, object.node->name, object.loader))
+    return true;
+  return std::ranges::any_of(std::array{object.node->name, object.binary->soname}, [&](const std::string& name) {
+    return providers.declared_provider(name) != nullptr || providers.is_preloaded(name) ||
+           (is_bare && provided_link(installation, name, object.loader));
+  });
 }
 
 LoadGraph build_load_graph(const Analysis& analysis) {
@@ -274,12 +312,16 @@ Installation::Installation(const Analysis& analysed)
       dependencies(dependencies_of(analysis, std::span(packages).subspan(1))),
       layout(analysis, packages, is_mostly(audited, platform, BinaryFormat::pe),
              !is_mostly(audited, platform, BinaryFormat::elf)),
-      hints(read_python_hints(analysis, layout, packages_that_come(*this), library_folders(layout))),
+      hints(read_python_hints(analysis, layout, packages_that_come(*this),
+                              library_folders(layout, packages_that_come(*this)))),
       loaders(layout, search_environment_of(layout, packages, platform, hints)),
       purposes(purposes_of(analysis, loaders.objects(), layout, hints)),
       providers(analysis.knowledge, platform, dependencies, layout.is_image()) {
   for (const Package* other : std::span(packages).subspan(1)) {
     if (const std::optional<std::string> refusal = refusing_requirement(analysis, *other)) refusals[other] = *refusal;
+  }
+  for (int object = 0; object < std::ssize(objects()); ++object) {
+    if (!may_reach_users(*this, objects()[object])) loaders.withhold(object);
   }
 }
 

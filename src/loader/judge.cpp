@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/test_data.h"
 #include "base/effort.h"
 
 namespace wheelgate {
@@ -85,11 +86,23 @@ const Node* unreadable_copy(const Installation& installation, std::string_view n
   const bool lacks_packages = installation.platform.is_conda && !installation.providers.unknown_dependencies().empty();
   for (const Node* entry : installation.layout.named(base_name(name))) {
     const Lookup file = installation.layout.find(entry->parent, entry->name);
-    if (file.node != nullptr && file.node->member != nullptr && file.node->member->problem) return file.node;
+    if (file.node != nullptr && file.node->member != nullptr && file.node->member->problem &&
+        installation.comes_along(*file.node->package) &&
+        !is_test_data(installation.analysis.of(*file.node->package), *file.node->member))
+      return file.node;
     if (file.fault == Lookup::Fault::outside && is_environment) return entry;
     if (file.fault == Lookup::Fault::absent && lacks_packages) return entry;
   }
   return nullptr;
+}
+
+// Whether it may have a hook that opens a delay-loaded DLL by its path. The usual helper only calls LoadLibraryExA.
+bool may_load_by_itself(const Binary& binary) {
+  constexpr std::array calls{"LoadLibraryExW", "LoadLibraryW", "SetDllDirectoryW", "SetDllDirectoryA",
+                             "SetDefaultDllDirectories"};
+  spend(binary.imports.size());
+  return std::ranges::any_of(binary.imports,
+                             [&](const Symbol& symbol) { return std::ranges::contains(calls, symbol.name); });
 }
 
 std::shared_ptr<const LinkFault> fault(std::optional<Mitigation> mitigation, int blamed, std::string detail,
@@ -137,6 +150,11 @@ Link absent(const Installation& installation, FailedSearch search, const Library
         known, [&](const std::string& project) { return installation.dependencies.contains(project); });
     detail = required != known.end() ? text("is not in the {} that was given", *required)
                                      : text("comes with {}, which is not required", join(known, " or "));
+  }
+  if (const int copy = misplaced_copy(installation, installation.objects()[search.requester], name, false); copy >= 0) {
+    const Package& owner = *installation.objects()[copy].node->package;
+    detail = has_install_location(owner) ? text("comes with {}, which is not required", owner.name)
+                                         : text("is only in {}, which users of the package do not get", owner.file);
   }
   return with_fault({}, std::move(search), std::move(detail), mitigation);
 }
@@ -201,7 +219,10 @@ Link judge_failure(const Installation& installation, FailedSearch search, const 
   }
   if (library.kind == LibraryKind::weak) return {};
   const int copy = misplaced_copy(installation, requester, library.name);
-  if (copy >= 0 && library.kind == LibraryKind::delay) return {Resolution::package, copy};
+  if (copy >= 0 && library.kind == LibraryKind::delay) {
+    if (may_load_by_itself(*requester.binary)) return {Resolution::package, copy};
+    search.mitigation = Mitigation::delay_loaded;
+  }
   if (copy >= 0) return misplaced(installation, std::move(search), copy);
   if (const Node* file = unreadable_copy(installation, library.name)) {
     if (file->member->problem) return {.resolution = Resolution::package, .unread = file};
@@ -215,11 +236,12 @@ Link judge_failure(const Installation& installation, FailedSearch search, const 
   return absent(installation, std::move(search), library);
 }
 
-int misplaced_copy(const Installation& installation, const Object& requester, std::string_view name) {
+int misplaced_copy(const Installation& installation, const Object& requester, std::string_view name,
+                   bool is_available) {
   for (const Node* entry : installation.layout.named(base_name(name))) {
     const int object =
         installation.loaders.slice_for(installation.layout.find(entry->parent, entry->name).node, requester);
-    if (object >= 0) return object;
+    if (object >= 0 && installation.objects()[object].is_available == is_available) return object;
   }
   return -1;
 }

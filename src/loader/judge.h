@@ -35,7 +35,8 @@ Link found_link(const Installation& installation, int requester, int target, con
 // `preloaded` may be null.
 Link judge_failure(const Installation& installation, FailedSearch search, const Preloaded* preloaded);
 
-// A library of that name which the requester could load if it found it; else -1.
-int misplaced_copy(const Installation& installation, const Object& requester, std::string_view name);
+// A library of that name which the requester could load if it found it; else -1. `is_available` is as in Object.
+int misplaced_copy(const Installation& installation, const Object& requester, std::string_view name,
+                   bool is_available = true);
 
 }  // namespace wheelgate

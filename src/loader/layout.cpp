@@ -11,7 +11,7 @@ namespace {
 constexpr int most_links = 40;
 
 // The site-packages folder of the first package that has one, else that of a stock Python.
-std::string site_folder(std::span<const Package* const> packages, bool is_windows) {
+std::string site_path_of(std::span<const Package* const> packages, bool is_windows) {
   for (const Package* package : packages) {
     if (package->format == PackageFormat::wheel) continue;
     for (const Member& member : package->members) {
@@ -61,7 +61,7 @@ Layout::Layout(const Analysis& analysis, std::span<const Package* const> package
     : is_windows_(is_windows),
       ignores_case_(ignores_case),
       is_prefix_(has_install_location(*packages.front())),
-      site_(site_folder(packages, is_windows)),
+      site_(site_path_of(packages, is_windows)),
       nodes_(1) {
   for (const Package* package : packages) install(analysis.of(*package), package == packages.front());
   if (!is_image_ && is_prefix_) site_node_ = find(root(), site_).node;

@@ -49,6 +49,8 @@ class Layout {
 
   // The installation prefix, or the root of an image.
   const Node* root() const { return &nodes_.front(); }
+  // site-packages, or the root where there is none.
+  const Node* site_folder() const { return site_node_ != nullptr ? site_node_ : root(); }
   bool is_image() const { return is_image_; }
   // `path` may be absolute, which leaves the layout unless it is in an image or starts with a conda prefix.
   Lookup find(const Node* folder, std::string_view path) const;

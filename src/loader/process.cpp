@@ -2,15 +2,19 @@
 
 #include <algorithm>
 
+#include <ranges>
 #include "analysis/bundled.h"
 #include "base/effort.h"
 
 namespace wheelgate {
 namespace {
 
-Loader loader_of(const Binary& binary, Libc promised) {
+Loader loader_of(const Binary& binary, const SearchEnvironment& environment) {
+  const Libc promised = environment.libc;
+  if (binary.format() == BinaryFormat::wasm) return Loader::emscripten;
   if (binary.format() == BinaryFormat::macho) return Loader::dyld;
   if (binary.format() == BinaryFormat::pe) return Loader::windows;
+  if (environment.platform.os == Os::android) return Loader::bionic;
   if (promised != Libc::unstated) return promised == Libc::musl ? Loader::musl : Loader::glibc;
   return named_libc(binary) == Libc::musl ? Loader::musl : Loader::glibc;
 }
@@ -44,6 +48,7 @@ struct Search {
   const Process& process;
   const std::function<bool(const Attempt&)>& visit;
   std::string_view file;
+  bool is_delayed = false;
 
   const Object& object(int loaded) const { return objects[process.loaded[loaded].object]; }
 
@@ -70,13 +75,33 @@ struct Search {
 
   bool in_library_path() const { return in(environment.library_path, "LD_LIBRARY_PATH"); }
 
-  bool on_windows() const {
+  // Python opens a module with the flags for the module's folder and the added ones. A file's DependentLoadFlags take
+  // the place of those. A delay-loaded DLL is opened with none, and so is looked for as a program's DLLs are.
+  bool on_windows(int loaded) const {
+    enum : uint16_t { own_folder = 0x100, program_folder = 0x200, added_folders = 0x400, default_folders = 0x1000 };
+    constexpr uint16_t search_flags = 0x1f00;
     const bool is_program = object(0).is_program();
-    const Node* folder = process.loaded[0].origin;
-    const Place beside{"", {.node = folder}};
-    return visit({&beside, "folder", &object(0), file}) ||
-           (!is_program && in(environment.dll_folders, "os.add_dll_directory")) ||
-           ((is_program || environment.python_searches_path) && in(environment.path, "PATH"));
+    const uint16_t stated = object(loaded).binary->pe()->dependent_load_flags & search_flags;
+    const uint16_t usual = is_program ? program_folder : is_delayed ? 0 : own_folder | added_folders;
+    const bool has_flags = stated != 0 && !is_delayed;
+    const uint16_t flags = has_flags ? stated : usual;
+    const auto beside = [&](int owner) {
+      const Place folder{"", {.node = process.loaded[owner].origin}};
+      return visit({&folder, "folder", &object(owner), file});
+    };
+    const bool searches_path = !has_flags && (is_program || is_delayed || environment.python_searches_path);
+    return ((flags & own_folder) != 0 && beside(has_flags ? loaded : 0)) ||
+           (is_program && (flags & (program_folder | default_folders)) != 0 && beside(0)) ||
+           (!is_program && (flags & (added_folders | default_folders)) != 0 &&
+            in(environment.dll_folders, "os.add_dll_directory")) ||
+           (searches_path && in(environment.path, "PATH"));
+  }
+
+  // Search paths came with Pyodide's ABI of 2025.
+  bool on_emscripten(int loaded) const {
+    if (environment.wheel_libraries.empty()) return in_paths_of(loaded);
+    const Place folder{"", {.node = process.loaded[0].origin}};
+    return in(environment.wheel_libraries, "Pyodide") || visit({&folder, "folder", &object(0), file});
   }
 
   bool in_loader_order(int loaded) const {
@@ -88,8 +113,12 @@ struct Search {
         return in_library_path() || up_the_chain(loaded, true);
       case Loader::dyld:
         return up_the_chain(loaded, true);
+      case Loader::bionic:
+        return object(loaded).has_runpath && environment.platform.floor >= DottedVersion{24} && in_paths_of(loaded);
       case Loader::windows:
-        return on_windows();
+        return on_windows(loaded);
+      case Loader::emscripten:
+        return on_emscripten(loaded);
     }
     return false;
   }
@@ -122,7 +151,7 @@ int Loaders::number(const std::string& name, BinaryFormat format) {
 void Loaders::add_object(const Node* node, const Binary& binary) {
   // Each library also becomes a link of the graph.
   spend_on_bytes(100 * binary.libraries.size());
-  Object object{.node = node, .binary = &binary, .loader = loader_of(binary, environment_.libc)};
+  Object object{.node = node, .binary = &binary, .loader = loader_of(binary, environment_)};
   object.has_runpath = std::ranges::any_of(binary.search_paths, &SearchPath::is_runpath);
   // Windows knows a loaded DLL by its file name, whatever its export directory says.
   const std::string& soname = binary.format() == BinaryFormat::pe ? node->name : binary.soname;
@@ -171,9 +200,10 @@ Place Loaders::expand(std::string_view written, Loader loader, const Node* origi
   return place;
 }
 
-void Loaders::each_attempt(const Process& process, int loaded, std::string_view name,
+void Loaders::each_attempt(const Process& process, int loaded, const Library& library,
                            const std::function<bool(const Attempt&)>& visit) const {
-  Search search{objects_, environment_, process, visit, name};
+  const std::string_view name = library.name;
+  Search search{objects_, environment_, process, visit, name, library.kind == LibraryKind::delay};
   const Loader loader = search.object(0).loader;
   bool is_searched = !name.contains('/');
   if (loader == Loader::dyld) {
@@ -185,19 +215,20 @@ void Loaders::each_attempt(const Process& process, int loaded, std::string_view 
     if (!search.in_loader_order(loaded)) search.in(environment_.system_folders, "system");
     return;
   }
-  // musl expands $ORIGIN in search paths only.
-  const Node* origin = loader == Loader::musl ? nullptr : process.loaded[loaded].origin;
+  // musl and bionic expand $ORIGIN in search paths only.
+  const Node* origin = loader == Loader::musl || loader == Loader::bionic ? nullptr : process.loaded[loaded].origin;
   const Place place = expand(folder_name(name), loader, origin, program_folder(process));
   visit({&place, "its name", nullptr, base_name(name)});
 }
 
-int Loaders::search(const Process& process, int loaded, std::string_view name, const Node** entry) const {
+int Loaders::search(const Process& process, int loaded, const Library& library, const Node** entry) const {
   const Object& requester = objects_[process.loaded[loaded].object];
   int found = -1;
-  each_attempt(process, loaded, name, [&](const Attempt& attempt) {
+  each_attempt(process, loaded, library, [&](const Attempt& attempt) {
     if (attempt.place->lookup.node == nullptr) return false;
     const Lookup file = layout_.find(attempt.place->lookup.node, attempt.file);
     found = slice_for(file.node, requester);
+    if (found >= 0 && !objects_[found].is_available) found = -1;
     if (found >= 0 && entry != nullptr) *entry = file.entry;
     return found >= 0;
   });
@@ -234,31 +265,54 @@ void Loaders::append(Process& process, int index, int parent, const Node* entry)
   }
 }
 
+void Loaders::load_libraries_of(Process& process, int loaded) {
+  Object& object = objects_[process.loaded[loaded].object];
+  spend(60 + 4 * object.needs.size());
+  for (int need = 0; need < std::ssize(object.needs); ++need) {
+    const int name = object.needs[need];
+    const Library& library = object.binary->libraries[need];
+    const Node* link = nullptr;
+    int target = known_names_[name].first == stamp_ ? known_names_[name].second : -1;
+    if (target < 0 && is_in_layout_[name]) target = search(process, loaded, library, &link);
+    if (target < 0) {
+      process.misses.push_back({loaded, need});
+      continue;
+    }
+    if (object.targets[need] < 0) {
+      object.targets[need] = target;
+      object.entries[need] = link != nullptr ? link : objects_[target].node;
+    }
+    if (link == nullptr || library.kind == LibraryKind::delay) continue;
+    // A name that is relative to its requester means something else to the next one.
+    if (!library.name.starts_with("@loader_path") && !library.name.starts_with('$')) learn(process, name, target);
+    append(process, target, loaded, link);
+  }
+}
+
+// Every loader opens all the libraries of one file before it turns to theirs. dyld then finishes the first of them,
+// with all that it leads to, before the second. The others go level by level.
 Process Loaders::load(int entry) {
   ++stamp_;
   Process process;
   append(process, entry, -1, objects_[entry].node);
-  for (int loaded = 0; loaded < std::ssize(process.loaded); ++loaded) {
-    Object& object = objects_[process.loaded[loaded].object];
-    spend(60 + 4 * object.needs.size());
-    for (int need = 0; need < std::ssize(object.needs); ++need) {
-      const int name = object.needs[need];
-      const Library& library = object.binary->libraries[need];
-      const Node* link = nullptr;
-      int target = known_names_[name].first == stamp_ ? known_names_[name].second : -1;
-      if (target < 0 && is_in_layout_[name]) target = search(process, loaded, library.name, &link);
-      if (target < 0) {
-        process.misses.push_back({loaded, need});
-        continue;
-      }
-      if (object.targets[need] < 0) {
-        object.targets[need] = target;
-        object.entries[need] = link != nullptr ? link : objects_[target].node;
-      }
-      if (link == nullptr || library.kind == LibraryKind::delay) continue;
-      // A name that is relative to its requester means something else to the next one.
-      if (!library.name.starts_with("@loader_path") && !library.name.starts_with('$')) learn(process, name, target);
-      append(process, target, loaded, link);
+  std::vector<bool> is_done;
+  std::unordered_map<int, int> places{{entry, 0}};  // in `process.loaded`, by object
+  const bool is_depth_first = objects_[entry].loader == Loader::dyld;
+  for (std::deque<int> pending{0}; !pending.empty();) {
+    const int loaded = pending.front();
+    pending.pop_front();
+    const int first_new = static_cast<int>(process.loaded.size());
+    is_done.resize(first_new);
+    if (is_done[loaded]) continue;
+    is_done[loaded] = true;
+    load_libraries_of(process, loaded);
+    for (int added = first_new; added < std::ssize(process.loaded); ++added) {
+      if (is_depth_first) places.emplace(process.loaded[added].object, added);
+      pending.push_back(added);
+    }
+    if (!is_depth_first) continue;
+    for (const int target : std::views::reverse(objects_[process.loaded[loaded].object].targets)) {
+      if (const auto place = places.find(target); place != places.end()) pending.push_front(place->second);
     }
   }
   return process;

@@ -1,13 +1,13 @@
 #pragma once
 
-// What glibc, musl, dyld and Windows do when a process loads one file. docs/loading.md gives each search order.
+// What each system's loader does when a process loads one file. docs/loading.md gives the search orders.
 
 #include "loader/layout.h"
 #include "model/platform.h"
 
 namespace wheelgate {
 
-enum class Loader { glibc, musl, dyld, windows };
+enum class Loader { glibc, musl, bionic, dyld, windows, emscripten };
 
 // Whether glibc accepts the system that an ELF file says it is for.
 bool has_glibc_abi(const Binary& binary);
@@ -24,8 +24,9 @@ struct Object {
   const Binary* binary = nullptr;
   Loader loader = Loader::glibc;
   bool has_runpath = false;
-  int soname = -1;         // names are numbered, because a large graph is walked once for each module
-  std::vector<int> needs;  // the name of each of Binary::libraries
+  bool is_available = true;  // false in a package that users of the audited one do not get
+  int soname = -1;           // names are numbered, because a large graph is walked once for each module
+  std::vector<int> needs;    // the name of each of Binary::libraries
   // What each of them first resolved to, or -1, and the directory entry that led there.
   std::vector<int> targets;
   std::vector<const Node*> entries;
@@ -38,6 +39,7 @@ struct Object {
 
 // Folders that the files themselves do not name.
 struct SearchEnvironment {
+  Platform platform;  // the oldest that the package claims
   Libc libc = Libc::unstated;
   const Node* python_folder = nullptr;  // of the interpreter, where that is part of the layout
   std::vector<Place> python_rpath;
@@ -46,6 +48,7 @@ struct SearchEnvironment {
   std::vector<Place> path;          // PATH, on Windows
   bool python_searches_path = false;
   std::vector<Place> system_folders;
+  std::vector<Place> wheel_libraries;  // NAME.libs, which Pyodide searched before it had search paths
 };
 
 struct Process {
@@ -81,12 +84,15 @@ class Loaders {
   const SearchEnvironment& environment() const { return environment_; }
   int name_count() const { return static_cast<int>(is_in_layout_.size()); }
 
+  // Hides the object from every search.
+  void withhold(int object) { objects_[object].is_available = false; }
+
   // Loads `entry` and all that it needs into a fresh process, going on past what is missing.
   Process load(int entry);
-  // The object that the search for `name` finds on behalf of `process.loaded[loaded]`, or -1.
-  int search(const Process& process, int loaded, std::string_view name, const Node** entry = nullptr) const;
+  // The object that the search for `library` finds on behalf of `process.loaded[loaded]`, or -1.
+  int search(const Process& process, int loaded, const Library& library, const Node** entry = nullptr) const;
   // Visits the places of that search in order, until `visit` returns true.
-  void each_attempt(const Process& process, int loaded, std::string_view name,
+  void each_attempt(const Process& process, int loaded, const Library& library,
                     const std::function<bool(const Attempt&)>& visit) const;
   // The slice of that file which can be loaded beside `requester`, or -1.
   int slice_for(const Node* file, const Object& requester) const;
@@ -95,6 +101,7 @@ class Loaders {
   int number(const std::string& name, BinaryFormat format);
   void add_object(const Node* node, const Binary& binary);
   void append(Process& process, int object, int parent, const Node* entry);
+  void load_libraries_of(Process& process, int loaded);
   void learn(Process& process, int name, int object);
   Place expand(std::string_view written, Loader loader, const Node* origin, const Node* program_folder) const;
   const Node* program_folder(const Process& process) const;

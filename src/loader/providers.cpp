@@ -45,19 +45,36 @@ bool Providers::is_system(std::string_view name, Loader loader) const {
     return system.windows.contains(lower(name)) || knowledge_.get<WindowsLibrariesTable>().dlls.contains(lower(name)) ||
            holds(system.python, name);
   }
-  if (loader == Loader::dyld &&
-      (system.macos.contains(name) || (!platform_.is_conda && system.macos_fallback.contains(name))))
-    return true;
+  if (loader == Loader::dyld && system.macos.contains(name)) return true;
   if (loader == Loader::musl && system.musl.contains(name)) return true;
   if (is_image_) return false;
   if (holds(system.python, name)) return true;
-  if (loader == Loader::dyld) return false;
-  const std::string_view list = platform_.model().elf_libraries;
-  if (loader == Loader::glibc && system.elf.at(list).contains(name)) return true;
-  if (list != "glibc") return false;
+  if (loader == Loader::dyld || loader == Loader::emscripten) return false;
+  if (loader == Loader::bionic) {
+    return std::ranges::any_of(system.android, [&](const auto& added) {
+      return added.first <= platform_.floor && added.second.contains(name);
+    });
+  }
+  if (loader == Loader::glibc && system.glibc.contains(name)) return true;
   if (is_glibc_loader(name) || is_musl_libc(name)) return true;
   return !platform_.is_conda && knowledge_.get<ManylinuxTable>().allows(
                                     loader == Loader::musl ? Libc::musl : Libc::glibc, platform_.floor, name);
+}
+
+bool Providers::is_in_system_folder(std::string_view folder, std::string_view file) const {
+  const std::string path = normal_path(folder);
+  if (!folder.starts_with('/')) return false;
+  if (path.ends_with("usr/lib/swift")) return file.starts_with("libswift");
+  if (path.contains("System/Library/")) return file.contains(".framework/");
+  return (path == "/usr/lib" || path == "usr/lib") &&
+         knowledge_.get<SystemLibrariesTable>().macos_fallback.contains(text("@rpath/{}", file));
+}
+
+// dyld falls back to /usr/lib for a file from before SDK 14. A conda package must not count on that.
+bool Providers::is_fallback(const Binary& requester, std::string_view name) const {
+  const MachODetails* details = requester.macho();
+  return details != nullptr && details->sdk < DottedVersion{14} && !platform_.is_conda &&
+         knowledge_.get<SystemLibrariesTable>().macos_fallback.contains(name);
 }
 
 bool Providers::is_customary(std::string_view name) const {

@@ -16,6 +16,9 @@ class Providers {
 
   // Whether every system that the package claims has it, or every Python.
   bool is_system(std::string_view name, Loader loader) const;
+  // Whether macOS has the file in a folder that an LC_RPATH names, and whether dyld finds it without one.
+  bool is_in_system_folder(std::string_view folder, std::string_view file) const;
+  bool is_fallback(const Binary& requester, std::string_view name) const;
   bool is_driver(std::string_view name) const { return holds(libraries().drivers, name); }
   bool is_preloaded(std::string_view name) const { return holds(libraries().preloaded, name); }
   // Whether it is not promised, but is the system's to supply, as a desktop's libraries are.

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "analysis/bundled.h"
 #include "analysis/claims.h"
-#include "analysis/optional_imports.h"
+#include "analysis/extensions.h"
+#include "imports/optional_imports.h"
 
 namespace wheelgate {
 namespace {
@@ -45,15 +47,31 @@ Purpose purpose_of(const Analysis& owner, const Object& object, const Layout& la
   if (role_of(owner, member) == Role::module) {
     const bool is_misplaced = owner.package.format == PackageFormat::image && member.site_path.empty();
     return {.role = Role::module,
+            .is_foreign = is_for_other_python(owner, *object.binary),
             .mitigation = first_of({only_if(has_fallback(owner, member), Mitigation::has_fallback),
                                     only_if(is_variant(object), Mitigation::other_builds),
                                     only_if(is_misplaced, Mitigation::not_in_site_packages)})};
   }
   const std::string stem = library_stem(object.node->name);
   if (hints.opened_on_import.contains(stem)) return {.is_opened = true};
-  const bool is_public = owner.package.conda && lies_in(object, layout, "lib Library/bin");
+  const bool is_public = owner.package.conda && lies_in(object, layout, "lib Library/bin") &&
+                         !is_opened_by_binary(owner, object.node->name);
   return {.is_opened = hints.opened.contains(stem) || hints.opened_folders.contains(object.node->parent),
           .mitigation = only_if(!is_public, Mitigation::not_loaded)};
+}
+
+// A wheel that has a platform for the sake of one library, which its Python code opens, is of no use without it.
+void insist_on_only_library(const Analysis& analysis, const std::vector<Object>& objects,
+                            std::vector<Purpose>& purposes) {
+  if (analysis.package.format != PackageFormat::wheel || !claims_a_platform(analysis)) return;
+  std::vector<Purpose*> entries;
+  for (size_t index = 0; index < objects.size(); ++index) {
+    Purpose& purpose = purposes[index];
+    if (objects[index].node->package == &analysis.package && !purpose.is_foreign && !purpose.is_plain_library())
+      entries.push_back(&purpose);
+  }
+  if (entries.size() == 1 && entries.front()->is_opened && entries.front()->mitigation == Mitigation::not_loaded)
+    entries.front()->mitigation.reset();
 }
 
 }  // namespace
@@ -69,6 +87,7 @@ std::vector<Purpose> purposes_of(const Analysis& analysis, const std::vector<Obj
     purpose = purpose_of(owner, object, layout, hints);
     purpose.mitigation = first_of({if_not_for_users(owner, *object.node->member), purpose.mitigation});
   }
+  insist_on_only_library(analysis, objects, purposes);
   return purposes;
 }
 

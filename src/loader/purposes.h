@@ -11,7 +11,7 @@ namespace wheelgate {
 struct Purpose {
   Role role = Role::library;
   bool is_opened = false;   // a library that Python code names to ctypes
-  bool is_foreign = false;  // for another system or machine than the package's, so never loaded
+  bool is_foreign = false;  // for another system, machine or Python than the package's, so never loaded
   // Why users can do without it, if they can.
   std::optional<Mitigation> mitigation;
 

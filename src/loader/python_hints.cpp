@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/optional_imports.h"
 #include "base/effort.h"
+#include "imports/optional_imports.h"
 #include "loader/search_environment.h"
 
 namespace wheelgate {

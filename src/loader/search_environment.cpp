@@ -130,9 +130,13 @@ bool is_for_old_python(const Package& package) {
 SearchEnvironment search_environment_of(const Layout& layout, std::span<const Package* const> packages,
                                         const Platform& platform, const PythonHints& hints) {
   const Package& audited = *packages.front();
-  SearchEnvironment environment{.libc = platform.libc, .python_searches_path = is_for_old_python(audited)};
+  SearchEnvironment environment{
+      .platform = platform, .libc = platform.libc, .python_searches_path = is_for_old_python(audited)};
   add_places(environment.dll_folders, hints.dll_folders);
   add_places(environment.path, hints.path_folders);
+  if (platform.os == Os::emscripten && !platform.is_conda && (platform.floor[0] == 2024 || platform.floor[0] < 4)) {
+    environment.wheel_libraries.push_back(place_at(layout, layout.site_folder(), audited.name + ".libs"));
+  }
   if (const Node* prefix = conda_prefix(layout, packages)) add_conda_folders(layout, prefix, environment);
   if (layout.is_image()) add_image_folders(layout, environment);
   for (const Package* package : packages) add_library_path(layout, *package, environment);
@@ -148,12 +152,12 @@ SearchEnvironment search_environment_of(const Layout& layout, std::span<const Pa
   return environment;
 }
 
-std::vector<const Node*> library_folders(const Layout& layout) {
+std::vector<const Node*> library_folders(const Layout& layout, const std::set<const Package*>& packages) {
   std::vector<const Node*> folders;
   std::set<const Node*> seen;
   for (const Node* file : layout.files()) {
     const std::vector<Binary>& slices = file->member->binaries;
-    if (slices.empty() || slices.front().kind != BinaryKind::library) continue;
+    if (slices.empty() || slices.front().kind != BinaryKind::library || !packages.contains(file->package)) continue;
     if (seen.insert(file->parent).second) folders.push_back(file->parent);
   }
   return folders;

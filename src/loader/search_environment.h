@@ -18,7 +18,7 @@ inline Probe loader_configuration() {
 SearchEnvironment search_environment_of(const Layout& layout, std::span<const Package* const> packages,
                                         const Platform& platform, const PythonHints& hints);
 
-// The folders that hold a library, in the order of the layout.
-std::vector<const Node*> library_folders(const Layout& layout);
+// The folders that hold a library of those packages, in the order of the layout.
+std::vector<const Node*> library_folders(const Layout& layout, const std::set<const Package*>& packages);
 
 }  // namespace wheelgate

@@ -20,6 +20,9 @@ std::vector<SymbolFault> check_bound_imports(const LoadGraph& graph);
 // Imports that the first loaded file to define them satisfies: ELF's, and Mach-O's flat ones.
 std::vector<SymbolFault> check_flat_imports(const LoadGraph& graph);
 
+// The file that a PE forwarder, "DLL.name" or "DLL.#ordinal", leads to.
+std::string forwarded_dll(std::string_view forwarder);
+
 // The link for the library of that name, or null.
 const Link* link_named(const LoadGraph& graph, int object, std::string_view library);
 // Whether one of the audited package's own binaries leads to it.

@@ -3,6 +3,10 @@
 #include <algorithm>
 
 #include "analysis/bundled.h"
+#include "analysis/claims.h"
+#include "analysis/interpreters.h"
+#include "knowledge/binaries.h"
+#include "knowledge/libraries.h"
 #include "loader/linkage.h"
 
 namespace wheelgate {
@@ -20,6 +24,16 @@ bool needs(const Binary& binary, std::string_view library) {
   return std::ranges::contains(binary.libraries, library, &Library::name);
 }
 
+uint64_t page_size(const Analysis& analysis, const Binary& binary) {
+  const auto& table = analysis.table<PlatformsTable>();
+  if (claims_os(analysis, Os::android)) return binary.bits == 64 ? table.android_page_size : table.page_size;
+  return table.page_sizes.contains(binary.machine) ? table.page_sizes.at(binary.machine) : table.page_size;
+}
+
+bool is_congruent(const LoadSegment& segment, uint64_t modulus) {
+  return modulus == 0 || (segment.address - segment.offset) % modulus == 0;
+}
+
 using Symbols = std::unordered_set<std::string_view>;
 
 // Whether some system lacks the symbol, though its version does not show it.
@@ -28,14 +42,15 @@ bool is_doubtful(const Analysis& analysis, std::string_view symbol) {
          analysis.table<MuslTable>().added.contains(symbol);
 }
 
-// Those of them that the package defines for itself, as it does with a bundled zlib or a compatibility shim.
+// Those of them, and of the C library's, that the package defines for itself, as with a bundled zlib or a shim.
 Symbols doubtful_from_package(const Analysis& analysis) {
   Symbols symbols;
   for (const Member& member : analysis.package.members) {
     for (const Binary& binary : member.binaries) {
       if (binary.kind != BinaryKind::library || dependents_of(analysis, binary).empty()) continue;
       for (const Symbol& symbol : binary.exports) {
-        if (is_doubtful(analysis, symbol.name)) symbols.insert(symbol.name);
+        if (is_doubtful(analysis, symbol.name) || analysis.table<LibcSymbolsTable>().glibc.contains(symbol.name))
+          symbols.insert(symbol.name);
       }
     }
   }
@@ -98,6 +113,52 @@ bool offers(std::span<const LinuxPolicy> policies, const TargetSystem& system, c
   return version.number <= newest->second;
 }
 
+bool is_defined_by_package(const Analysis& analysis, std::string_view name) {
+  return analysis.shared<doubtful_from_package>().contains(name);
+}
+
+std::vector<MissingSymbol> python_build_symbols(const Analysis& analysis, const Binary& binary) {
+  const std::vector<Interpreter>& pythons = interpreters_of(analysis);
+  const auto is_old = [](const Interpreter& python) { return python.major == 2 || python.minor < 7; };
+  const auto is_wide = [](const Interpreter& python) { return python.major == 2 && python.flags != "m"; };
+  std::vector<MissingSymbol> missing;
+  if (std::ranges::none_of(pythons, is_old)) return missing;
+  for (const Symbol& symbol : binary.imports) {
+    if (symbol.binding == Binding::weak) continue;
+    if (symbol.name.starts_with("PyFPE_")) {
+      missing.push_back({symbol.name, "only a Python built --with-fpectl has it"});
+    } else if (symbol.name.contains("PyUnicodeUCS2_") && std::ranges::any_of(pythons, is_wide)) {
+      missing.push_back({symbol.name, "only a narrow build of Python 2 has it"});
+    }
+  }
+  return missing;
+}
+
+bool is_soft_float(const Binary& binary) {
+  constexpr uint32_t ef_arm_abi_float_soft = 0x200;
+  return binary.machine == Machine::arm && (binary.elf()->flags & ef_arm_abi_float_soft) != 0;
+}
+
+std::optional<std::string> misalignment(const Analysis& analysis, const Binary& binary, bool meets_old_glibc) {
+  const uint64_t page = page_size(analysis, binary);
+  const bool is_strict = meets_old_glibc && binary.kind == BinaryKind::library;
+  for (const LoadSegment& segment : binary.elf()->segments) {
+    std::string fault;
+    if (!is_congruent(segment, page)) {
+      fault = text("cannot be mapped where pages are {} KiB", page / 1024);
+    } else if (is_strict && segment.alignment % page != 0) {
+      fault = text("is aligned to {:#x}, which glibc before 2.35 refuses where pages are {} KiB", segment.alignment,
+                   page / 1024);
+    } else if (is_strict && !is_congruent(segment, segment.alignment)) {
+      fault = text("breaks its own alignment of {:#x}, which glibc before 2.35 refuses", segment.alignment);
+    } else {
+      continue;
+    }
+    return text("offset {:#x} at address {:#x} {}", segment.offset, segment.address, fault);
+  }
+  return std::nullopt;
+}
+
 std::vector<MissingSymbol> missing_symbols(const Analysis& analysis, const Binary& binary, Libc libc,
                                            const DottedVersion& libc_version) {
   std::vector<MissingSymbol> missing;
@@ -106,7 +167,7 @@ std::vector<MissingSymbol> missing_symbols(const Analysis& analysis, const Binar
   const LinuxPolicy* policy = policy_at(policies, libc_version);
   for (const Symbol& symbol : binary.imports) {
     if (symbol.binding == Binding::weak || !is_doubtful(analysis, symbol.name) ||
-        analysis.shared<doubtful_from_package>().contains(symbol.name))
+        is_defined_by_package(analysis, symbol.name))
       continue;
     if (libc == Libc::glibc && !offers(policies, libc_version, parse_symbol_version(symbol.version))) continue;
     auto reason = why_forbidden(analysis, binary, policy != nullptr ? *policy : policies.back(), symbol.name);

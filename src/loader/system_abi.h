@@ -22,6 +22,19 @@ struct MissingSymbol {
   std::string reason;
 };
 
+// Whether a library that the package links defines a name of the C library's, as a compatibility shim does.
+bool is_defined_by_package(const Analysis& analysis, std::string_view name);
+
+// The imports that only some builds of a claimed Python export.
+std::vector<MissingSymbol> python_build_symbols(const Analysis& analysis, const Binary& binary);
+
+// Every Arm system that a tag covers passes floats in registers, and its loader refuses a file that does not.
+bool is_soft_float(const Binary& binary);
+
+// What keeps a segment from being mapped at the largest page size in use, as a sentence about it. Before 2.35, glibc
+// also holds a library to the alignment that it states.
+std::optional<std::string> misalignment(const Analysis& analysis, const Binary& binary, bool meets_old_glibc);
+
 // The imports that some system with that version of the libc lacks, though their versions do not show it.
 std::vector<MissingSymbol> missing_symbols(const Analysis& analysis, const Binary& binary, Libc libc,
                                            const DottedVersion& libc_version);

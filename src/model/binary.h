@@ -3,12 +3,13 @@
 #include <memory>
 #include <variant>
 
+#include <array>
 #include "model/dotted_version.h"
 #include "model/machine.h"
 
 namespace wheelgate {
 
-enum class BinaryFormat { elf, macho, pe };
+enum class BinaryFormat { elf, macho, pe, wasm };
 
 // `library` is what a process can load: a shared object, dylib, bundle or DLL. `debug` is a split debug file.
 enum class BinaryKind { executable, library, object, debug, other };
@@ -23,6 +24,7 @@ struct Symbol {
   // An import's provider, where the file names one. For an export that lives elsewhere, the PE forwarder
   // ("DLL.name") or the Mach-O library that it is re-exported from.
   std::string_view library;
+  uint64_t address = 0;  // of an export, as Section::address counts
   uint16_t ordinal = 0;  // PE
   Binding binding = Binding::strong;
   SymbolType type = SymbolType::other;
@@ -79,6 +81,30 @@ struct ElfDetails {
   std::vector<LoadSegment> segments;
   std::vector<VersionNeed> version_needs;
   std::vector<std::string> version_definitions;  // without the base entry
+
+  bool forbids_dlopen = false;  // DF_1_NOOPEN
+  bool has_text_relocations = false;
+  bool has_writable_code = false;        // a segment that is both writable and executable
+  bool has_relr = false;                 // DT_RELR, the compact form of relative relocations
+  bool has_android_relr = false;         // the same under Android's older tag
+  bool has_android_relocations = false;  // Android's packed form of all relocations
+  bool has_only_gnu_hash = false;
+  bool lacks_section_headers = false;
+  uint64_t android_api = 0;  // the level that it was built for, from .note.android.ident
+  uint64_t tls_size = 0;     // of its thread-local variables
+  // The thread-local variables that it reaches in the initial-exec model. An empty name stands for those of its own.
+  std::vector<std::string> initial_exec_variables;
+};
+
+struct MachOSegment {
+  enum Protection : uint32_t { read = 1, write = 2, execute = 4 };
+  std::string name;
+  uint64_t address = 0;
+  uint64_t offset = 0;
+  uint64_t size = 0;  // in the file
+  uint64_t memory_size = 0;
+  uint32_t protection = 0;
+  bool is_read_only = false;  // SG_READ_ONLY: once dyld has written to it
 };
 
 struct MachODetails {
@@ -90,13 +116,51 @@ struct MachODetails {
   Signature signature = Signature::absent;
   std::string signature_fault;
   uint64_t debug_map_size = 0;  // of the symbol table's entries that lead a debugger to the build's object files
+
+  bool is_bundle = false;
+  bool has_install_name = false;
+  bool has_split_info = false;  // it is meant for dyld's shared cache
+  bool has_chained_fixups = false;
+  uint32_t uuid_count = 0;
+  std::vector<MachOSegment> segments;
+  // Each names the first such section, as "__DATA/__bss", or is empty.
+  std::string zero_fill_with_offset;
+  std::string section_outside_segment;
 };
 
 struct PeDetails {
   DottedVersion linker_version;
-  bool is_managed = false;  // .NET code, which keeps its strings in the code section
-  bool is_any_cpu = false;  // .NET code with no native part, whose machine field means nothing
-  bool is_hybrid = false;   // ARM64EC or ARM64X
+  bool is_managed = false;            // .NET code, which keeps its strings in the code section
+  bool is_any_cpu = false;            // .NET code with no native part, whose machine field means nothing
+  bool is_hybrid = false;             // ARM64EC or ARM64X
+  uint16_t dependent_load_flags = 0;  // the LOAD_LIBRARY_SEARCH flags by which the file's own imports are found
+};
+
+// A side module, which is Emscripten's kind of shared library.
+struct WasmDetails {
+  bool has_shared_memory = false;
+  bool has_wasm_exceptions = false;
+  bool has_javascript_exceptions = false;
+  bool splits_64_bit_integers = false;  // for JavaScript without BigInt
+};
+
+// Instructions that not every processor of the machine has. The first two are the levels x86-64-v3 and x86-64-v4.
+enum class InstructionSet { avx, avx512, sve };
+
+// One place where the code uses such an instruction, and does not first ask the processor whether it may.
+struct InstructionUse {
+  enum class Extent { some_functions, whole_file, start_up };
+  InstructionSet set = InstructionSet::avx;
+  Extent extent = Extent::some_functions;
+  std::string function;  // its name as in Symbol, or else its address
+  std::string instruction;
+};
+
+// What decoding shows of x86-64 and aarch64 code.
+struct DecodedCode {
+  std::vector<InstructionUse> uses;  // at most one for each set
+  bool checks_processor = false;     // it asks which vector instructions there are
+  std::string fast_math_function;    // an initialiser that makes the processor flush tiny numbers to zero
 };
 
 struct EmbeddedString {
@@ -137,9 +201,9 @@ struct GpuFault {
   std::string message;
 };
 
-// An ELF or PE file, or one slice of a Mach-O file.
+// An ELF, PE or WebAssembly file, or one slice of a Mach-O file.
 struct Binary {
-  std::variant<ElfDetails, MachODetails, PeDetails> details;  // in the order of BinaryFormat
+  std::variant<ElfDetails, MachODetails, PeDetails, WasmDetails> details;  // in the order of BinaryFormat
   BinaryKind kind = BinaryKind::other;
   Machine machine = Machine::unknown;
   int bits = 64;
@@ -154,6 +218,7 @@ struct Binary {
   std::vector<Constant> constants;      // likewise
   std::vector<GpuContainers> gpu_code;  // only if the scan plan asks
   std::vector<GpuFault> gpu_faults;
+  DecodedCode decoded;  // only if the scan plan asks
   std::vector<Section> sections;
 
   std::shared_ptr<const void> names;  // keeps alive what the symbols point into
@@ -163,6 +228,7 @@ struct Binary {
   auto* elf(this auto& self) { return std::get_if<ElfDetails>(&self.details); }
   auto* macho(this auto& self) { return std::get_if<MachODetails>(&self.details); }
   auto* pe(this auto& self) { return std::get_if<PeDetails>(&self.details); }
+  auto* wasm(this auto& self) { return std::get_if<WasmDetails>(&self.details); }
 
   bool is_any_cpu() const { return pe() != nullptr && pe()->is_any_cpu; }
   bool is_hybrid() const { return pe() != nullptr && pe()->is_hybrid; }
@@ -170,9 +236,8 @@ struct Binary {
   std::string_view apple_platform() const { return macho() != nullptr ? std::string_view(macho()->platform) : ""; }
 };
 
-// "elf", "macho" or "pe".
 inline std::string_view to_string(BinaryFormat format) {
-  return format == BinaryFormat::elf ? "elf" : format == BinaryFormat::macho ? "macho" : "pe";
+  return std::array{"elf", "macho", "pe", "wasm"}[static_cast<size_t>(format)];
 }
 
 inline bool is_loadable(const Binary& binary) {

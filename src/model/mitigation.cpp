@@ -62,6 +62,9 @@ std::span<const MitigationText> mitigations() {
       {no_oldest_python, "no-oldest-python", "the package does not state its oldest Python"},
       {build_may_add_it, "build-may-add-it", "the build may generate or change the file"},
       {user_may_have_it, "user-may-have-it", "the file may be one that users provide"},
+      {old_processors, "old-processors", "only old or small processors and some virtual machines are affected"},
+      {python_may_check, "python-may-check",
+       "the package's Python code names the instruction set, and may test for it"},
   };
   return texts;
 }

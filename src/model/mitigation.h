@@ -64,6 +64,8 @@ enum class Mitigation {
   no_oldest_python,
   build_may_add_it,
   user_may_have_it,
+  old_processors,
+  python_may_check,
 };
 
 struct MitigationText {

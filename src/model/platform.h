@@ -22,9 +22,9 @@ struct PlatformModel {
   std::string_view sys_platform;
   std::string_view platform_system;
   std::string_view module_ending = ".so";
-  std::string_view elf_libraries = "glibc";  // the list in the table `system-libraries` that an ELF file may count on
-  bool has_exact_loader = false;             // whether finding no fault in loading means that there is none
-  bool modules_link_python = false;          // as a shared library
+
+  bool has_exact_loader = false;     // whether finding no fault in loading means that there is none
+  bool modules_link_python = false;  // as a shared library
   bool has_execute_bit = true;
 };
 

@@ -123,10 +123,11 @@ struct PythonSummary {
   bool uses_rtld_global = false;
   bool imports_by_name = false;  // importlib.import_module
   bool names_import_error = false;
-  bool finds_own_folder = false;  // __file__, __path__
-  bool reads_resources = false;   // importlib.resources, pkgutil
-  bool lists_folder = false;      // glob, listdir
-  bool walks_folders = false;     // os.walk, rglob
+  bool finds_own_folder = false;   // __file__, __path__
+  bool reads_resources = false;    // importlib.resources, pkgutil
+  bool lists_folder = false;       // glob, listdir
+  bool walks_folders = false;      // os.walk, rglob
+  bool names_cpu_feature = false;  // AVX or SVE, also in a string
 
   // Its one-line strings, sorted, without quotes and with escapes as written. They are kept only if the file does
   // something with which a string could name a file or a module.

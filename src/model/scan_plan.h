@@ -31,6 +31,7 @@ struct ScanPlan {
 
   bool read_gpu_code = false;
   bool verify_signatures = false;
+  bool decode_code = false;
 };
 
 }  // namespace wheelgate

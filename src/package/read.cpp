@@ -8,6 +8,7 @@
 #include "archive/zip.h"
 #include "base/text.h"
 #include "binary/read.h"
+#include "model/platform.h"
 #include "model/site_path.h"
 #include "package/containers.h"
 #include "package/formats.h"
@@ -222,12 +223,25 @@ Package read_source(const Source& source, const std::string& file, const ScanPla
   return package;
 }
 
+// Outside a package for Emscripten, a side module is a file for a browser, like a script or a picture.
+Package without_web_assets(Package package) {
+  if (package.format == PackageFormat::binary ||
+      std::ranges::contains(parse_platforms(package.platforms), Os::emscripten, &Platform::os))
+    return package;
+  for (Member& member : package.members) {
+    if (member.binaries.empty() || member.binaries.front().wasm() == nullptr) continue;
+    member.binaries.clear();
+    member.content = Content::foreign_code;
+  }
+  return package;
+}
+
 Package with_kernels_if_needed(ScanOptions options, const std::function<Package(const ScanOptions&)>& read) {
   try {
-    return read(options);
+    return without_web_assets(read(options));
   } catch (const KernelsNeeded&) {
     options.holds_kernels = true;
-    return read(options);
+    return without_web_assets(read(options));
   }
 }
 

@@ -1,7 +1,6 @@
 """Random graphs of libraries, given to the real glibc, the real musl and wheelgate, which must agree on each."""
 
 import os
-import platform
 import random
 import re
 import subprocess
@@ -10,12 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
+from support.loaders import MACHINE, TARGET, host_command
 from support.packages import make_wheel
-from support.program import FIXTURES, check
+from support.program import check
 from support.toolchain import compile_object, tool
 
-MACHINE = platform.machine()
-TARGET = f"{MACHINE}-linux-gnu"
 GRAPHS = int(os.environ.get("WHEELGATE_GRAPHS", "80"))
 COUNT = 4  # libraries in a graph, beside the module
 FOLDERS = ["demo", "demo/lib", "demo.libs"]
@@ -96,23 +94,6 @@ def graphs(tmp_path_factory):
     workshop = Workshop(tmp_path_factory.mktemp("graphs"))
     roots = {workshop.folder / f"g{seed}": random_graph(random.Random(seed)) for seed in range(GRAPHS)}
     return {root: {library.path: workshop.link(root, library) for library in graph} for root, graph in roots.items()}
-
-
-def host_command(libc, folder):
-    """The words that open a library with the real loader."""
-    if libc == "musl":
-        if not os.environ.get("WHEELGATE_MUSL"):
-            pytest.skip("scripts/test found neither musl nor apt")
-        loader = os.environ["WHEELGATE_MUSL"]
-        libraries = ["-L", os.path.dirname(os.path.realpath(loader)), f"-l:{Path(loader).resolve().name}"]
-    else:
-        listing = tool("ldd", "/bin/sh")
-        loader = re.search(r"/\S*/ld-linux\S*", listing)[0]
-        libc_path = Path(re.search(r"/\S*/libc\.so\.6", listing)[0])
-        libraries = [libc_path, libc_path.with_name("libdl.so.2"), "--allow-shlib-undefined"]
-    code = compile_object(folder / "host.o", FIXTURES / "loading/host.c", TARGET)
-    tool("ld.lld", "-pie", "--dynamic-linker", loader, "-o", folder / "host", code, *libraries)
-    return folder / "host"
 
 
 def real_verdict(host, root):

@@ -6,7 +6,7 @@ import pytest
 from support.gpu import fatbin, library_with
 from support.packages import MODULE, make_sdist, make_wheel, make_zip
 from support.program import check, run
-from support.toolchain import compile_object, link_library
+from support.toolchain import link_library
 
 BAD = {"tests/__init__.py": ""}
 MANYLINUX = "cp312-cp312-manylinux_2_17_x86_64"
@@ -75,28 +75,10 @@ def test_a_pure_wheel_is_for_every_system_and_an_sdist_for_none(tmp_path):
     assert [check(make(tmp_path), "--target", "alpine-3.22").exit for make in (make_wheel, make_sdist)] == [0, 2]
 
 
-def test_webassembly(tmp_path):
-    code = compile_object(tmp_path / "c.o", "void PyInit__c(void) {}", "wasm32-unknown-emscripten").read_bytes()
-
-    def audit(module):
-        files = MODULE | {"demo/_c.cpython-313-wasm32-emscripten.so": module}
-        return check(make_wheel(tmp_path, files, tag="cp313-cp313-pyodide_2025_0_wasm32"))
-
-    sound = audit(code)
-    assert sound.exit == 0
-    for rule in "unresolved-library", "missing-module-init", "wrong-architecture":
-        assert (sound.status(rule), sound.outcome(rule)["reason"]) == (
-            "skipped",
-            "cannot read the binaries of pyodide_2025_0_wasm32",
-        )
-    for damaged in code[:-3], code[:8] + b"\xff" * 99:
-        assert audit(damaged).values("malformed-binary") == ["damaged"]
-
-
-def test_android(tmp_path):
-    library = link_library(tmp_path / "libdemo.so", link=["-z", "max-page-size=16384"])
-    done = check(make_wheel(tmp_path, MODULE | {"demo/libdemo.so": library}, tag="cp313-cp313-android_24_x86_64"))
-    assert (done.status("unresolved-library"), done.status("page-alignment")) == ("skipped", "passed")
+def test_a_system_that_is_not_modelled(tmp_path):
+    files = MODULE | {"demo/libdemo.so": link_library(tmp_path / "libdemo.so")}
+    done = check(make_wheel(tmp_path, files, tag="cp313-cp313-freebsd_14_0_release_amd64"))
+    assert done.outcome("unresolved-library")["reason"] == "cannot follow the loader of freebsd_14_0_release_amd64"
 
 
 def test_a_package_that_is_a_module(tmp_path):

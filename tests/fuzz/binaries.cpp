@@ -18,7 +18,8 @@ const ScanPlan& everything() {
                              .symbols = {{}},
                              .constants = {{}},
                              .read_gpu_code = true,
-                             .verify_signatures = true};
+                             .verify_signatures = true,
+                             .decode_code = true};
   return plan;
 }
 
@@ -44,6 +45,10 @@ void elf(std::string_view input) {
 
 void macho(std::string_view input) {
   if (!input.starts_with("\177ELF") && !input.starts_with("MZ")) read_binary(input);
+}
+
+void wasm(std::string_view input) {
+  if (input.starts_with(std::string_view("\0asm", 4))) read_binary(input);
 }
 
 void pe(std::string_view input) {
@@ -84,7 +89,8 @@ void signature(std::string_view input) {
   law(!signature_fault(slice, request).empty());
 }
 
-const Register registered[] = {{"elf", elf}, {"macho", macho}, {"pe", pe}, {"gpu", gpu}, {"signature", signature}};
+const Register registered[] = {{"elf", elf},   {"macho", macho}, {"pe", pe},
+                               {"wasm", wasm}, {"gpu", gpu},     {"signature", signature}};
 
 }  // namespace
 }  // namespace wheelgate::fuzz

@@ -8,6 +8,7 @@ import tomllib
 
 import zstandard
 from differential.test_binaries import consumer, fat
+from differential.test_processors import CASES, KERNEL, build
 from differential.test_python_syntax import CONSTRUCTS, PIECES
 from differential.test_values import Maker
 from support.gpu import fatbin, fatbin_entry, hip_bundle, library_with
@@ -15,7 +16,7 @@ from support.packages import MODULE, as_bytes, core_metadata, make_conda, make_w
 from support.packages import record as record_of
 from support.program import FIXTURES, ROOT
 from support.servers import Site
-from support.toolchain import LINUX, MACOS, WINDOWS, compile_object, link_library, tool
+from support.toolchain import LINUX, MACOS, WASM, WINDOWS, compile_object, link_library, tool
 from support.zips import ODDITIES, odd_wheel
 
 GETTERS = FIXTURES / "gpu/getters.cpp"
@@ -77,7 +78,25 @@ def libraries(folder, *targets):
         yield link_library(folder / "getters", GETTERS, target, "c++", link=compact(target)).read_bytes()
 
 
+def vector_code(folder, target):
+    exports = ["/export:PyInit__core", "/export:kernel"] if target == WINDOWS else []
+    for case in list(CASES)[3:5] + list(CASES)[-2:]:
+        yield build(folder / "vector", case, target, exports + compact(target)).read_bytes()
+
+
+def wasm(folder):
+    library = link_library(folder / "libf.so", target=WASM, flags=["-fvisibility=default"])
+    yield library.read_bytes()
+    flags = ["-fvisibility=default", "-fwasm-exceptions"]
+    yield link_library(folder / "m.so", GETTERS, WASM, "c++", flags, [library, "-rpath", "$ORIGIN"]).read_bytes()
+
+
 def elf(folder):
+    yield from vector_code(folder, LINUX)
+    sve = ["-O2", "-march=armv9-a", "-fasynchronous-unwind-tables"]
+    yield link_library(
+        folder / "sve", KERNEL, "aarch64-linux-gnu", "c", sve, ["--eh-frame-hdr", *compact(LINUX)]
+    ).read_bytes()
     yield from libraries(folder, LINUX, "aarch64-linux-gnu", "powerpc-linux-gnu", "s390x-linux-gnu")
     for style in ["gnu", "sysv"]:
         library = consumer(folder, LINUX, [f"--hash-style={style}"], ["-fcf-protection"])
@@ -88,6 +107,7 @@ def elf(folder):
 
 
 def macho(folder):
+    yield from vector_code(folder, "x86_64-apple-macos11")
     slices = list(libraries(folder, "x86_64-apple-macos10.12", MACOS, "x86_64-apple-macos14"))
     yield from slices
     yield fat((0x1000007, slices[0]))
@@ -95,6 +115,7 @@ def macho(folder):
 
 
 def pe(folder):
+    yield from vector_code(folder, WINDOWS)
     yield from libraries(folder, WINDOWS, "aarch64-pc-windows-msvc", "i686-pc-windows-msvc")
     yield consumer(folder, WINDOWS, ["/delayload:provider.dll", "/debug:symtab", *compact(WINDOWS)]).read_bytes()
 
@@ -210,7 +231,12 @@ def snapshot(_):
 
 
 MAKERS = [versions, requirements, patterns, symbols, snapshot, record, metadata, gpu, signature, pages, elf, macho, pe]
-TARGETS = {make.__name__: make for make in MAKERS} | {"zip": zip_files, "package": package, "python": python}
+TARGETS = {make.__name__: make for make in MAKERS} | {
+    "wasm": wasm,
+    "zip": zip_files,
+    "package": package,
+    "python": python,
+}
 
 
 def write_seeds(target, folder, scratch):

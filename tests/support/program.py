@@ -5,6 +5,7 @@ import os
 import resource
 import subprocess
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -49,6 +50,11 @@ class Report:
 
     def values(self, rule):
         return [finding["value"] for finding in self.findings(rule)]
+
+    def severities(self, rule="*"):
+        """By package: "error" or "warning", the gravest with which a rule that matches the glob failed."""
+        failed = [o for o in self.json["outcomes"] if o["status"] == "failed" and fnmatch(o["rule"], rule)]
+        return {o["package"]: o["severity"] for o in sorted(failed, key=lambda o: o["severity"] == "error")}
 
     @property
     def failed(self):

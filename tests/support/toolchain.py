@@ -1,4 +1,4 @@
-"""Builds ELF, Mach-O and PE files with clang and lld. They link no C library, so any target builds on any host."""
+"""Builds binaries with clang and lld. They link no C library, so any target builds on any host."""
 
 import subprocess
 from pathlib import Path
@@ -6,6 +6,8 @@ from pathlib import Path
 LINUX = "x86_64-linux-gnu"
 MACOS = "arm64-apple-macos11"
 WINDOWS = "x86_64-pc-windows-msvc"
+WASM = "wasm32-unknown-emscripten"
+ANSWER = "int answer(void) { return 42; }"
 
 
 def tool(*words, **options):
@@ -24,15 +26,17 @@ def compile_object(output, source, target=LINUX, language="c", flags=()):
     return output
 
 
-def link_library(output, source="int answer(void) { return 42; }", target=LINUX, language="c", flags=(), link=()):
+def link_library(output, source=ANSWER, target=LINUX, language="c", flags=(), link=(), sdk=None):
     """`flags` go to the compiler and `link` to the linker. A DLL leaves its import library beside it, as .lib."""
     code = compile_object(output.with_name(output.name + ".o"), source, target, language, flags)
     if "windows" in target:
         tool("lld-link", "/dll", "/noentry", "/nodefaultlib", f"/out:{output}", code, *link)
     elif "apple" in target:
         version = target.partition("macos")[2] or "11.0"
-        machine = ["-arch", target.split("-")[0], "-platform_version", "macos", version, version]
+        machine = ["-arch", target.split("-")[0], "-platform_version", "macos", version, sdk or version]
         tool("ld64.lld", "-dylib", *machine, "-install_name", f"@rpath/{output.name}", "-o", output, code, *link)
+    elif "wasm" in target:
+        tool("wasm-ld", "-shared", "--unresolved-symbols=import-dynamic", "-o", output, code, *link)
     else:
         tool("ld.lld", "-shared", "-o", output, code, *link)
     return output

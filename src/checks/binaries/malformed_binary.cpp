@@ -38,9 +38,11 @@ std::string_view why_no_module(const Context& context, const Member& member) {
   if (member.content == Content::none) return "";
   if (member.content == Content::text) return "text";
   if (member.content == Content::foreign_code) {
+    if (claims_os(context, Os::emscripten)) return "not a side module; link it with -sSIDE_MODULE";
     return claims_known_machines(context) && !member.path.contains("wasm") ? "code for no known machine" : "";
   }
-  if (member.content != Content::binary) return "other data";
+  if (member.content != Content::binary)
+    return member.content == Content::static_archive ? "a static archive" : "other data";
   for (const Binary& binary : member.binaries) {
     // Split debug files keep the name of what they describe.
     const bool is_beside = folder_name(member.path).contains(".dSYM/") || folder_name(member.path).contains("debug");

@@ -1,5 +1,6 @@
 #include <tuple>
 
+#include "analysis/bundled.h"
 #include "facts/applicability.h"
 #include "loader/graph.h"
 
@@ -54,6 +55,7 @@ const RegisterFacts registration{
                 "`harm` is certain, or possible where users may never need the file or may have the library anyway.",
      .attributes = {"harm"},
      .reads = Reads::loading,
+     .plan = [](const Probe&, const Knowledge&, ScanPlan& plan) { plan.strings.push_back(library_mentions()); },
      .skip = unless_judged,
      .of_package = unresolved_libraries},
 };

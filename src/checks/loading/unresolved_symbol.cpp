@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/bundled.h"
 #include "checks/loading/symbol_faults.h"
 #include "facts/applicability.h"
 
@@ -29,6 +30,7 @@ const RegisterFacts registration{
          "for `unresolved-library`, and `raw` the mangled name.",
      .attributes = {"harm", "raw"},
      .reads = Reads::loading,
+     .plan = [](const Probe&, const Knowledge&, ScanPlan& plan) { plan.strings.push_back(library_mentions()); },
      .skip = unless_providers_given,
      .of_package = faults_of_kind<Kind::unresolved>},
 };

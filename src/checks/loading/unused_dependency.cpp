@@ -1,5 +1,7 @@
+#include "analysis/bundled.h"
 #include "facts/applicability.h"
 #include "loader/graph.h"
+#include "loader/symbols.h"
 #include "model/name.h"
 
 namespace wheelgate {
@@ -16,12 +18,23 @@ std::optional<SkipReason> unless_conda_with_dependencies(const Context& context)
 bool is_library_package(const Installation& installation, const Package& package) {
   bool has_library = false;
   for (const Member& member : package.members) {
-    if (!member.site_path.empty() || installation.hints.opened.contains(library_stem(member.path))) return false;
+    if (!member.site_path.empty() || is_opened_by_binary(installation.analysis, member.path) ||
+        installation.hints.opened.contains(library_stem(member.path)))
+      return false;
     const std::string_view folder = folder_name(member.path);
     has_library |= (folder == "lib" || folder == "Library/bin") && !member.binaries.empty() &&
                    member.binaries.front().kind == BinaryKind::library;
   }
   return has_library;
+}
+
+std::set<const Node*> forwarded_to(const Installation& installation, const Binary& binary) {
+  std::set<const Node*> files;
+  for (const Symbol& symbol : binary.exports) {
+    if (binary.pe() != nullptr && !symbol.library.empty())
+      files.insert_range(installation.layout.named(forwarded_dll(symbol.library)));
+  }
+  return files;
 }
 
 void unused_dependencies(const Context& context, Sink& sink) {
@@ -31,6 +44,8 @@ void unused_dependencies(const Context& context, Sink& sink) {
   std::set<std::string> used;
   for (int object = 0; object < std::ssize(graph.links); ++object) {
     if (!installation.is_own(object)) continue;
+    for (const Node* file : forwarded_to(installation, *installation.objects()[object].binary))
+      used.insert(normalize_name(file->package->name));
     for (const Link& link : graph.links[object]) {
       used.insert(normalize_name(link.provider));
       if (link.target >= 0) used.insert(normalize_name(installation.objects()[link.target].node->package->name));
@@ -50,6 +65,7 @@ const RegisterFacts registration{
      .summary = "Each run dependency of a conda package, given with --with, that holds shared libraries of which the "
                 "package links none.",
      .reads = Reads::loading,
+     .plan = [](const Probe&, const Knowledge&, ScanPlan& plan) { plan.strings.push_back(library_mentions()); },
      .skip = unless_conda_with_dependencies,
      .of_package = unused_dependencies},
 };

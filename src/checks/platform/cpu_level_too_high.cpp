@@ -1,43 +1,51 @@
-#include <utility>
-
 #include "analysis/claims.h"
-#include "analysis/metadata.h"
+#include "analysis/demangling.h"
 #include "facts/fact.h"
-#include "knowledge/binaries.h"
+#include "loader/processor_needs.h"
 #include "model/tag.h"
 
 namespace wheelgate {
 namespace {
 
-// The level that conda's solver is told about, through the package that stands for it.
-uint64_t declared_level(const Context& context) {
-  const std::optional<VersionRange> range = conda_range(context, "_x86_64-microarch-level");
-  return range ? range->lowest({1}).value_or(DottedVersion{4})[0] : 1;
+std::string describe(const Context& context, const InstructionUse& use) {
+  const std::string_view set = std::array{"AVX or AVX2", "AVX-512", "SVE"}[static_cast<size_t>(use.set)];
+  const std::string_view extent =
+      std::array{"the file uses {} and never asks the processor for it", "the whole file is compiled for {}",
+                 "the file uses {} as soon as it is loaded"}[static_cast<size_t>(use.extent)];
+  const std::string name = demangle_or_keep(use.function, demangling_budget(context));
+  return text("{}: `{}` in {}{}", replace_all(extent, "{}", set), use.instruction,
+              name.starts_with("0x") ? "the function at " : "", name.substr(0, name.find('(', 1)));
 }
 
 void cpu_level(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
-  const int level = binary.elf() == nullptr ? 1 : binary.elf()->x86_64_level;
-  if (level <= 1 || !is_promised(context, binary) || std::cmp_less_equal(level, context.shared<declared_level>()))
-    return;
-  if (find_match(context.table<BinariesTable>().cpu_variants, member.path) != nullptr) return;
-  const std::string_view instructions = level == 2 ? "SSE4.2" : (level == 3 ? "AVX2" : "AVX-512");
-  sink.add({.text = text("x86-64-v{}", level), .detail = text("refused on a processor without {}", instructions)});
+  if (!is_promised(context, binary)) return;
+  const std::optional<ProcessorNeed> need = processor_need(context, member, binary);
+  if (!need) return;
+  sink.add({.text = need->level,
+            .mitigation = need->mitigation,
+            .detail = need->use != nullptr ? describe(context, *need->use)
+                                           : "its note says so, and glibc refuses it on an older processor"});
 }
 
-std::optional<SkipReason> unless_baseline_x86_64(const Context& context) {
+std::optional<SkipReason> unless_processor_is_promised(const Context& context) {
   const std::optional<WheelName> name = parse_wheel_name(context.package.file);
   if (name && !name->variant.empty()) return not_applicable("a wheel variant states its own processor");
   const auto promises = [](const PlatformClaim& claim) {
-    return claim.libc != Libc::unstated && claim.machines == std::vector{Machine::x86_64};
+    const auto has = [&](Machine machine) { return std::ranges::contains(claim.machines, machine); };
+    return (claim.os != Os::gnu_linux || claim.libc != Libc::unstated) &&
+           (has(Machine::x86_64) || has(Machine::aarch64));
   };
   if (std::ranges::any_of(claims_of(context), promises)) return std::nullopt;
-  return not_applicable("it promises nothing about x86-64 Linux");
+  return not_applicable("it makes no promise for x86-64 or aarch64 processors");
 }
 
 const RegisterFacts registration{
     {.name = "cpu-level-too-high",
-     .summary = "The x86-64 level that a file says it needs, where the package promises every x86-64 processor.",
-     .skip = unless_baseline_x86_64,
+     .summary = "The level of x86-64, or `sve`, that a file needs by its note or its code, where the package promises "
+                "processors without it.",
+     .attributes = {"harm"},
+     .plan = [](const Probe&, const Knowledge&, ScanPlan& plan) { plan.decode_code = true; },
+     .skip = unless_processor_is_promised,
      .of_binary = cpu_level},
 };
 

@@ -1,27 +1,10 @@
 #include <algorithm>
 
-#include "analysis/interpreters.h"
 #include "checks/platform/libc_claims.h"
 #include "loader/system_abi.h"
 
 namespace wheelgate {
 namespace {
-
-// Symbols that only some builds of one Python version export.
-void add_python_build_symbols(const Context& context, const Binary& binary, Sink& sink) {
-  const std::vector<Interpreter>& pythons = interpreters_of(context);
-  const auto is_old = [](const Interpreter& python) { return python.major == 2 || python.minor < 7; };
-  const auto is_wide = [](const Interpreter& python) { return python.major == 2 && python.flags != "m"; };
-  if (std::ranges::none_of(pythons, is_old)) return;
-  for (const Symbol& symbol : binary.imports) {
-    if (symbol.binding == Binding::weak) continue;
-    if (symbol.name.starts_with("PyFPE_")) {
-      sink.add({.text = std::string(symbol.name), .detail = "only a Python built --with-fpectl has it"});
-    } else if (symbol.name.contains("PyUnicodeUCS2_") && std::ranges::any_of(pythons, is_wide)) {
-      sink.add({.text = std::string(symbol.name), .detail = "only a narrow build of Python 2 has it"});
-    }
-  }
-}
 
 void forbidden_symbols(const Context& context, const Member& /*member*/, const Binary& binary, Sink& sink) {
   if (binary.format() != BinaryFormat::elf || !is_promised(context, binary)) return;
@@ -37,8 +20,9 @@ void forbidden_symbols(const Context& context, const Member& /*member*/, const B
   for (const TargetSystem& system : targets_of(context)) {
     if (system.libc == Libc::musl) look(Libc::musl, system.libc_version);
   }
+  for (MissingSymbol& symbol : python_build_symbols(context, binary))
+    found.try_emplace(symbol.name, std::move(symbol.reason));
   for (const auto& [name, reason] : found) sink.add({.text = std::string(name), .detail = reason});
-  add_python_build_symbols(context, binary, sink);
 }
 
 const RegisterFacts registration{

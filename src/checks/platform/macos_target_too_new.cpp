@@ -6,6 +6,21 @@
 namespace wheelgate {
 namespace {
 
+// The load commands and imports that this release of macOS does not know.
+std::vector<std::string> newer_than(const Context& context, const Binary& binary, const DottedVersion& floor) {
+  std::vector<std::string> newer;
+  if (binary.macho()->has_chained_fixups && floor < DottedVersion{11})
+    newer.emplace_back("LC_DYLD_CHAINED_FIXUPS (11.0)");
+  for (const auto& [release, symbols] : context.table<PlatformsTable>().macos_symbols) {
+    for (const Symbol& symbol : binary.imports) {
+      if (release > floor && symbol.binding == Binding::strong && symbol.library.starts_with("/usr/lib/") &&
+          symbols.contains(symbol.name))
+        newer.push_back(text("{} ({})", symbol.name, release));
+    }
+  }
+  return newer;
+}
+
 void too_new_target(const Context& context, const Member& /*member*/, const Binary& binary, Sink& sink) {
   const std::vector<const PlatformClaim*> claims = claims_on(context, binary);
   if (binary.format() != BinaryFormat::macho || claims.empty()) return;
@@ -26,6 +41,9 @@ void too_new_target(const Context& context, const Member& /*member*/, const Bina
               .detail = text("{} slice; {} {} {}", apple_name(binary.machine), claim.floor_source(),
                              is_ios ? "iOS" : "macOS", floor)};
   if (!is_ios && !claim.is_conda && !tag_cannot_say) value.notes = {"earns: " + join(earned_macos_tags(context), ", ")};
+  if (const std::vector<std::string> newer = is_ios ? std::vector<std::string>() : newer_than(context, binary, floor);
+      !newer.empty())
+    value.notes.push_back("newer than that: " + samples_of(newer, 3));
   sink.add(std::move(value));
 }
 

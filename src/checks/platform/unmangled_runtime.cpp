@@ -7,7 +7,8 @@ namespace {
 void unmangled_runtime(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
   const std::string name = lower(base_name(member.path));
   if (!is_windows_code(context, binary) || !is_among(context.table<VcRuntimeTable>().stateful, name)) return;
-  if (newest_user(context, binary) != nullptr) sink.add({.text = name});
+  // A program has a process to itself.
+  if (newest_user(context, binary, false) != nullptr) sink.add({.text = name});
 }
 
 const RegisterFacts registration{

@@ -16,10 +16,11 @@ DottedVersion toolset_of(const Binary& binary) {
   return {binary.pe()->linker_version[0], binary.pe()->linker_version[1] / 10};
 }
 
-const Linked* newest_user(const Context& context, const Binary& runtime) {
+const Linked* newest_user(const Context& context, const Binary& runtime, bool counts_programs) {
   const Linked* newest = nullptr;
   for (const Linked& user : dependents_of(context, runtime)) {
-    if (user.binary->kind != BinaryKind::library || !is_windows_code(context, *user.binary)) continue;
+    if ((user.binary->kind != BinaryKind::library && !counts_programs) || !is_windows_code(context, *user.binary))
+      continue;
     if (newest == nullptr || toolset_of(*user.binary) > toolset_of(*newest->binary)) newest = &user;
   }
   return newest;

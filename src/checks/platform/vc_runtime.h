@@ -14,9 +14,8 @@ bool is_windows_code(const Context& context, const Binary& binary);
 // 14.4 of 14.41: the last digit is an update that needs no newer runtime.
 DottedVersion toolset_of(const Binary& binary);
 
-// Of the libraries that use this runtime, the one that was linked by the newest toolset; null if there is none. A
-// program does not count, because it has a process to itself.
-const Linked* newest_user(const Context& context, const Binary& runtime);
+// Of the files that use this runtime, the one that was linked by the newest toolset; null if there is none.
+const Linked* newest_user(const Context& context, const Binary& runtime, bool counts_programs);
 
 std::optional<SkipReason> unless_windows_wheel(const Context& context);
 

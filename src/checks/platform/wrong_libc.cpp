@@ -2,6 +2,7 @@
 #include "analysis/claims.h"
 #include "facts/applicability.h"
 #include "loader/linkage.h"
+#include "loader/system_abi.h"
 
 namespace wheelgate {
 namespace {
@@ -43,19 +44,18 @@ std::optional<std::string> promise_of(const Context& context, const Binary& bina
   return std::nullopt;
 }
 
-// Every ARM system that a tag covers passes floats in registers, and its loader refuses a file that does not.
-bool is_soft_float(const Binary& binary) {
-  constexpr uint32_t ef_arm_abi_float_soft = 0x200;
-  return binary.machine == Machine::arm && (binary.elf()->flags & ef_arm_abi_float_soft) != 0;
-}
-
 void wrong_libc(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
   if (binary.format() != BinaryFormat::elf || !is_promised(context, binary)) return;
   const Libc libc = libc_of(context, binary);
-  if (libc == Libc::unstated) return;
-  if (is_soft_float(binary) && promise_of(context, binary, libc)) {
+  // A static program needs no loader, and runs on either kind of system.
+  const bool is_loaded = libc != Libc::unstated || binary.kind == BinaryKind::library;
+  const auto is_promised_libc = [&](Libc one) {
+    return (libc == one || libc == Libc::unstated) && promise_of(context, binary, one);
+  };
+  if (is_soft_float(binary) && is_loaded && (is_promised_libc(Libc::glibc) || is_promised_libc(Libc::musl))) {
     return sink.add({.text = "soft-float", .detail = "armv7l systems are hard-float"});
   }
+  if (libc == Libc::unstated) return;
   const Libc other = libc == Libc::musl ? Libc::glibc : Libc::musl;
   const std::optional<std::string> promise = promise_of(context, binary, other);
   if (!promise) return;

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "analysis/extensions.h"
-#include "analysis/optional_imports.h"
 #include "facts/applicability.h"
+#include "imports/optional_imports.h"
 
 namespace wheelgate {
 namespace {
@@ -55,12 +55,40 @@ void suffix_mismatch(const Context& context, const Member& member, const Binary&
   }
 }
 
+// Modules that were left in the build folder by a build for another Python. One finding stands for all of them.
+std::optional<Value> stale_modules(const Context& context) {
+  const auto is_exact = [](const Interpreter& python) { return python.basis == Basis::exact_abi; };
+  if (!std::ranges::all_of(interpreters_of(context), is_exact)) return std::nullopt;
+  std::set<std::string_view> imported;
+  std::vector<std::pair<std::string, const Extension*>> others;
+  for (const Member& member : context.package.members) {
+    const Extension* extension = member.binaries.empty() ? nullptr : extension_of(context, member.binaries.front());
+    if (extension == nullptr) continue;
+    if (is_importable(context, member.binaries.front())) imported.insert(extension->name);
+    if (is_for_other_python(context, member.binaries.front())) others.emplace_back(member.path, extension);
+  }
+  std::erase_if(others, [&](const auto& other) { return !imported.contains(other.second->name); });
+  if (others.empty()) return std::nullopt;
+  return Value{.text = "stale modules",
+               .file = others.front().first,
+               .mitigation = Mitigation::other_builds,
+               .detail = text("{} does not import {} that the wheel holds for other Pythons",
+                              interpreters_of(context).front().title(), count_of(others.size(), "module"))};
+}
+
+void suffix_mismatches(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
+  suffix_mismatch(context, member, binary, sink);
+  const std::optional<Value>& stale = context.shared<stale_modules>();
+  if (stale && stale->file == member.path && &binary == member.binaries.data()) sink.add(*stale);
+}
+
 const RegisterFacts registration{
     {.name = "extension-suffix-mismatch",
-     .summary = "The suffix of each extension module that some Python which the package claims would not import.",
+     .summary = "The suffix of each extension module that some Python which the package claims would not import, and "
+                "`stale modules` for builds that only other Pythons would.",
      .attributes = {"harm"},
      .skip = unless_for_python,
-     .of_binary = suffix_mismatch},
+     .of_binary = suffix_mismatches},
 };
 
 }  // namespace

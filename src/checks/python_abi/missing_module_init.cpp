@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "analysis/extensions.h"
-#include "analysis/optional_imports.h"
 #include "facts/fact.h"
+#include "imports/optional_imports.h"
 #include "loader/linkage.h"
 
 namespace wheelgate {
@@ -76,6 +76,10 @@ void missing_init(const Context& context, const Member& member, const Binary& bi
   }
   // setuptools gives a module's name to every library that it builds, also one that is only opened through ctypes.
   if (!is_named_as_module || context.shared<opens_libraries>()) return;
+  // A plug-in of some other library, such as a filter for HDF5, does not call Python, and nothing imports it.
+  const bool is_plug_in =
+      extension->name.starts_with("lib") && std::ranges::none_of(binary.imports, is_python_symbol, &Symbol::name);
+  if (is_plug_in && !is_needed_on_import(context, member)) return;
   sink.add({.text = wanted,
             .mitigation = only_if(has_fallback(context, member), Mitigation::has_fallback),
             .detail = "it is named as a module, and no Python code here opens libraries by path"});

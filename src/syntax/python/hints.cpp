@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "base/needles.h"
+#include "base/pattern.h"
 
 namespace wheelgate::python {
 namespace {
@@ -35,6 +36,9 @@ constexpr TellingName calls[] = {
     {"__path__", &PythonSummary::finds_own_folder},
     {"resources", &PythonSummary::reads_resources, true},
     {"pkgutil", &PythonSummary::reads_resources},
+    {"avx", &PythonSummary::names_cpu_feature, true},
+    {"AVX", &PythonSummary::names_cpu_feature, true},
+    {"SVE", &PythonSummary::names_cpu_feature},
 };
 constexpr TellingName listing_calls[] = {
     {"glob", &PythonSummary::lists_folder},    {"iglob", &PythonSummary::lists_folder},
@@ -76,6 +80,11 @@ void Hints::note_name(std::string_view name) {
 void Hints::note_string(std::string_view body) {
   if (body.empty()) return;
   literals_.push_back(body);
+  if (next_call_ < body.data() + body.size()) {
+    static const Pattern feature(R"(re:\b(avx|AVX|SVE\b))");
+    summary_.names_cpu_feature |= feature.matches(body);
+    next_call_ = find_call(body.data() + body.size());
+  }
   enforce(Limit::text_size, literals_.size() * sizeof(std::string_view), "what the rules need of a Python file");
 }
 

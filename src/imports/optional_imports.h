@@ -9,6 +9,8 @@ namespace wheelgate {
 // Whether the package is seen to be ready for an import of the extension module to fail, wherever it is seen to import
 // it.
 bool has_fallback(const Analysis& analysis, const Member& module);
+// Whether importing one of the package's top-level names fails if this module does, by the import graph.
+bool is_needed_on_import(const Analysis& analysis, const Member& module);
 // Whether some __init__.py imports the module, so that it is probably loaded before any other.
 bool is_imported_by_init(const Analysis& analysis, const Member& module);
 
