@@ -120,14 +120,27 @@ Dependencies dependencies_of(const Analysis& analysis, std::span<const Package* 
 std::vector<const Package*> installable_beside(const Analysis& analysis) {
   const Package& package = analysis.package;
   std::vector<const Package*> packages;
-  for (const Package& other : analysis.alongside) {
-    const bool is_same_project = !other.name.empty() && normalize_name(other.name) == normalize_name(package.name);
-    if (!is_same_project && other.format != PackageFormat::sdist && shares_a_platform(package, other)) {
-      packages.push_back(&other);
-    }
+  for (const Package* other : analysis.alongside) {
+    const bool is_same_project = !other->name.empty() && normalize_name(other->name) == normalize_name(package.name);
+    if (!is_same_project && other->format != PackageFormat::sdist && shares_a_platform(package, *other))
+      packages.push_back(other);
   }
   keep_one_of_each(analysis, packages);
   return packages;
+}
+
+bool may_install_together(const Package& a, const Package& b) {
+  return shares_a_platform(a, b) && shares_a_python(a, b);
+}
+
+std::vector<std::string> required_names(const Package& package) {
+  std::vector<std::string> names;
+  for (const std::string& line :
+       package.conda ? index_strings(package, "depends") : metadata_values(package, "Requires-Dist")) {
+    const std::string_view written = trim(line);
+    names.push_back(normalize_name(written.substr(0, written.find_first_of(" \t<>=!~[(;@"))));
+  }
+  return names;
 }
 
 std::optional<std::string> refusing_requirement(const Analysis& analysis, const Package& other) {

@@ -23,6 +23,11 @@ Dependencies dependencies_of(const Analysis& analysis, std::span<const Package* 
 // The packages alongside that could be installed with this one: other projects, for the same system and machine.
 std::vector<const Package*> installable_beside(const Analysis& analysis);
 
+// By their tags alone.
+bool may_install_together(const Package& a, const Package& b);
+// The normalised names in a package's requirements, whatever their markers and extras.
+std::vector<std::string> required_names(const Package& package);
+
 // The package's requirement that rules out the version of `other`, if one does.
 std::optional<std::string> refusing_requirement(const Analysis& analysis, const Package& other);
 

@@ -24,7 +24,8 @@ InspectResult inspect(Run& run, const std::string& path, const std::vector<std::
     queries.push_back(parse_query(selection, find_fact(policy.facts, name)));
   }
 
-  const auto read_facts = [&](const Input& /*input*/, const Package* package, std::span<const Package> alongside) {
+  const auto read_facts = [&](const Input& /*input*/, const Package* package,
+                              std::span<const Package* const> alongside) {
     Results results;
     const FactReader reader(policy, *package, alongside);
     FactSummary& summary = results.summaries.emplace_back(identity_of(*package));

@@ -33,7 +33,7 @@ Results audit_packages(Run& run, const Inputs& inputs, const Policy& policy, con
   std::vector<std::string> names;
   names.reserve(inputs.found.size());
   for (const Input& input : inputs.found) names.emplace_back(base_name(input.name));
-  const auto judge = [&](const Input& input, const Package* package, std::span<const Package> alongside) {
+  const auto judge = [&](const Input& input, const Package* package, std::span<const Package* const> alongside) {
     Audit audit;
     if (input.is_snapshot) {
       std::vector<FactSummary> summaries = decode_snapshot(read_file(input.path), selection.queries);

@@ -10,6 +10,7 @@
 #include <deque>
 #include <numeric>
 
+#include "audit/package_set.h"
 #include "base/parallel.h"
 #include "base/text.h"
 
@@ -59,19 +60,30 @@ struct Worker {
     }
     std::ranges::stable_sort(others, {}, &Package::file);
 
-    // Each package is dropped as soon as it is judged, so memory grows with the jobs and not with the inputs.
+    PackageSet set(inputs, [&](const Input& input) { return read_package(input.path, plan, scan); });
+
+    // The packages of one project are dropped as soon as they are judged, so memory grows with the jobs alone.
     parallel_for(batch.size(), [&](size_t turn) {
       const Input& input = inputs[batch[turn]];
       send(encode_message({Message::Kind::started, batch[turn]}));
       send_after(send, {Message::Kind::finished, batch[turn]}, [&](Message& message) {
-        std::optional<Package> package;
+        PackageSet::Shared package;
         if (input.published != nullptr) {
-          package = input.registry->read(message.fetched = *input.published, run.index.is_deep, plan, scan);
+          package = std::make_shared<const Package>(
+              input.registry->read(message.fetched = *input.published, run.index.is_deep, plan, scan));
         } else if (!input.is_snapshot) {
-          package = read_package(input.path, plan, scan);
+          package = set.read(batch[turn]);
         }
         if (package) message.secrets = run.redactor.pieces_in(*package);
-        message.results = work(input, package ? &*package : nullptr, others);
+        const std::vector<PackageSet::Shared> required =
+            package ? set.required_by(*package) : std::vector<PackageSet::Shared>();
+        std::vector<const Package*> beside;
+        beside.reserve(others.size() + required.size());
+        for (const Package& other : others) beside.push_back(&other);
+        for (const PackageSet::Shared& other : required) {
+          if (!std::ranges::contains(others, other->file, &Package::file)) beside.push_back(other.get());
+        }
+        message.results = work(input, package.get(), beside);
       });
     });
   }

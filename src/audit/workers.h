@@ -10,7 +10,7 @@ namespace wheelgate {
 
 // Runs in a worker process, on any of its threads. `package` is null for a snapshot.
 using InputWork =
-    std::function<Results(const Input& input, const Package* package, std::span<const Package> alongside)>;
+    std::function<Results(const Input& input, const Package* package, std::span<const Package* const> alongside)>;
 
 // Reads each input and gives it to `work`, on `jobs` threads of a worker process, and shows its credentials to the
 // run's redactor. An input that fails or crashes the worker gets an Error, and the others are still read. Throws an

@@ -10,12 +10,14 @@ namespace {
 struct TopicSource {
   std::string title;
   Query query;
+  bool is_by_name = false;
 };
 
 std::vector<TopicSource> topic_sources(const Policy& policy) {
   std::vector<TopicSource> sources;
   for (const Tree& table : policy.knowledge->get<OverviewTable>().diff) {
-    sources.push_back({table["title"].string(), parse_query(table, find_fact(policy.facts, table["fact"]))});
+    sources.push_back({table["title"].string(), parse_query(table, find_fact(policy.facts, table["fact"])),
+                       table["by-name"] && table["by-name"].boolean()});
   }
   return sources;
 }
@@ -48,6 +50,23 @@ std::vector<Difference> changed_values(const Pair& pair, const Query& query) {
   return differences;
 }
 
+// "numpy==1.0" that went and "numpy==2.0" that came become "numpy==1.0 to ==2.0", if no other value has that name.
+void join_by_name(std::vector<Difference>& differences) {
+  const auto name_size = [](const Difference& difference) {
+    return std::min(difference.text.find_first_of(" <>=!~[(;"), difference.text.size());
+  };
+  std::map<std::string, std::vector<Difference*>> by_name;
+  for (Difference& difference : differences)
+    by_name[difference.text.substr(0, name_size(difference))].push_back(&difference);
+  for (const auto& [name, same] : by_name) {
+    if (same.size() != 2 || same[0]->kind == same[1]->kind) continue;
+    const std::string_view rest = trim(std::string_view(same[1]->text).substr(name.size()));
+    *same[0] = {Difference::Kind::changed, text("{} to {}", same[0]->text, rest.empty() ? name : rest)};
+    same[1]->text.clear();
+  }
+  std::erase_if(differences, [](const Difference& difference) { return difference.text.empty(); });
+}
+
 Topic changed_tags(const Pair& pair) {
   Topic topic{.title = "platforms"};
   const auto add_missing = [&](const Identity& from, const Identity& in, Difference::Kind kind) {
@@ -77,6 +96,7 @@ Topic compare_topic(const Pair& pair, const TopicSource& source) {
   if (!topic.gap.empty()) return topic;
   const bool is_sizes = source.query.fact->type == ValueType::size;
   topic.differences = is_sizes ? resized_files(pair, source.query) : changed_values(pair, source.query);
+  if (source.is_by_name) join_by_name(topic.differences);
   return topic;
 }
 

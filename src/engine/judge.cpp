@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "analysis/distributions.h"
 #include "base/text.h"
 #include "engine/outcomes.h"
 #include "engine/verbs.h"
@@ -84,6 +85,10 @@ std::vector<Outcome> judge_package(const Policy& policy, std::span<const Rule* c
     if (const auto skip_reason = unmet_condition(rule.when, identity)) return record_skip(outcome, *skip_reason);
     try {
       apply_rule(outcome, policy, rule, reader);
+      for (Finding& finding : outcome.findings) {
+        if (const Distribution* owner = owner_of(reader.analysis(), finding.value.file))
+          finding.distribution = owner->title();
+      }
     } catch (const Error& error) {
       record_error(outcome, error.what());
     }

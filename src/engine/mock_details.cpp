@@ -65,6 +65,20 @@ void set_headers(const Tree& table, Binary& binary) {
   }
 }
 
+void add_distribution(const Tree& table, Package& package) {
+  static const std::vector<std::string> keys{"name", "version", "requires", "files"};
+  expect_keys(table, keys);
+  Distribution distribution{.name = table["name"].string(),
+                            .version = table["version"] ? table["version"].string() : "1.0",
+                            .root = "site-packages/",
+                            .requirements = table["requires"].strings()};
+  distribution.record = text("{}{}-{}.dist-info/METADATA", distribution.root, distribution.name, distribution.version);
+  for (const std::string& path : table["files"].strings()) distribution.files.push_back({distribution.root + path});
+  package.members.insert(std::ranges::lower_bound(package.members, distribution.record, {}, &Member::path),
+                         {.path = distribution.record});
+  package.distributions.push_back(std::move(distribution));
+}
+
 Flaw mock_flaw(const Tree& table) {
   static const std::vector<std::string> keys{"kind", "code", "file"};
   expect_keys(table, keys);

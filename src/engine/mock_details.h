@@ -22,4 +22,7 @@ void set_headers(const Tree& table, Binary& binary);
 // One table of a test's `flaws`.
 Flaw mock_flaw(const Tree& table);
 
+// Adds an entry of `distributions`, with its METADATA as a member.
+void add_distribution(const Tree& table, Package& package);
+
 }  // namespace wheelgate

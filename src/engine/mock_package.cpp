@@ -222,6 +222,7 @@ MockPackage mock_package(const Tree& test, const Policy& policy) {
     builder.add_headers(table, *member);
   }
   for (const Tree& table : one_or_more(test["flaws"])) package.flaws.push_back(mock_flaw(table));
+  for (const Tree& table : one_or_more(test["distributions"])) add_distribution(table, package);
   assign_site_paths(package);
   return mock;
 }

@@ -167,7 +167,7 @@ Reading narrowed(Reading whole, const Query& query) {
   return whole;
 }
 
-FactReader::FactReader(const Policy& policy, const Package& package, std::span<const Package> alongside,
+FactReader::FactReader(const Policy& policy, const Package& package, std::span<const Package* const> alongside,
                        GivenFacts given)
     : policy_(policy), context_(package, *policy.knowledge), given_(std::move(given)) {
   context_.alongside = alongside;

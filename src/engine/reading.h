@@ -41,7 +41,8 @@ using GivenFacts = std::map<std::string, std::vector<Value>, std::less<>>;
 
 class FactReader {
  public:
-  FactReader(const Policy& policy, const Package& package, std::span<const Package> alongside, GivenFacts given = {});
+  FactReader(const Policy& policy, const Package& package, std::span<const Package* const> alongside,
+             GivenFacts given = {});
   FactReader(const FactReader&) = delete;
   FactReader& operator=(const FactReader&) = delete;
 
@@ -54,6 +55,7 @@ class FactReader {
   // If `wanted` is not empty, only values that match one of them are kept.
   Reading read(const Query& query, std::span<const Pattern> wanted = {}, const Keep& keep = {}) const;
   Reading read(std::string_view fact) const;
+  const Analysis& analysis() const { return context_; }
 
  private:
   std::vector<Value> values_for_fact(const Package& package, std::string_view fact) const;

@@ -1,7 +1,9 @@
 #include "engine/release.h"
 
+#include <set>
 #include "engine/outcomes.h"
 #include "engine/verbs.h"
+#include "model/name.h"
 
 namespace wheelgate {
 namespace {
@@ -38,12 +40,13 @@ void compare_packages(Outcome& outcome, const Policy& policy, const Rule& rule, 
   record_unread(outcome, policy, unread);
 }
 
-void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const FactSummaries& release, bool is_whole,
-                const IndexRelease* index) {
+void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const FactSummaries& release,
+                const ReleaseContext& setting) {
   Reading reading;
   ReleaseContext context = release_context(policy, *rule.query.fact, release, reading);
-  context.is_whole = is_whole;
-  context.index = index;
+  context.is_whole = setting.is_whole;
+  context.is_in_wheelhouse = setting.is_in_wheelhouse;
+  context.index = setting.index;
   Sink sink = sink_into(reading, rule.query, {}, keep_breaches(rule));
   if (!reading.skip_reason)
     Effort().run([&] { reading.skip_reason = rule.query.fact->builtin->of_release(context, sink); });
@@ -65,6 +68,37 @@ std::optional<SkipReason> set_aside_unread_sdists(const Rule& rule, FactSummarie
   return gap;
 }
 
+bool spans_projects(const Rule& rule) {
+  return rule.query.fact->builtin != nullptr && rule.query.fact->builtin->spans_projects;
+}
+
+Outcome judge_set(const Policy& policy, const Rule& rule, std::span<const FactSummary> summaries) {
+  Outcome outcome{.rule = rule.id, .release = "(all inputs)", .severity = rule.severity};
+  const FactSummaries set = admitted_by(rule, addresses_of(summaries));
+  const auto is_installed = [](const FactSummary* summary) {
+    return summary->identity.format == PackageFormat::environment || summary->identity.format == PackageFormat::image;
+  };
+  const std::vector<Query> queries = summary_queries(std::array{&rule});
+  const auto lacks_fact = [&](const FactSummary* summary) {
+    return std::ranges::any_of(queries, [&](const Query& query) { return !summary->readings.contains(query.key); });
+  };
+  const auto is_other_release = [&](const FactSummary* summary) {
+    return release_of(summary->identity) != release_of(set.front()->identity);
+  };
+  try {
+    if (std::ranges::none_of(set, is_other_release) && std::ranges::none_of(set, is_installed)) {
+      record_skip(outcome, not_applicable("the inputs are of one release"));
+    } else if (std::ranges::any_of(set, lacks_fact)) {
+      record_skip(outcome, skipped("needs snapshots that were written with this rule"));
+    } else {
+      judge_fact(outcome, policy, rule, set, {});
+    }
+  } catch (const Error& error) {
+    record_error(outcome, error.what());
+  }
+  return outcome;
+}
+
 }  // namespace
 
 FactSummaries admitted_by(const Rule& rule, const FactSummaries& summaries) {
@@ -80,9 +114,18 @@ std::vector<Outcome> judge_releases(const Policy& policy, std::span<const Rule* 
   std::map<std::string, FactSummaries> releases;
   for (const FactSummary& summary : summaries) releases[release_of(summary.identity)].push_back(&summary);
   std::vector<Outcome> outcomes;
+  std::set<std::string> projects;
+  for (const FactSummary& summary : summaries) projects.insert(normalize_name(summary.identity.name));
+  for (const Rule* rule : rules) {
+    if (spans_projects(*rule) && !summaries.empty()) outcomes.push_back(judge_set(policy, *rule, summaries));
+  }
   for (const auto& [name, release] : releases) {
+    const bool has_sdist = std::ranges::any_of(
+        release, [](const FactSummary* summary) { return summary->identity.format == PackageFormat::sdist; });
+    const ReleaseContext setting{
+        .is_whole = is_whole, .is_in_wheelhouse = projects.size() > 1 && !has_sdist, .index = index};
     for (const Rule* rule : rules) {
-      if (rule->scope() != Scope::release) continue;
+      if (rule->scope() != Scope::release || spans_projects(*rule)) continue;
       Outcome& outcome = outcomes.emplace_back(Outcome{.rule = rule->id, .release = name, .severity = rule->severity});
       FactSummaries admitted = admitted_by(*rule, release);
       try {
@@ -94,7 +137,7 @@ std::vector<Outcome> judge_releases(const Policy& policy, std::span<const Rule* 
         if (rule->verb == Verb::same_across) {
           compare_packages(outcome, policy, *rule, admitted);
         } else {
-          judge_fact(outcome, policy, *rule, admitted, is_whole, index);
+          judge_fact(outcome, policy, *rule, admitted, setting);
         }
         if (gap && outcome.findings.empty() && !outcome.is_incomplete) record_skip(outcome, *gap);
       } catch (const Error& error) {

@@ -1,5 +1,6 @@
 #include "engine/rule_test.h"
 
+#include <deque>
 #include "engine/change.h"
 #include "engine/judge.h"
 #include "engine/mock_index.h"
@@ -14,8 +15,10 @@ Outcome outcome_of(const Policy& policy, const Rule& rule, const Tree& test) {
   const std::array rules{&rule};
   std::vector<Outcome> outcomes;
   std::vector<Package> packages;
-  std::vector<Package> alongside;
-  for (const Tree& table : one_or_more(test["with"])) alongside.push_back(mock_package(table, policy).package);
+  std::deque<Package> others;
+  std::vector<const Package*> alongside;
+  for (const Tree& table : one_or_more(test["with"]))
+    alongside.push_back(&others.emplace_back(mock_package(table, policy).package));
   const std::vector<std::string> targets = test["targets"] ? test["targets"].strings() : policy.targets;
   const auto examine = [&](std::span<const Tree> tables) {
     std::vector<FactSummary> summaries;

@@ -135,7 +135,9 @@ class Decoder {
             "the number of a package's tags");
     count(package_cost);
     for (const Query& query : queries_) {
-      const auto frame = frames.find(frames.contains(query.key) ? query.key : whole_fact(*query.fact).key);
+      auto frame = frames.find(query.key);
+      if (frame == frames.end()) frame = frames.find(query.key_for_all_files);
+      if (frame == frames.end()) frame = frames.find(whole_fact(*query.fact).key);
       if (frame == frames.end() || summary.readings.contains(query.key)) continue;
       summary.readings[query.key] = narrowed(open_reading(frame->second), query);
     }
@@ -160,6 +162,9 @@ std::vector<Query> snapshot_queries(const Policy& policy) {
   queries.append_range(comparison_queries(policy));
   for (Query& query : queries) {
     if (!is_bulky(*query.fact)) query = whole_fact(*query.fact);
+    // Queries that only leave out different files share one reading.
+    if (query.files.included().empty())
+      query = {query.fact, {}, query.where, query.key_for_all_files, query.key_for_all_files};
   }
   return queries;
 }

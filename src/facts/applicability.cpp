@@ -26,6 +26,11 @@ std::optional<SkipReason> unless_one_project(const Context& context) {
   return unless_format(context, {wheel, conda, sdist, archive, tree});
 }
 
+std::optional<SkipReason> unless_it_has_distributions(const Context& context) {
+  if (!context.package.distributions.empty()) return std::nullopt;
+  return not_applicable("not an environment or image with installed distributions");
+}
+
 std::optional<SkipReason> unless_native(const Context& context) {
   if (context.shared<may_have_binaries>()) return std::nullopt;
   return not_applicable("no binaries");

@@ -11,6 +11,7 @@ namespace wheelgate {
 std::optional<SkipReason> unless_format(const Context& context, std::initializer_list<PackageFormat> formats);
 // Not a lone binary, and not an environment or image, whose files are the work of many projects.
 std::optional<SkipReason> unless_one_project(const Context& context);
+std::optional<SkipReason> unless_it_has_distributions(const Context& context);
 std::optional<SkipReason> unless_it_declares(const Context& context);
 std::optional<SkipReason> unless_native(const Context& context);
 std::optional<SkipReason> unless_something_loads(const Context& context);

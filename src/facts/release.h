@@ -25,6 +25,7 @@ struct ReleaseContext {
   const Knowledge* knowledge = nullptr;
   std::span<const std::string> targets;
   bool is_whole = true;                 // false where the user has plainly given only a part, such as one wheel
+  bool is_in_wheelhouse = false;        // it has no sdist, and lies among other projects
   const IndexRelease* index = nullptr;  // what the index said, if the release is from one
 
   template <typename Table>

@@ -7,6 +7,7 @@
 
 #include "analysis/claims.h"
 #include "analysis/dependencies.h"
+#include "analysis/distributions.h"
 #include "analysis/interpreters.h"
 #include "analysis/markers.h"
 #include "analysis/metadata.h"
@@ -25,16 +26,13 @@ PythonTargets targets_on(Os os) {
   return os == Os::any ? ~system_targets(PythonSystem::other) : system_targets(static_cast<PythonSystem>(index));
 }
 
-// The Python that owns the folder lib/python3.12/site-packages. On Windows, only the extension modules tell.
+// The Python that owns the folder lib/python3.12/site-packages.
 std::optional<PythonTargets> python_of_folder(const PythonInstallation& installation) {
-  static const Pattern in_folder(R"(re:(?:^|/)(?:python|pypy)(\d)\.(\d\d?)t?/[a-z]+-packages/)");
-  static const Pattern in_suffix(R"(re:\.cp(?:ython-)?(3)(\d\d?)[a-z]?-[^/]*\.(?:so|pyd)$)");
   for (const InstalledFile& file : installation.files) {
     const bool is_first = &file == &installation.files.front();
     if (!is_first && file.member->binaries.empty()) continue;
-    auto found = in_folder.captures(file.member->path);
-    if (found.empty() && !file.member->binaries.empty()) found = in_suffix.captures(file.path);
-    if (!found.empty()) return found[0][0] == "3" ? python_targets(std::stoi(found[0][1])) : 0;
+    const DottedVersion python = python_of(*file.member);
+    if (!python.empty()) return python[0] == 3 ? python_targets(static_cast<int>(python[1])) : 0;
   }
   return std::nullopt;
 }

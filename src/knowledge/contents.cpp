@@ -52,7 +52,7 @@ SecretsTable SecretsTable::decode(Row& row) {
 OverviewTable OverviewTable::decode(Row& row) {
   const Tree& topics = row["diff"];
   for (const Tree& topic : topics.items())
-    expect_layout(topic, std::array<std::string, 4>{"title", "fact", "files", "where"});
+    expect_layout(topic, std::array<std::string, 5>{"title", "fact", "files", "where", "by-name"});
   return {topics.items()};
 }
 

@@ -65,6 +65,9 @@ std::span<const MitigationText> mitigations() {
       {old_processors, "old-processors", "only old or small processors and some virtual machines are affected"},
       {python_may_check, "python-may-check",
        "the package's Python code names the instruction set, and may test for it"},
+      {not_code, "not-code", "none of the files is code, and images often leave such files out"},
+      {other_installer, "other-installer",
+       "pip and conda both manage the distribution, and one of their records is out of date"},
   };
   return texts;
 }

@@ -66,6 +66,8 @@ enum class Mitigation {
   user_may_have_it,
   old_processors,
   python_may_check,
+  not_code,
+  other_installer,
 };
 
 struct MitigationText {

@@ -21,6 +21,7 @@ struct Finding {
   State state = State::open;
   std::string waived_because;
   std::string lowered_because;  // why a rule about errors gives only a warning, as a clause
+  std::string distribution;     // in an environment or image: the one that installed the file, with its version
 };
 
 // What one rule made of one package, or of one release.

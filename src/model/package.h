@@ -97,6 +97,24 @@ struct CondaDetails {
   std::vector<std::string> defects;
 };
 
+// A project that an installer has put into an environment or image.
+struct Distribution {
+  struct File {
+    std::string path;    // as a member would have it
+    std::string digest;  // in the record's own spelling; may be empty
+  };
+  std::string name;
+  std::string version;
+  std::string record;  // the member or folder that describes it: METADATA, an .egg-info, or conda-meta's JSON file
+  std::string root;    // its site-packages folder or conda prefix, with a final "/" unless it is empty
+  bool is_conda = false;
+  std::vector<std::string> requirements;
+  std::vector<std::string> constraints;  // conda's
+  std::vector<File> files;
+
+  std::string title() const { return version.empty() ? name : name + ' ' + version; }
+};
+
 // How much of a package was read. Each step includes those before it; `listing` is the names, types and sizes of all
 // members.
 enum class Depth { file_name, metadata, listing, contents };
@@ -119,6 +137,7 @@ struct Package {
   std::optional<Headers> metadata;  // a wheel's METADATA or an sdist's PKG-INFO
   std::optional<WheelDetails> wheel;
   std::optional<CondaDetails> conda;
+  std::vector<Distribution> distributions;
   std::vector<std::string> variables;  // an image's environment, as "NAME=value"
 
   // Null if there is no such member.

@@ -22,6 +22,11 @@ void check_conda_components(Package& package, const std::vector<std::string>& co
 // Adds a Flaw wherever info/paths.json and the members disagree.
 void verify_conda_paths(Package& package);
 
+// The rows of a RECORD file, each with at least its path.
+std::vector<std::vector<std::string>> record_rows(std::string_view text);
+// Fills in the distributions of an environment or image, whose members have their site paths.
+void describe_distributions(Package& package);
+
 // Makes the package an sdist if it has the layout of one.
 void describe_if_sdist(Package& package);
 

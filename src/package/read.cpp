@@ -224,24 +224,30 @@ Package read_source(const Source& source, const std::string& file, const ScanPla
 }
 
 // Outside a package for Emscripten, a side module is a file for a browser, like a script or a picture.
-Package without_web_assets(Package package) {
+void drop_web_assets(Package& package) {
   if (package.format == PackageFormat::binary ||
       std::ranges::contains(parse_platforms(package.platforms), Os::emscripten, &Platform::os))
-    return package;
+    return;
   for (Member& member : package.members) {
     if (member.binaries.empty() || member.binaries.front().wasm() == nullptr) continue;
     member.binaries.clear();
     member.content = Content::foreign_code;
   }
+}
+
+Package finished(Package package) {
+  drop_web_assets(package);
+  if (package.format == PackageFormat::environment || package.format == PackageFormat::image)
+    describe_distributions(package);
   return package;
 }
 
 Package with_kernels_if_needed(ScanOptions options, const std::function<Package(const ScanOptions&)>& read) {
   try {
-    return without_web_assets(read(options));
+    return finished(read(options));
   } catch (const KernelsNeeded&) {
     options.holds_kernels = true;
-    return without_web_assets(read(options));
+    return finished(read(options));
   }
 }
 

@@ -151,4 +151,13 @@ void verify_record(Package& package, const Reopen& reopen) {
   }
 }
 
+std::vector<std::vector<std::string>> record_rows(std::string_view text) {
+  std::vector<std::vector<std::string>> rows;
+  while (!text.empty()) {
+    if (std::vector<std::string> row = take_row(text); !row.empty()) rows.push_back(std::move(row));
+    enforce(Limit::members, rows.size(), "the number of rows in a RECORD");
+  }
+  return rows;
+}
+
 }  // namespace wheelgate

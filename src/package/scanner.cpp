@@ -39,6 +39,7 @@ bool is_metadata(std::string_view path) {
   };
   if (folder.ends_with(".dist-info")) return is_one_of({"METADATA", "WHEEL", "RECORD", "entry_points.txt"});
   if (folder == "info") return is_one_of({"index.json", "paths.json", "link.json", "files", "has_prefix"});
+  if (base_name(folder) == "conda-meta") return name.ends_with(".json");
   return name == "PKG-INFO" && !folder.contains('/');
 }
 

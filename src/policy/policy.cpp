@@ -81,8 +81,9 @@ std::vector<std::string> parse_targets(const Policy& policy, std::span<const Tre
 }
 
 void check_test(const Policy& policy, const Tree& test) {
-  static const std::vector<std::string> keys{"rule",  "package",  "given",   "packages", "before", "index",  "expect",
-                                             "finds", "severity", "headers", "flaws",    "with",   "targets"};
+  static const std::vector<std::string> keys{"rule",  "package", "given",   "packages",     "before",
+                                             "index", "expect",  "finds",   "severity",     "headers",
+                                             "flaws", "with",    "targets", "distributions"};
   static const std::vector<std::string> package_keys{"package", "given", "headers", "flaws"};
   static const std::vector<std::string> statuses{"passed", "failed", "not-applicable", "skipped"};
   expect_keys(test, keys);

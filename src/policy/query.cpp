@@ -167,6 +167,7 @@ Query parse_query(const Tree& table, const FactDefinition& fact) {
   for (const char* key : {"files", "where"}) {
     if (table[key]) query.key += text(" {} {}", key, to_toml(table[key]));
   }
+  query.key_for_all_files = key_of(fact) + (table["where"] ? text(" where {}", to_toml(table["where"])) : "");
   return query;
 }
 

@@ -20,7 +20,8 @@ struct Query {
   const FactDefinition* fact = nullptr;
   Filter files;
   std::vector<Condition> where;
-  std::string key;  // the three of them as text: equal keys give equal values
+  std::string key;                // the three of them as text: equal keys give equal values
+  std::string key_for_all_files;  // that of the same query without `files`
 
   // The patterns of which `where` wants an attribute to match one; empty if it takes any.
   std::span<const Pattern> narrowing(std::string_view attribute) const;

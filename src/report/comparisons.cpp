@@ -16,11 +16,14 @@ std::string size_change(uint64_t before, uint64_t after) {
 }
 
 std::string tally(const Topic& topic) {
+  const bool has_sizes =
+      std::ranges::any_of(topic.differences, [](const Difference& one) { return one.size_after.has_value(); });
   std::vector<std::string> parts;
   for (const auto kind : {Difference::Kind::removed, Difference::Kind::added, Difference::Kind::changed}) {
     const auto count = std::ranges::count(topic.differences, kind, &Difference::kind);
     if (count > 0)
-      parts.push_back(text("{} {}", count, kind == Difference::Kind::changed ? "resized" : to_string(kind)));
+      parts.push_back(
+          text("{} {}", count, kind == Difference::Kind::changed && has_sizes ? "resized" : to_string(kind)));
   }
   return join(parts, ", ");
 }

@@ -15,6 +15,7 @@ Tree findings_by_file(std::span<const Finding> findings) {
       value.add("state", to_string(findings[next].state));
       value.add("severity", to_string(findings[next].severity));
       if (!findings[next].lowered_because.empty()) value.add("warning-because", findings[next].lowered_because);
+      if (!findings[next].distribution.empty()) value.add("distribution", findings[next].distribution);
       if (findings[next].state == State::waived) value.add("reason", findings[next].waived_because);
       values.push(std::move(value));
     }

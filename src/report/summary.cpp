@@ -17,13 +17,28 @@ bool is_unreadable(const Audit& audit, const Outcome& outcome) {
   return outcome.package && std::ranges::binary_search(audit.errors, *outcome.package, {}, &InputError::input);
 }
 
+bool is_open(const Finding& finding, Severity severity) {
+  return finding.state == State::open && finding.severity == severity;
+}
+
+void add_to(Block& block, const Finding& finding) {
+  block.values.push_back(&finding.value);
+  if (!finding.lowered_because.empty()) block.reasons[finding.lowered_because].push_back(finding.value.text);
+}
+
 std::vector<Block> blocks_of(const Audit& audit) {
   std::vector<Block> blocks;
   for (const Severity severity : {Severity::error, Severity::warning}) {
     for (const Outcome& outcome : audit.outcomes) {
       if (is_unreadable(audit, outcome)) continue;
-      Block block = block_of(outcome, severity);
-      if (!block.values.empty()) blocks.push_back(std::move(block));
+      std::map<std::string_view, Block> by_distribution;
+      for (const Finding& finding : outcome.findings) {
+        if (!is_open(finding, severity)) continue;
+        add_to(
+            by_distribution.try_emplace(finding.distribution, &outcome, severity, finding.distribution).first->second,
+            finding);
+      }
+      for (auto& [distribution, block] : by_distribution) blocks.push_back(std::move(block));
     }
   }
   return blocks;
@@ -91,9 +106,7 @@ std::string accepted_counts(const Audit& audit) {
 Block block_of(const Outcome& outcome, Severity severity) {
   Block block{&outcome, severity};
   for (const Finding& finding : outcome.findings) {
-    if (finding.state != State::open || finding.severity != severity) continue;
-    block.values.push_back(&finding.value);
-    if (!finding.lowered_because.empty()) block.reasons[finding.lowered_because].push_back(finding.value.text);
+    if (is_open(finding, severity)) add_to(block, finding);
   }
   return block;
 }
@@ -105,7 +118,8 @@ std::vector<Chapter> fold_findings(const Audit& audit) {
   for (Block& block : blocks_of(audit)) {
     const Identity identity = block.outcome->package ? identities.behind(*block.outcome) : Identity();
     const auto [place, is_new] = seen.try_emplace(fingerprint(block, identity), single.size());
-    const std::string subject = subject_of(*block.outcome);
+    const std::string subject =
+        subject_of(*block.outcome) + (block.distribution.empty() ? "" : text(": {}", block.distribution));
     if (is_new) single.push_back({.blocks = {std::move(block)}});
     single[place->second].subjects.push_back(subject);
   }
@@ -117,6 +131,14 @@ std::vector<Chapter> fold_findings(const Audit& audit) {
   chapters.reserve(by_subjects.size());
   for (auto& [key, blocks] : by_subjects) chapters.push_back({key.second, std::move(blocks)});
   return chapters;
+}
+
+std::string fix_for(const Rule& rule, const Block& block) {
+  if (block.distribution.empty() || rule.group == "Sets" || rule.group.empty()) return rule.fix;
+  return text(
+      "The fault came with {}. Reinstall it, or try another version. If the fault stays, tell its maintainers, and "
+      "waive the finding if you do not use that part.",
+      block.distribution);
 }
 
 std::string subject_of(const Outcome& outcome) {

@@ -7,6 +7,7 @@
 
 #include <map>
 #include "model/outcome.h"
+#include "policy/policy.h"
 
 namespace wheelgate {
 
@@ -14,6 +15,7 @@ namespace wheelgate {
 struct Block {
   const Outcome* outcome = nullptr;
   Severity severity = Severity::error;
+  std::string_view distribution;     // if it holds only the findings about one installed distribution
   std::vector<const Value*> values;  // by file
   // For each reason why findings are only warnings, the values that it holds for.
   std::map<std::string_view, std::vector<std::string>> reasons;
@@ -37,6 +39,10 @@ struct FoldedBlock {
 };
 
 std::vector<FoldedBlock> blocks_by_severity(const Audit& audit);
+
+// The rule's advice. The rules that have a group speak to whoever builds a package, so an installed one gets other
+// advice.
+std::string fix_for(const Rule& rule, const Block& block);
 
 // The package's file, or "release NAME VERSION".
 std::string subject_of(const Outcome& outcome);

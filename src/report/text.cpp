@@ -147,7 +147,8 @@ class Writer {
   }
 
   void write_advice(const Rule& rule, const Block& block) {
-    if (!rule.fix.empty()) line("  fix:    {}", wrapped(rule.fix, 10));
+    const std::string fix = fix_for(rule, block);
+    if (!fix.empty()) line("  fix:    {}", wrapped(block.distribution.empty() ? fix : printable(fix), 10));
     const std::string& file = block.values.front()->file;
     if (!rule.see.empty() && (!file.empty() || !rule.see.contains("{file}"))) {
       std::string command;

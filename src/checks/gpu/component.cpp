@@ -1,5 +1,6 @@
 #include "checks/gpu/component.h"
 
+#include <ranges>
 #include "analysis/markers.h"
 #include "analysis/metadata.h"
 #include "knowledge/gpu.h"
@@ -68,7 +69,8 @@ std::vector<Supply> supplies_of(const Context& context, std::string_view fact) {
   for (const Value& value : embedded_in(context, context.package, fact)) {
     supplies.push_back({Supply::Kind::bundled, value.file, value.text});
   }
-  for (const Package& other : context.alongside) {
+  for (const Package& other :
+       context.alongside | std::views::transform([](const Package* one) -> auto& { return *one; })) {
     if (find_match(names, normalize_name(other.name)) == nullptr) continue;
     const std::vector<Value> values = embedded_in(context, other, fact);
     supplies.push_back({Supply::Kind::alongside, other.file, values.empty() ? other.version : values.front().text});

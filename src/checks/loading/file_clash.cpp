@@ -6,10 +6,6 @@
 namespace wheelgate {
 namespace {
 
-void plan_records(const Probe& /*asked*/, const Knowledge& /*table*/, ScanPlan& plan) {
-  plan.texts.push_back({Filter({"**/*.dist-info/RECORD"}, GlobMode::path)});
-}
-
 std::optional<SkipReason> unless_among_others(const Context& context) {
   if (!has_install_location(context.package)) return not_applicable("it is not installed among other packages");
   if (context.alongside.empty() && !is_installed(context.package)) {
@@ -39,27 +35,16 @@ void clashes_with_others(const Context& context, Sink& sink) {
   }
 }
 
-// Only one copy is left of each file, but each project's RECORD still has the hash of its own.
+// Only one copy is left of each file, but each distribution's record still has the hash of its own.
 void clashes_in_records(const Package& environment, Sink& sink) {
-  struct Owner {
-    std::string_view project;
-    std::string_view hash_and_size;
-  };
-  std::map<std::string, Owner> owners;
-  for (const Member& member : environment.members) {
-    if (!member.text || !member.site_path.ends_with(".dist-info/RECORD")) continue;
-    const std::string_view dist_info = folder_name(member.site_path);
-    if (dist_info.contains('/')) continue;
-    const std::string site = member.path.substr(0, member.path.size() - member.site_path.size());
-    const std::string_view project = dist_info.substr(0, dist_info.find('-'));
-    for (const std::string_view line : split_lines(*member.text)) {
-      const size_t hash = line.rfind(",sha256=");
-      if (hash == std::string_view::npos || line.starts_with("..") || line.contains("__pycache__")) continue;
-      const std::string path = site + replace_all(line.substr(0, hash), "\"", "");
-      const auto [first, is_new] = owners.try_emplace(path, project, line.substr(hash));
-      if (is_new || first->second.project == project) continue;
-      add_clash(path, std::string(project), first->second.hash_and_size == line.substr(hash), first->second.project,
-                sink);
+  std::map<std::pair<bool, std::string_view>, std::pair<const Distribution*, std::string_view>> owners;
+  for (const Distribution& distribution : environment.distributions) {
+    for (const auto& [path, digest] : distribution.files) {
+      if (digest.empty() || !path.starts_with(distribution.root) || path.contains("__pycache__")) continue;
+      const auto& [first, first_digest] =
+          owners.try_emplace({distribution.is_conda, path}, &distribution, digest).first->second;
+      if (first->name != distribution.name)
+        add_clash(path, distribution.name, first_digest == digest, first->name, sink);
     }
   }
 }
@@ -71,12 +56,13 @@ void file_clashes(const Context& context, Sink& sink) {
 
 const RegisterFacts registration{
     {.name = "file-clash",
-     .summary = "Each member that the package `other` also installs: one given with --with, or a second wheel of an "
-                "environment or image. `harm` is certain if the contents differ, else possible.",
+     .summary =
+         "Each member that the package `other` also installs: one given with --with, or a second distribution of an "
+         "environment or image. `harm` is certain if the contents differ, else possible.",
      .type = ValueType::path,
      .attributes = {"harm", "other"},
      .reads = Reads::contents,
-     .plan = plan_records,
+
      .skip = unless_among_others,
      .of_package = file_clashes},
 };

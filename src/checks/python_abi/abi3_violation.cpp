@@ -37,7 +37,7 @@ std::unordered_set<std::string_view> own_python_names(const Context& context) {
     }
   };
   add(context.package);
-  std::ranges::for_each(context.alongside, add);
+  for (const Package* other : context.alongside) add(*other);
   return names;
 }
 

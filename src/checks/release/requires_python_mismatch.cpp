@@ -86,7 +86,8 @@ void check_coverage(const ReleasePackage& package, const SpecifierSet& required,
 std::optional<SkipReason> python_disagreements(const ReleaseContext& release, Sink& sink) {
   const std::vector<Identity> wheels = wheels_of(release);
   // One job's share of a release, built for a single Python, says nothing about the others.
-  const bool shows_coverage = release.is_whole && !wheels.empty() && pythons_built_for(wheels).size() != 1;
+  const bool shows_coverage =
+      release.is_whole && !release.is_in_wheelhouse && !wheels.empty() && pythons_built_for(wheels).size() != 1;
   bool has_floor = false;
   std::set<std::pair<std::string, std::vector<std::string>>> covered;
   for (const ReleasePackage& package : release.packages) {
