@@ -22,6 +22,7 @@ struct CodeOutline {
   // The functions that the loader calls, and a program's `main` if it is known.
   std::vector<uint64_t> initialisers;
   bool has_ifuncs = false;
+  bool has_pieces = false;  // one of the ranges may run on into the next
   // Optional. The name of a function that is not exported, and the function that a PLT slot leads to in this file.
   std::function<std::string(uint64_t address)> local_name;
   std::function<std::optional<uint64_t>(uint64_t slot)> slot_target;

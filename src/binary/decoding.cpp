@@ -26,6 +26,7 @@ constexpr uint64_t whole_function = 64 << 10;
 struct Sample {
   int with_avx = 0;
   int with_sse = 0;
+  int with_avx512 = 0;  // of those with AVX
 
   bool is_all_avx() const { return with_avx >= 6 && with_avx >= 9 * with_sse; }
   // Rust's standard library and other static libraries are compiled beforehand, for the baseline.
@@ -48,8 +49,10 @@ class FileDecoder {
     for (const uint64_t start : outline_.initialisers) {
       if (!code_.at(start, longest).contains(mode_access)) continue;
       const FunctionSummary function = reader_.read(start, 4 * longest);
-      if (function.is_sound && function.names_flush_bits && function.mode_writes == 1)
+      if (function.is_sound && function.names_flush_bits && function.mode_writes == 1) {
         binary_.decoded.fast_math_function = name_of(start);
+        return;
+      }
     }
   }
 
@@ -66,7 +69,8 @@ class FileDecoder {
     for (size_t index = 0; index < found.size(); ++index) {
       const auto set = static_cast<InstructionSet>(index);
       // A file that is all AVX2 may still choose kernels for AVX-512.
-      const bool is_everywhere = sample.is_all_avx() && (set == InstructionSet::avx || !checks_features);
+      const bool is_everywhere =
+          sample.is_all_avx() && (set == InstructionSet::avx || !checks_features || sample.with_avx512 >= 3);
       const std::optional<Use>& use = at_start_up[index] ? at_start_up[index] : found[index];
       if (!use || (has_dispatch && !is_everywhere && !at_start_up[index])) continue;
       const Extent extent = at_start_up[index] ? Extent::start_up
@@ -145,7 +149,9 @@ class FileDecoder {
       if (!range || !seen.insert(range->start).second) continue;
       const FunctionSummary function = reader_.read(range->start, bytes_of_each);
       sample.with_sse += function.has_sse ? 1 : 0;
-      sample.with_avx += function.has_narrow_avx && !function.has_wide_avx && !function.has_sse ? 1 : 0;
+      if (!function.has_narrow_avx || function.has_wide_avx || function.has_sse) continue;
+      ++sample.with_avx;
+      sample.with_avx512 += function.uses[std::to_underlying(InstructionSet::avx512)] ? 1 : 0;
     }
     return sample;
   }
@@ -172,8 +178,10 @@ class FileDecoder {
       if (!function.is_sound || function.has_cpuid) continue;
       const bool may_be_kernel =
           !is_unconditional && function.uses[std::to_underlying(InstructionSet::avx512)] && ++kernels <= most_kernels;
-      // GCC and Clang compile a whole function for one set. MSVC puts a test and both versions of a loop into one.
-      if (!may_be_kernel) add_uses(function, function.has_sse || binary_.pe() != nullptr, uses);
+      // GCC and Clang compile a whole function for one set. MSVC puts a test and both versions of a loop into one, and
+      // on aarch64 nothing shows the set.
+      if (!may_be_kernel)
+        add_uses(function, function.has_sse || binary_.pe() != nullptr || binary_.machine == Machine::aarch64, uses);
       for (const FunctionSummary::Call& call : function.calls) {
         if (call.is_unconditional || passes_branches)
           pending.push_back({call.target, is_unconditional && call.is_unconditional});

@@ -30,7 +30,10 @@ void note_use(const Instruction& instruction, InstructionSet set, bool is_uncond
 void note(const Instruction& instruction, bool is_unconditional, FunctionSummary& summary) {
   const std::string_view mnemonic = instruction.mnemonic;
   const std::string_view operands = instruction.operands;
-  if (instruction.set) note_use(instruction, *instruction.set, is_unconditional, summary);
+  // The unwinder reads the vector length, but only for a frame that has used SVE.
+  const bool only_reads_length = instruction.set == InstructionSet::sve && !operands.starts_with('z') &&
+                                 !operands.starts_with('p') && !operands.starts_with('{');
+  if (instruction.set && !only_reads_length) note_use(instruction, *instruction.set, is_unconditional, summary);
   summary.has_sse |= !instruction.set && operands.contains("xmm");
   summary.has_cpuid |= mnemonic == "cpuid";
   summary.names_feature_leaf |= mnemonic == "mov" && operands.ends_with(", 7");
@@ -50,6 +53,7 @@ FunctionSummary FunctionReader::read(uint64_t start, uint64_t most) {
       .start = start, .starts = std::vector<bool>(code.size()), .covered = std::vector<bool>(code.size())};
   const uint64_t limit = std::min(most_per_file, decoded_size_ + most);
   bool is_unconditional = true;
+  bool is_after_call = false;  // with nothing but padding since
   for (std::vector<uint64_t> pending{0}; !pending.empty() && decoded_size_ < limit;) {
     const uint64_t at = pending.back();
     pending.pop_back();
@@ -77,6 +81,10 @@ FunctionSummary FunctionReader::read(uint64_t start, uint64_t most) {
     }
     const bool goes_on = instruction->flow == Flow::call ? range.has_value() : instruction->flow < Flow::jump;
     if (goes_on) pending.push_back(at + instruction->size);
+    // Data runs on past its end, and code only after a call that never returns. Windows lists a function in pieces.
+    is_after_call = instruction->flow == Flow::call || (is_after_call && instruction->mnemonic == "nop");
+    if (goes_on && !is_after_call && at + instruction->size == code.size() && !outline_.has_pieces)
+      summary.is_sound = false;
   }
   return summary;
 }

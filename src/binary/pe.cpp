@@ -201,14 +201,15 @@ CodeOutline outline_code(const PeFile& pe) {
   const uint64_t size = offset ? pe.size_of(PeDirectory::exceptions) : 0;
   const Bytes table = offset && pe.bytes.holds(*offset, size) ? pe.bytes.slice(*offset, size) : Bytes();
   return {.function_at = [table](uint64_t address) -> std::optional<FunctionRange> {
-    const auto entries = std::views::iota(uint32_t{0}, static_cast<uint32_t>(table.size() / entry_size));
-    const auto after =
-        std::ranges::partition_point(entries, [&](uint64_t i) { return table.u32(i * entry_size) <= address; });
-    if (after == entries.begin()) return std::nullopt;
-    const Bytes entry = table.from(uint64_t{*(after - 1)} * entry_size);
-    if (address < entry.u32(0) || address >= entry.u32(4)) return std::nullopt;
-    return FunctionRange{entry.u32(0), entry.u32(4)};
-  }};
+            const auto entries = std::views::iota(uint32_t{0}, static_cast<uint32_t>(table.size() / entry_size));
+            const auto after =
+                std::ranges::partition_point(entries, [&](uint64_t i) { return table.u32(i * entry_size) <= address; });
+            if (after == entries.begin()) return std::nullopt;
+            const Bytes entry = table.from(uint64_t{*(after - 1)} * entry_size);
+            if (address < entry.u32(0) || address >= entry.u32(4)) return std::nullopt;
+            return FunctionRange{entry.u32(0), entry.u32(4)};
+          },
+          .has_pieces = true};
 }
 
 BinaryKind kind_of(const PeFile& pe, const Binary& binary) {

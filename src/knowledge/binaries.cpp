@@ -13,7 +13,8 @@ BinariesTable BinariesTable::decode(Row& row) {
                       .routine_copies = row.patterns("routine-copies"),
                       .system_rpaths = row.patterns("system-rpaths"),
                       .cpu_variants = row.patterns("cpu-variants"),
-                      .processor_queries = row.patterns("processor-queries")};
+                      .processor_queries = row.patterns("processor-queries"),
+                      .arm_processor_queries = row.patterns("arm-processor-queries")};
 
   const auto add_words = [&](Row& words, const std::string& key, bool is_format) {
     const std::string list = words.string(key);

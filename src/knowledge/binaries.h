@@ -40,6 +40,7 @@ struct BinariesTable {
   std::vector<Pattern> system_rpaths;
   std::vector<Pattern> cpu_variants;
   std::vector<Pattern> processor_queries;
+  std::vector<Pattern> arm_processor_queries;
   std::multimap<std::string, PlatformWord> platform_words;
   Share debug;
 };

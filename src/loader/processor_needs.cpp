@@ -33,9 +33,12 @@ bool python_names_feature(const Analysis& analysis) {
 }
 
 bool checks_processor(const Analysis& analysis, const Binary& binary) {
+  const auto& table = analysis.table<BinariesTable>();
   spend(100 * binary.imports.size());
   return binary.decoded.checks_processor || std::ranges::any_of(binary.imports, [&](const Symbol& symbol) {
-           return find_match(analysis.table<BinariesTable>().processor_queries, symbol.name) != nullptr;
+           return find_match(table.processor_queries, symbol.name) != nullptr ||
+                  (binary.machine == Machine::aarch64 &&
+                   find_match(table.arm_processor_queries, symbol.name) != nullptr);
          });
 }
 
@@ -73,10 +76,14 @@ std::optional<ProcessorNeed> processor_need(const Analysis& analysis, const Memb
     if (is_sve ? analysis.table<PlatformsTable>().has_sve : level <= baseline) continue;
     if (is_chosen_elsewhere(analysis, binary, use.extent)) continue;
     const bool is_common = use.set == InstructionSet::avx;
-    if (may_be_checked && (is_common || use.extent == Extent::some_functions)) continue;
+    if (may_be_checked && is_common) continue;
+    // A kernel that is named after its instructions is written to be chosen, or left unused.
+    const bool is_kernel = use.extent == Extent::some_functions &&
+                           find_match(analysis.table<BinariesTable>().cpu_variants, use.function) != nullptr;
     return ProcessorNeed{is_sve ? "sve" : text("x86-64-v{}", level),
                          first_of({only_if(is_common, Mitigation::old_processors), why_not_loaded(analysis, binary),
-                                   only_if(may_be_checked, Mitigation::python_may_check)}),
+                                   only_if(may_be_checked, Mitigation::python_may_check),
+                                   only_if(is_kernel, Mitigation::special_hardware)}),
                          &use};
   }
   return std::nullopt;

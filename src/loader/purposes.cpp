@@ -61,17 +61,18 @@ Purpose purpose_of(const Analysis& owner, const Object& object, const Layout& la
 }
 
 // A wheel that has a platform for the sake of one library, which its Python code opens, is of no use without it.
-void insist_on_only_library(const Analysis& analysis, const std::vector<Object>& objects,
+void insist_on_only_library(const Analysis& analysis, const std::vector<Object>& objects, const PythonHints& hints,
                             std::vector<Purpose>& purposes) {
   if (analysis.package.format != PackageFormat::wheel || !claims_a_platform(analysis)) return;
-  std::vector<Purpose*> entries;
+  std::vector<size_t> entries;
   for (size_t index = 0; index < objects.size(); ++index) {
-    Purpose& purpose = purposes[index];
+    const Purpose& purpose = purposes[index];
     if (objects[index].node->package == &analysis.package && !purpose.is_foreign && !purpose.is_plain_library())
-      entries.push_back(&purpose);
+      entries.push_back(index);
   }
-  if (entries.size() == 1 && entries.front()->is_opened && entries.front()->mitigation == Mitigation::not_loaded)
-    entries.front()->mitigation.reset();
+  if (entries.size() != 1 || !hints.opened_without_handler.contains(library_stem(objects[entries.front()].node->name)))
+    return;
+  if (Purpose& only = purposes[entries.front()]; only.mitigation == Mitigation::not_loaded) only.mitigation.reset();
 }
 
 }  // namespace
@@ -87,7 +88,7 @@ std::vector<Purpose> purposes_of(const Analysis& analysis, const std::vector<Obj
     purpose = purpose_of(owner, object, layout, hints);
     purpose.mitigation = first_of({if_not_for_users(owner, *object.node->member), purpose.mitigation});
   }
-  insist_on_only_library(analysis, objects, purposes);
+  insist_on_only_library(analysis, objects, hints, purposes);
   return purposes;
 }
 

@@ -39,6 +39,12 @@ std::vector<const Node*> spelled_folders(const Node& file, const PythonSummary& 
 void add_opened(const Node& file, const PythonSummary& python, const std::vector<const Node*>& candidates,
                 PythonHints& hints) {
   const bool is_top = file.name == "__init__.py" && std::ranges::count(file.member->site_path, '/') == 1;
+  const bool has_no_handler = std::ranges::any_of(python.uses, [](const PythonUse& use) {
+    const bool opens = use.target.starts_with("ctypes.") &&
+                       (use.target.contains("DLL") || use.target.contains("LoadLibrary") || use.target.contains("dll"));
+    return use.kind == PythonUse::Kind::call && opens && use.guard.in_try == 0 &&
+           use.guard.function == PythonGuard::import_time;
+  });
   bool names_a_suffix = false;
   for (const std::string_view literal : python.literals) {
     if (literal.contains(' ')) continue;
@@ -47,6 +53,7 @@ void add_opened(const Node& file, const PythonSummary& python, const std::vector
         stem.empty() && (literal.contains(".so") || literal.contains(".dll") || literal.contains(".dylib"));
     if (stem.empty()) continue;
     hints.opened.insert(stem);
+    if (has_no_handler) hints.opened_without_handler.insert(stem);
     if (is_top) hints.opened_on_import.insert(stem);
   }
   if (!names_a_suffix || !(python.lists_folder || python.walks_folders)) return;

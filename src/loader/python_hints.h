@@ -13,9 +13,10 @@ struct PythonHints {
   std::vector<const Node*> dll_folders;   // os.add_dll_directory
   std::vector<const Node*> path_folders;  // put on PATH
   bool adds_unknown_folders = false;
-  std::set<std::string, std::less<>> opened;            // the stems of libraries that ctypes or the like may open
-  std::set<std::string, std::less<>> opened_on_import;  // those that a top-level __init__.py names
-  std::set<const Node*> opened_folders;                 // whose libraries are opened one after the other
+  std::set<std::string, std::less<>> opened;                  // the stems of libraries that ctypes or the like may open
+  std::set<std::string, std::less<>> opened_on_import;        // those that a top-level __init__.py names
+  std::set<std::string, std::less<>> opened_without_handler;  // by a file whose call of ctypes is in no `try`
+  std::set<const Node*> opened_folders;                       // whose libraries are opened one after the other
   bool uses_rtld_global = false;
 };
 

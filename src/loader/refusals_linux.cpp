@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/effort.h"
+#include "imports/optional_imports.h"
 #include "loader/refusals.h"
 
 namespace wheelgate {
@@ -36,6 +37,30 @@ std::set<int> static_tls_owners(const LoadGraph& graph, const Walk& walk) {
   return owners;
 }
 
+// The room is never given back, so the modules that importing the package loads all share it.
+std::set<int> static_tls_on_import(const Analysis& analysis) {
+  const LoadGraph& graph = load_graph(analysis);
+  const std::vector<Object>& objects = graph.installation->objects();
+  std::vector<std::pair<int, std::set<int>>> users;
+  std::set<int> owners;
+  for (const Walk& walk : graph.walks) {
+    const int entry = walk.objects.front();
+    if (walk.purpose.role != Role::module || !graph.installation->is_own(entry) ||
+        objects[entry].binary->elf() == nullptr)
+      continue;
+    owners.insert_range(users.emplace_back(entry, static_tls_owners(graph, walk)).second);
+  }
+  uint64_t total = 0;
+  for (const int owner : owners) total += std::min<uint64_t>(objects[owner].binary->elf()->tls_size, UINT32_MAX);
+  owners.clear();
+  // The import graph is worked out only if there could be too little room.
+  for (const auto& [entry, its_owners] : users) {
+    if (total > static_tls_surplus && is_needed_on_import(analysis, *objects[entry].node->member))
+      owners.insert_range(its_owners);
+  }
+  return owners;
+}
+
 // The fault is that of the module or library that Python opens, since a program gets as much room as it needs.
 std::optional<Refusal> static_tls_refusal(const LoadGraph& graph, int object) {
   const Walk& walk = graph.walks[graph.first_walk[object]];
@@ -43,7 +68,12 @@ std::optional<Refusal> static_tls_refusal(const LoadGraph& graph, int object) {
   if (walk.objects.front() != object || !walk.purpose.is_loaded_by_python()) return std::nullopt;
   uint64_t total = 0;
   const Object* largest = nullptr;
-  for (const int owner : static_tls_owners(graph, walk)) {
+  std::set<int> owners = static_tls_owners(graph, walk);
+  if (owners.empty()) return std::nullopt;
+  const Analysis& analysis = graph.installation->analysis;
+  const std::set<int>& shared = analysis.shared<static_tls_on_import>();
+  if (!shared.empty() && is_needed_on_import(analysis, *objects[object].node->member)) owners.insert_range(shared);
+  for (const int owner : owners) {
     const uint64_t size = std::min<uint64_t>(objects[owner].binary->elf()->tls_size, UINT32_MAX);
     total += size;
     if (largest == nullptr || size > largest->binary->elf()->tls_size) largest = &objects[owner];
@@ -56,10 +86,9 @@ std::optional<Refusal> static_tls_refusal(const LoadGraph& graph, int object) {
              largest->node->name)};
   }
   if (total <= static_tls_surplus + static_tls_slack) return std::nullopt;
-  return Refusal{
-      "static-tls",
-      text("it needs {} bytes of initial-exec thread-local variables, most of them in {}, and glibc has room for {}",
-           total, largest->node->name, static_tls_surplus)};
+  return Refusal{"static-tls", text("importing it takes {} bytes of initial-exec thread-local variables, most of them "
+                                    "in {}, and glibc has room for {}",
+                                    total, largest->node->name, static_tls_surplus)};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 import random
 import struct
+import sys
 
 import pytest
 from support.loaders import MACHINE, TARGET, host_command, loads, system_libc
@@ -52,6 +53,17 @@ def test_thread_local_variables_and_flags(libc, tmp_path):
     refused = {name for name, files in cases.items() if not loads(host, files[MODULE])}
     assert refused_by_us(tmp_path, cases, TAGS[libc]) == refused
     assert 3 < len(refused) < len(cases) - 1
+
+
+@pytest.mark.parametrize(("code", "exit"), [("from . import a, b", 1), ("from . import a", 0)])
+def test_the_modules_of_one_import_share_the_room(code, exit, tmp_path):
+    files = {"demo/__init__.py": code + "\n"}
+    for name in "ab":
+        source = INIT.replace("_core", name) + tls(1200, name=name)
+        files[f"demo/{name}.abi3.so"] = link_library(tmp_path / f"{name}.so", source, TARGET)
+    opener = "import ctypes, sys; [ctypes.CDLL(path) for path in sys.argv[1:]]"
+    assert loads(sys.executable, "-c", opener, *list(files.values())[1 : 2 + exit]) == (exit == 0)
+    assert check(make_wheel(tmp_path, files, tag=f"cp312-abi3-manylinux_2_28_{MACHINE}")).exit == exit
 
 
 def test_packed_relocations(tmp_path):

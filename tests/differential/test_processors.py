@@ -110,7 +110,7 @@ def test_the_finding_names_a_function_and_an_instruction(tmp_path):
 def test_a_choice_outside_the_file_counts(tmp_path):
     library = build(tmp_path / MODULE, "AVX-512 kernel")
     assert verdict(tmp_path, {"demo/libkernels_avx512.so": library}) == "passed"
-    assert verdict(tmp_path, {MODULE: library, "demo/cpu.py": 'FAST = "avx512f" in flags()\n'}) == "passed"
+    assert verdict(tmp_path, {MODULE: library, "demo/cpu.py": 'FAST = "avx512f" in flags()\n'}) == "warning"
     assert verdict(tmp_path, {MODULE: library, "demo/cpu.py": "# Built for avx512.\n"}) == "error"
 
 
@@ -161,3 +161,30 @@ def test_fast_math_is_reported_where_loading_changes_a_result(flags, tmp_path):
     is_changed = subprocess.run([sys.executable, "-c", probe, library]).returncode == 1
     assert is_changed == ("-mdaz-ftz" in flags)
     assert check(library).values("fast-math") == (["flush-to-zero"] if is_changed else [])
+
+
+def test_getauxval_says_nothing_about_avx(tmp_path):
+    source = module("if (getauxval(6)) " + CALL).replace("void kernel", "long getauxval(long); void kernel", 1)
+    kernel = compile_object(tmp_path / "kernel.o", KERNEL, flags=UNWIND + SKYLAKE)
+    library = link_library(tmp_path / MODULE, source, flags=UNWIND, link=[kernel, "--eh-frame-hdr"])
+    assert verdict(tmp_path, {MODULE: library}) == "error"
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ('long unwind(void) { long n; __asm__ volatile("cntd %0" : "=r"(n)); return n; }', "passed"),
+        ('long getauxval(long); void PyInit_x(void) { if (getauxval(16) >> 22 & 1) __asm__("ptrue p0.b"); }', "passed"),
+        ('void dot_sve(void) { __asm__("ptrue p0.b"); }', "warning"),
+    ],
+)
+def test_sve_that_need_not_run(source, expected, tmp_path):
+    flags, source = [*UNWIND, "-march=armv8.2-a+sve"], source + "int PyInit__core(void) { return 0; }"
+    library = link_library(tmp_path / MODULE, source, "aarch64-linux-gnu", flags=flags, link=["--eh-frame-hdr"])
+    assert verdict(tmp_path, {MODULE: library}, "cp312-abi3-musllinux_1_2_aarch64") == expected
+
+
+def test_a_labelled_table_in_mach_o_code_is_no_function(tmp_path):
+    source = '__asm__(".text\\n_masks: .long 0x04030201, 0x04030201"); int PyInit__core(void) { return 0; }'
+    library = link_library(tmp_path / MODULE, source, "arm64-apple-macos11")
+    assert verdict(tmp_path, {MODULE: library}, "cp312-abi3-macosx_11_0_arm64") == "passed"

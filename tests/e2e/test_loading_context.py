@@ -52,6 +52,8 @@ def test_the_only_library_of_a_wheel_must_load(tmp_path):
         "demo/libown.so": opened,
     }
     assert check(make_wheel(tmp_path, files, tag=TAG)).outcome("unresolved-symbol")["severity"] == "error"
+    files["demo/ffi.py"] = "import ctypes\ntry:\n    ctypes.CDLL('libown.so')\nexcept OSError:\n    pass\n"
+    assert check(make_wheel(tmp_path, files, tag=TAG)).outcome("unresolved-symbol")["severity"] == "warning"
 
 
 @pytest.mark.parametrize(
