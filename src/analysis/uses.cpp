@@ -100,6 +100,8 @@ class Uses {
       const std::string path = follow(import.module);
       for (const std::string& name : import.names) use_module(path, name);
     }
+    // A module of helpers for tests reads test data for its users' tests.
+    if (base_name(file.path) == "testing.py") return;
     std::set<std::string_view> words;
     for (const std::string& literal : python.literals) {
       if (literal.contains(' ')) continue;

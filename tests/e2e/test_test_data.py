@@ -84,3 +84,12 @@ def test_a_rule_of_ones_own_says_why(tmp_path):
 def test_a_rule_can_go_by_the_reason(tmp_path):
     (tmp_path / "wheelgate.toml").write_text('[rule.leaked-secret]\nwarn-where = { reason = "encrypted" }')
     assert report("check", make_wheel(tmp_path, MODULE | {"demo/tests/a.py": LEAK})).exit == 1
+
+
+def test_what_a_helper_for_tests_opens_stays_test_data(tmp_path):
+    code = "import os\nopen(os.path.join(os.path.dirname(__file__), 'test', 'token.txt'))\n"
+    files = {"demo/test/token.txt": LEAK}
+    assert [severity(tmp_path, files | {f"demo/{name}.py": code}) for name in ("testing", "web")] == [
+        "warning",
+        "error",
+    ]
