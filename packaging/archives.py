@@ -77,6 +77,7 @@ def write_wheel(folder: Path, prefix: Path) -> Path:
     info = f"{STEM}.dist-info"
     members = {f"{STEM}.data/scripts/wheelgate": tree.pop("bin/wheelgate")}
     members |= {f"{STEM}.data/data/{name}": tree[name] for name in tree if not name.startswith("share/doc/")}
+    members |= read_members(ROOT / "packaging/python", ["wheelgate"])
     members[f"{info}/licenses/{NOTICES}"] = notices
     members[f"{info}/METADATA"] = core_metadata(f"License-File: {NOTICES}")
     tags = [f"Tag: py3-none-{platform}" for platform in PLATFORMS]

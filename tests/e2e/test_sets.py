@@ -55,7 +55,8 @@ def test_missing_dependencies_are_those_of_pip_check(tmp_path):
         ]
         wheels.append(project(tmp_path, f"p_{number}", version=rng.choice(["1.0", "2.0rc1", "3"]), requires=requires))
     venv = install(tmp_path / "venv", *wheels)
-    runner = f"import sys; sys.path.insert(0, {str(venv / SITE)!r}); from pip._internal.cli.main import main; main(['check'])"
+    runner = f"import sys; sys.path.insert(0, {str(venv / SITE)!r}); "
+    runner += "from pip._internal.cli.main import main; main(['check'])"
     said = subprocess.run([sys.executable, "-c", runner], capture_output=True, text=True).stdout
     theirs = set(re.findall(r"(?im)^p[-_](\d+) \S+ (?:requires|has requirement) p.(\d+)", said))
     found = check(venv, "--select", "missing-dependency").findings("missing-dependency")

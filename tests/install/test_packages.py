@@ -50,6 +50,13 @@ def test_the_installed_program_gives_the_same_report(program, tmp_path):
     assert (done.returncode, done.stdout) == (1, run("check", faulty).stdout)
 
 
+def test_python_finds_the_program(program, tmp_path):
+    python = program.with_name("python")
+    assert alone(python, "-m", "wheelgate", "--version").stdout == run("--version").stdout
+    script = "import sys, wheelgate; print(wheelgate.check(sys.argv[1]).verdict)"
+    assert alone(python, "-c", script, make_wheel(tmp_path)).stdout == "pass\n"
+
+
 def test_only_glibc_comes_from_the_host(program, tmp_path):
     (tmp_path / "libstdc++.so.6").write_text("another program's copy")
     trace = {"LD_TRACE_LOADED_OBJECTS": "1", "LD_BIND_NOW": "1", "LD_WARN": "1", "LD_LIBRARY_PATH": tmp_path}
@@ -89,6 +96,7 @@ def test_libpsl_works_without_icus_data(program):
 def test_pip_can_install_into_a_plain_folder(wheel):
     subprocess.run([*PIP, "install", "--no-index", "--target", "tools", wheel], check=True)
     assert alone("tools/bin/wheelgate", "--version").stdout == run("--version").stdout
+    assert alone(sys.executable, "-m", "wheelgate", "--version", PYTHONPATH="tools").stdout == run("--version").stdout
 
 
 def test_the_tarball_runs_from_any_folder_and_through_a_link(tmp_path):
