@@ -1,6 +1,7 @@
 #include "analysis/entry_points.h"
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/python_modules.h"
 #include "base/limits.h"
@@ -31,15 +32,21 @@ void add_file(const Member& member, std::vector<EntryPoint>& entries) {
   enforce(Limit::fields, std::ranges::count(*member.text, '\n'), "the number of lines in " + member.path);
   ParsedSize size{"the entry points"};
   std::optional<std::string> group;
-  for (std::string_view line : split_lines(*member.text)) {
-    line = trim(line);
+  size_t command_indent = SIZE_MAX;
+  const std::string content = replace_all(*member.text, "\r", "\n");
+  for (const std::string_view whole : split_lines(content)) {
+    const std::string_view line = trim(whole);
     if (line.empty() || line.starts_with('#')) continue;
     if (line.starts_with('[') && line.ends_with(']')) {
-      group = line.substr(1, line.size() - 2);
-    } else {
-      size.add(member.path.size() + (group ? group->size() : 0) + line.size());
-      entries.push_back(parse_line(member.path, group, line));
+      group = trim(line.substr(1, line.size() - 2));
+      command_indent = SIZE_MAX;
+      continue;
     }
+    size.add(member.path.size() + (group ? group->size() : 0) + line.size());
+    EntryPoint& entry = entries.emplace_back(parse_line(member.path, group, line));
+    const size_t indent = whole.find(line);
+    entry.continues_command = indent > command_indent;
+    if (entry.is_command() && !entry.continues_command) command_indent = indent;
   }
 }
 
@@ -56,7 +63,39 @@ void add_start_file(const Member& member, std::vector<EntryPoint>& entries) {
   }
 }
 
+bool is_script_name(std::string_view name) {
+  return std::ranges::all_of(
+      name, [](char c) { return is_alnum(c) || c == '_' || c == '.' || c == '-' || static_cast<uint8_t>(c) > 127; });
+}
+
 }  // namespace
+
+std::string strict_entry_points_fault(std::string_view content) {
+  if (!is_utf8(content) || content.starts_with("\xEF\xBB\xBF")) return "is not UTF-8 without a byte order mark";
+  std::set<std::string_view> groups;
+  std::set<std::string_view> names;
+  std::string_view group;
+  size_t entry_indent = SIZE_MAX;  // deeper lines continue the entry
+  for (const std::string_view whole : split_lines(content)) {
+    const std::string_view line = trim(whole);
+    const size_t indent = whole.find(line);
+    if (line.empty() || line.starts_with('#') || line.starts_with(';') || indent > entry_indent) continue;
+    if (const size_t end = line.rfind(']'); line.starts_with('[') && end != std::string_view::npos && end > 1) {
+      group = line.substr(1, end - 1);
+      if (!groups.insert(group).second) return text("has the group {} twice", group);
+      names.clear();
+      entry_indent = SIZE_MAX;
+      continue;
+    }
+    const std::string_view name = trim(line.substr(0, line.find('=')));
+    if (group.empty() || name.empty() || !line.contains('=')) return text("'{}' is not an entry of a group", line);
+    if (!names.insert(name).second) return text("has {} twice in {}", name, group);
+    if ((group == "console_scripts" || group == "gui_scripts") && !is_script_name(name))
+      return text("the command '{}' may hold only letters, digits, '_', '.' and '-'", name);
+    entry_indent = indent;
+  }
+  return "";
+}
 
 bool declares_entry_points(const Package& package, const Member& member) {
   if (base_name(member.path) != "entry_points.txt") return false;

@@ -24,6 +24,7 @@ struct EntryPoint {
   // Both empty unless the target has the form module[:attribute] [extras].
   std::string module;
   std::string attribute;
+  bool continues_command = false;  // it is indented below a command, so that an INI parser reads the two as one
 
   bool is_command() const { return group == "console_scripts" || group == "gui_scripts"; }
 };
@@ -31,5 +32,9 @@ struct EntryPoint {
 bool declares_entry_points(const Package& package, const Member& member);
 // A file that cannot be read, and a list in link.json that is not one of strings, give none.
 std::vector<EntryPoint> entry_points_of(const Package& package);
+
+// PyPI and uv 0.14 read entry_points.txt as Python's configparser does, which is stricter than importlib.metadata, and
+// limit the names of commands. The first fault by those rules, as a phrase; empty if there is none.
+std::string strict_entry_points_fault(std::string_view content);
 
 }  // namespace wheelgate

@@ -1,22 +1,20 @@
-// Deflate and gzip go through ISA-L, which is twice as fast as zlib and, unlike libarchive, checks gzip's trailer.
-// zstd is called directly to spare a copy, and bzip2 to use several cores. libarchive does the rest.
+// Deflate and gzip have their own file, since libarchive's are slow and do not check gzip's trailer. zstd is called
+// directly to spare a copy, and bzip2 to use several cores. libarchive does the rest.
 
 #include "archive/codec.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cerrno>
-#include <cstring>
 #include <memory>
 #include <utility>
 
 #include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #include "archive/bzip2.h"
+#include "archive/inflate.h"
 #include "archive/libarchive.h"
 #include "base/error.h"
 
@@ -24,63 +22,6 @@ namespace wheelgate {
 namespace {
 
 using namespace std::string_view_literals;
-
-class Inflater {
- public:
-  Inflater(Reader compressed, Codec codec) : compressed_(std::move(compressed)), codec_(codec) {
-    isal_inflate_init(&state_);
-    state_.crc_flag = codec == Codec::gzip ? ISAL_GZIP : ISAL_DEFLATE;
-  }
-
-  size_t read(std::span<char> buffer) {
-    state_.next_out = reinterpret_cast<uint8_t*>(buffer.data());
-    state_.avail_out = buffer.size();
-    while (state_.avail_out > 0) {
-      if (state_.block_state == ISAL_BLOCK_FINISH && !start_next_stream()) break;
-      const bool is_starved = state_.avail_in == 0 && !refill();
-      const uint32_t room = state_.avail_out;
-      const int status = isal_inflate(&state_);
-      if (status == ISAL_INCORRECT_CHECKSUM) malformed("the gzip data fails its checksum");
-      if (status != ISAL_DECOMP_OK) malformed("the {} data is damaged", to_string(codec_));
-      if (is_starved && state_.avail_out == room && state_.block_state != ISAL_BLOCK_FINISH) {
-        malformed("the {} data is cut short", to_string(codec_));
-      }
-    }
-    return buffer.size() - state_.avail_out;
-  }
-
- private:
-  // Keeps what is unread, and returns whether there is any input now.
-  bool refill() {
-    if (state_.avail_in > 0) std::memmove(input_.data(), state_.next_in, state_.avail_in);
-    state_.avail_in += compressed_(std::span(input_).subspan(state_.avail_in));
-    state_.next_in = reinterpret_cast<uint8_t*>(input_.data());
-    return state_.avail_in > 0;
-  }
-
-  // A gzip file may be several streams in a row, and padded with zeros.
-  bool start_next_stream() {
-    if (codec_ == Codec::deflate) {
-      if (state_.read_in_length >= 8 || state_.avail_in > 0 || refill()) malformed("bytes follow the deflate data");
-      return false;
-    }
-    for (; state_.avail_in > 0 || refill(); ++state_.next_in, --state_.avail_in) {
-      if (*state_.next_in == 0) continue;
-      // ISA-L wants the header in one piece.
-      if (state_.avail_in < input_.size() / 2) refill();
-      if (*state_.next_in != 0x1F) malformed("bytes follow the gzip data");
-      isal_inflate_reset(&state_);
-      state_.crc_flag = ISAL_GZIP;
-      return true;
-    }
-    return false;
-  }
-
-  Reader compressed_;
-  Codec codec_;
-  inflate_state state_;
-  std::array<char, 256 << 10> input_;
-};
 
 class ZstdDecoder {
  public:
@@ -216,7 +157,7 @@ std::string_view to_string(Codec codec) { return codecs[std::to_underlying(codec
 
 Reader decompress(Codec codec, Reader compressed) {
   if (codec == Codec::none) return compressed;
-  if (codec == Codec::deflate || codec == Codec::gzip) return reader_of<Inflater>(std::move(compressed), codec);
+  if (codec == Codec::deflate || codec == Codec::gzip) return inflate_reader(std::move(compressed), codec);
   if (codec == Codec::zstd) return reader_of<ZstdDecoder>(std::move(compressed));
   if (codec == Codec::bzip2) return bzip2_reader(std::move(compressed));
   return reader_of<FilterDecoder>(std::move(compressed), codec, codecs[std::to_underlying(codec)].filter);

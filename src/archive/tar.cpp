@@ -128,9 +128,13 @@ std::vector<Flaw> read_tar(Chunks tar, EndMark end_mark, const TarVisitor& visit
   for (archive_entry* entry = next_entry(archive); entry != nullptr; entry = next_entry(archive)) {
     Member member = describe(entry);
     check_headers(archive.stop_recording(), member.path);
-    if (archive_entry_sparse_count(entry) > 0 && flaws.empty()) {
-      flaws.push_back({Flaw::Kind::ambiguous, member.path, "sparse-member", "it is stored as a sparse file"});
-    }
+    const auto note_once = [&](const char* code, const char* detail) {
+      if (!std::ranges::contains(flaws, code, &Flaw::code))
+        flaws.push_back({Flaw::Kind::ambiguous, member.path, code, detail});
+    };
+    if (archive_entry_sparse_count(entry) > 0) note_once("sparse-member", "it is stored as a sparse file");
+    if (member.path.starts_with("./") && member.path.ends_with("/PKG-INFO"))
+      note_once("dotted-name", "its name starts with './', and so is not found");
     Chunks data = entry_data(archive, member.size);
     visit(std::move(member), archive.position(), data);
     if (archive_read_data_skip(archive.get()) != ARCHIVE_OK) give_up(archive);

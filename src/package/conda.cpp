@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <unordered_set>
+#include <utility>
 
 #include "base/hash.h"
 #include "base/limits.h"
@@ -44,23 +45,33 @@ std::string string_at(const Tree& table, std::string_view key) {
   return table[key].is(Tree::Kind::string) ? table[key].string() : "";
 }
 
-std::string_view take_word(std::string_view& line) {
-  const bool is_quoted = line.starts_with('"');
-  const size_t end = std::min(line.find(is_quoted ? '"' : ' ', 1), line.size());
-  const std::string_view word = is_quoted ? line.substr(1, end - 1) : line.substr(0, end);
-  line = trim(line.substr(std::min(end + 1, line.size())));
-  return word;
+// The words of a line of has_prefix, less their quotes. Empty if a quote is not closed.
+std::vector<std::string_view> quoted_words(std::string_view line) {
+  std::vector<std::string_view> words;
+  while (!line.empty() && words.size() <= 3) {
+    const bool is_quoted = line.starts_with('"') || line.starts_with('\'');
+    const size_t end = is_quoted ? line.find(line.front(), 1) : std::min(line.find_first_of(" \t"), line.size());
+    if (end == std::string_view::npos) return {};
+    words.push_back(is_quoted ? line.substr(1, end - 1) : line.substr(0, end));
+    line = trim(line.substr(std::min(end + 1, line.size())));
+  }
+  return words;
 }
 
-Tree paths_from_file_list(std::string_view files, std::string_view has_prefix) {
+Tree paths_from_file_list(std::string_view files, std::string_view has_prefix, std::vector<std::string>& defects) {
   std::map<std::string_view, std::pair<std::string_view, std::string_view>> placeholders;
-  for (std::string_view line : lines_of(has_prefix)) {
-    const std::string_view first = take_word(line);
-    if (line.empty()) {
-      placeholders[first] = {"/opt/anaconda1anaconda2anaconda3", "text"};
-    } else {
-      const std::string_view mode = take_word(line);
-      placeholders[take_word(line)] = {first, mode};
+  bool is_reported = false;
+  size_t number = 0;
+  for (const std::string_view line : lines_of(has_prefix)) {
+    ++number;
+    if (trim(line).empty() || trim(line).starts_with('#')) continue;
+    const std::vector<std::string_view> words = quoted_words(trim(line));
+    if (words.size() == 1) {
+      placeholders[words[0]] = {"/opt/anaconda1anaconda2anaconda3", "text"};
+    } else if (words.size() == 3 && (words[1] == "text" || words[1] == "binary")) {
+      placeholders[words[2]] = {words[0], words[1]};
+    } else if (!std::exchange(is_reported, true)) {
+      defects.push_back(text("info/has_prefix: line {} is neither a path nor 'PLACEHOLDER text|binary PATH'", number));
     }
   }
   Tree paths = Tree::list();
@@ -80,13 +91,14 @@ Tree read_paths(Package& package) {
   if (package.find("info/paths.json") == nullptr) {
     const std::string* files = text_at(package, "info/files");
     const std::string* has_prefix = text_at(package, "info/has_prefix");
-    return files == nullptr ? Tree()
-                            : paths_from_file_list(*files, has_prefix == nullptr ? std::string_view() : *has_prefix);
+    if (files == nullptr) return {};
+    return paths_from_file_list(*files, has_prefix == nullptr ? std::string_view() : *has_prefix,
+                                package.conda->defects);
   }
   Tree document = json_at(package, "info/paths.json");
   if (!document) return {};
   if (const Tree& version = document["paths_version"]; !version.is(Tree::Kind::integer) || version.integer() != 1) {
-    package.conda->defects.emplace_back("info/paths.json: conda takes only a `paths_version` of 1");
+    package.conda->defects.emplace_back("info/paths.json: `paths_version` is not 1");
   }
   const Tree& paths = document["paths"];
   const auto is_entry = [](const Tree& entry) {
@@ -103,8 +115,13 @@ std::optional<Flaw> verify(const Tree& entry, const Member& member) {
   const auto flaw = [&](std::string code, std::string detail) {
     return Flaw{Flaw::Kind::record, member.path, std::move(code), std::move(detail)};
   };
-  if (member.type == MemberType::directory && string_at(entry, "path_type") == "hardlink") {
-    return flaw("missing-file", "the package lists it as a file, but has a folder");
+  const std::string type = string_at(entry, "path_type");
+  if (member.type == MemberType::directory && type == "hardlink") {
+    return flaw("missing-file", "the package lists it as a file, but has a folder; conda refuses the package");
+  }
+  if (member.type == MemberType::file && (type == "softlink" || type == "directory")) {
+    return flaw("wrong-type",
+                text("the package lists it as a {}, but has a file; micromamba refuses the package", type));
   }
   // A link's hash and size are those of its target, which may be in another package.
   if (member.content == Content::none) return std::nullopt;
@@ -143,8 +160,7 @@ void check_conda_components(Package& package, const std::vector<std::string>& co
   for (const std::string& component : components) {
     const std::string kind = component.substr(0, component.find('-'));
     const std::string expected = text("{}-{}-{}-{}.tar.zst", kind, package.name, package.version, build);
-    if (component != expected)
-      package.conda->defects.push_back(text("conda looks for {}, not {}", expected, component));
+    if (component != expected) package.conda->defects.push_back(text("{} should be named {}", component, expected));
   }
 }
 
@@ -153,17 +169,19 @@ void verify_conda_paths(Package& package) {
     package.flaws.push_back({Flaw::Kind::record, std::move(file), std::move(code), std::move(detail)});
   };
   if (!package.conda->paths)
-    return note("info/paths.json", "missing-record", "the list of files is missing or unreadable");
+    return note("info/paths.json", "missing-record",
+                "the list of files is missing or unreadable; micromamba refuses the package");
+  const bool is_for_windows = string_at(package.conda->index, "subdir").starts_with("win-");
   std::unordered_set<const Member*> listed;
   for (const Tree& entry : package.conda->paths.items()) {
     const std::string& path = entry["_path"].string();
     const Member* member = package.find(path);
-    if (member == nullptr) member = package.find(member_path(replace_all(path, "\\", "/")));
+    if (member == nullptr) member = package.find(member_path(is_for_windows ? replace_all(path, "\\", "/") : path));
     if (member != nullptr) {
       listed.insert(member);
       if (std::optional<Flaw> flaw = verify(entry, *member)) package.flaws.push_back(std::move(*flaw));
     } else if (string_at(entry, "path_type") != "directory") {
-      note(path, "missing-file", "the package lists it, but does not have it");
+      note(path, "missing-file", "the package lists it, but does not have it; conda refuses the package");
     }
   }
   for (const Member& member : package.members) {

@@ -63,7 +63,9 @@ Headers parse_headers(std::string_view content, std::string file) {
       headers.fields.push_back(
           {std::string(line.substr(0, colon)), std::string(without_indent(line.substr(colon + 1)))});
     } else if (is_continuation(line) || line.starts_with(':') || line.starts_with("From ")) {
-      if (headers.defects.size() < 10) headers.defects.push_back(text("line {} belongs to no field", number));
+      if (headers.defects.size() < 10)
+        headers.defects.push_back(
+            text("line {} {}belongs to no field", number, line.starts_with(' ') ? "is indented, but " : ""));
     } else {
       headers.defects.push_back(text("line {} is not a field, so installers see no field after it", number));
       content = rest;

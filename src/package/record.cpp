@@ -2,6 +2,7 @@
 // its own signatures, and has no hash for itself.
 
 #include <algorithm>
+#include <utility>
 
 #include "base/hash.h"
 #include "base/limits.h"
@@ -31,9 +32,25 @@ std::vector<std::string> take_row(std::string_view& rest) {
     }
     is_at_start = c == ',' && !is_quoted;
   }
-  rest.remove_prefix(std::min(rest.find_first_not_of("\r\n", at), rest.size()));
+  rest.remove_prefix(std::min(at + (rest.substr(at).starts_with("\r\n") ? 2 : 1), rest.size()));
   if (at == 0) fields.clear();
   return fields;
+}
+
+// As uv reads it.
+std::optional<uint64_t> parse_file_size(std::string_view size) {
+  return parse_number(size.substr(size.starts_with('+') ? 1 : 0));
+}
+
+// uv reads every row, whether or not the wheel has its file. Empty if the row will do.
+std::string row_fault(const std::vector<std::string>& row) {
+  if (row.size() != 3) return text("the row of {} does not have three fields", row[0]);
+  if (!row[2].empty() && !parse_file_size(row[2]))
+    return text("the size of {}, '{}', is not a whole number", row[0], row[2]);
+  // uv rewrites the row of each file that it moves out of the .data folder, and must find it.
+  if (row[0].starts_with("./") && split(member_path(row[0]), '/').front().ends_with(".data") && !row[0].ends_with('/'))
+    return text("the path {} starts with './'", row[0]);
+  return "";
 }
 
 struct Claim {
@@ -71,11 +88,7 @@ std::optional<Flaw> verify(const Claim& claim, const Reopen& reopen) {
     return flaw("wrong-hash", text("RECORD has {}, but the file has {}={}", claim.hash, algorithm, actual));
   }
   if (digest.size() < 32) return flaw("weak-hash", text("{} is weaker than sha256", algorithm));
-  if (!claim.size.empty() && !parse_number(trim(claim.size))) {
-    return flaw("malformed-row",
-                text("its size in RECORD, '{}', is no whole number, so uv refuses the wheel", claim.size));
-  }
-  if (!claim.size.empty() && parse_number(trim(claim.size)) != member.size) {
+  if (parse_file_size(claim.size).value_or(member.size) != member.size) {
     return flaw("wrong-size", text("RECORD has {} bytes, but the file has {}", claim.size, member.size));
   }
   return std::nullopt;
@@ -100,13 +113,18 @@ std::vector<Claim> match_rows(Package& package, const Member& record) {
          "it starts with a byte order mark, which tools take for a part of the first path");
     rest.remove_prefix(3);
   }
+  if (!is_utf8(rest)) note(record.path, "malformed-row", "it is not UTF-8; pip and uv refuse the package");
+  bool has_blank_line = false;
   for (uint64_t rows = 1; !rest.empty(); ++rows) {
     enforce(Limit::members, rows, "the number of rows in RECORD");
     std::vector<std::string> row = take_row(rest);
+    if (row.empty() && !std::exchange(has_blank_line, true))
+      note(record.path, "blank-line", text("row {} is blank; pip refuses the package", rows));
     if (row.empty()) continue;
     enforce(Limit::path_length, std::ranges::max(row, {}, &std::string::size).size(),
             "the length of a field in RECORD");
-    if (row.size() != 3) note(record.path, "malformed-row", text("the row of {} does not have three fields", row[0]));
+    if (const std::string fault = row_fault(row); !fault.empty())
+      note(record.path, "malformed-row", fault + "; uv refuses the package");
     row.resize(3);
     const Member* member = package.find(member_path(row[0]));
     if (member == nullptr) member = package.find(member_path(replace_all(row[0], "\\", "/")));
@@ -140,7 +158,8 @@ void verify_record(Package& package, const Reopen& reopen) {
   const Member* record = package.find(folder + "/RECORD");
   if (record != nullptr && record->problem) return;
   if (record == nullptr || !record->text) {
-    package.flaws.push_back({Flaw::Kind::record, folder, "missing-record", "the wheel has no .dist-info/RECORD"});
+    package.flaws.push_back(
+        {Flaw::Kind::record, folder, "missing-record", "the wheel has no .dist-info/RECORD; pip refuses the package"});
     return;
   }
   const std::vector<Claim> claims = match_rows(package, *record);

@@ -2,6 +2,7 @@
 // NAME-VERSION.data goes to the install location of that name. An sdist has one top folder, with PKG-INFO in it.
 
 #include <algorithm>
+#include <set>
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -24,11 +25,12 @@ std::optional<Headers> headers_at(const Package& package, const std::string& pat
 
 WheelDetails find_dist_info(const Package& package) {
   WheelDetails details;
+  // pip goes by the names alone, so a file or an empty folder counts too.
+  std::set<std::string_view> tops;
   for (const Member& member : package.members) {
-    const std::string_view top = top_folder(member.path);
-    const bool is_new = details.dist_infos.empty() || details.dist_infos.back() != top;
-    if (top != member.path && top.ends_with(".dist-info") && is_new) details.dist_infos.emplace_back(top);
+    if (const std::string_view top = top_folder(member.path); top.ends_with(".dist-info")) tops.insert(top);
   }
+  details.dist_infos = {tops.begin(), tops.end()};
   if (details.dist_infos.empty()) return details;
   const std::string stem = normalize_name(package.name + '-' + package.version + ".dist-info");
   const auto named = std::ranges::find(details.dist_infos, stem, normalize_name);

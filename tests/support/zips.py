@@ -26,6 +26,7 @@ class Entry:
     zip64: bool = False
     listed: bool = True
     before: bytes = b""
+    packed: bytes = b""  # the compressed data, if the test writes that itself
     padding: bytes = b""  # after the compressed data, and counted in its size
     descriptor: str = "<4sIII"  # written if flag bit 3 is set
     local: dict = field(default_factory=dict)  # false values for one header or the other
@@ -34,7 +35,7 @@ class Entry:
 
 def entry_bytes(entry, offset):
     """The entry itself, and its header in the directory."""
-    packed = PACKERS.get(entry.method, bytes)(entry.data) + entry.padding
+    packed = (entry.packed or PACKERS.get(entry.method, bytes)(entry.data)) + entry.padding
     sums = {"crc": zlib.crc32(entry.data), "packed": len(packed), "size": len(entry.data)}
     true = {"name": entry.name, "flags": entry.flags, "method": entry.method, "offset": offset, **sums}
     true |= {"version": 45, "time": 0, "date": 33, "extra": entry.extra}

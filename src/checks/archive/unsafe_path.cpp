@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "base/effort.h"
 #include "checks/archive/file_systems.h"
+#include "checks/metadata/uv_limits.h"
 
 namespace wheelgate {
 namespace {
@@ -44,21 +46,37 @@ std::optional<Fault> unfit_for_systems(const Package& package, std::string_view 
   return std::nullopt;
 }
 
-std::optional<Fault> misplaced_in_wheel(const Member& member) {
-  if (member.type == MemberType::directory) return std::nullopt;
+std::optional<Fault> misplaced_in_data(const std::vector<std::string_view>& parts, bool is_folder) {
+  constexpr std::array keys = {"purelib", "platlib", "scripts", "headers", "data"};
+  if (is_folder && parts.size() == 1) return std::nullopt;
+  if (parts.size() < (is_folder ? 2U : 3U) || !std::ranges::contains(keys, parts[1])) {
+    return Fault{
+        "unknown-data-folder",
+        text(".data may hold only the folders purelib, platlib, scripts, headers and data; {} refuses the package",
+             is_folder ? "uv" : "pip")};
+  }
+  if (parts[1] == "scripts" && parts.size() > (is_folder ? 2U : 3U))
+    return Fault{"folder-in-scripts", "the scripts may not hold a folder; uv refuses the package"};
+  const bool is_script = parts[1] == "scripts" || (parts.size() == 4 && parts[1] == "data" && parts[2] == "bin");
+  if (is_script && !is_folder && is_reserved_script(parts.back(), ".exe"))
+    return Fault{"reserved-script", "it would replace the interpreter; uv refuses the package"};
+  return std::nullopt;
+}
+
+std::optional<Fault> misplaced_in_wheel(const Member& member, std::string_view dist_info) {
   if (member.type == MemberType::file && !member.link_target.empty()) {
     return Fault{"link-in-wheel", text("it is installed as a file that holds the text '{}'", member.link_target),
                  false};
   }
   const std::vector<std::string_view> parts = split(member.path, '/');
+  const bool is_folder = member.type == MemberType::directory;
+  if (parts[0] == dist_info && parts.size() > 2 && (parts[1] == "INSTALLER" || parts[1] == "REQUESTED"))
+    return Fault{"file-and-folder", text("installers write a file named {} there; pip refuses the package", parts[1])};
   if (!parts[0].ends_with(".data")) return std::nullopt;
-  constexpr std::array keys = {"purelib", "platlib", "scripts", "headers", "data"};
-  if (parts.size() < 3 || !std::ranges::contains(keys, parts[1])) {
-    return Fault{"unknown-data-folder", ".data may hold only the folders purelib, platlib, scripts, headers and data"};
-  }
-  if (parts[1] == "scripts" && parts.size() > 3)
-    return Fault{"folder-in-scripts", "uv refuses a folder among the scripts"};
-  return std::nullopt;
+  // pip passes over a folder's entry, and uv looks only in the .data folder that is named like .dist-info.
+  if (is_folder && parts[0].substr(0, parts[0].rfind('.')) != dist_info.substr(0, dist_info.rfind('.')))
+    return std::nullopt;
+  return misplaced_in_data(parts, is_folder);
 }
 
 // Follows a link as the kernel would, through the package's other links.
@@ -134,14 +152,36 @@ std::unordered_map<std::string, const Member*> contested_places(const Package& p
   return places;
 }
 
+// The files by where they land, for a package in which that is not always their path.
+using Places = std::map<std::string, const Member*>;
+
+Places places_of_files(const Package& package) {
+  Places places;
+  for (const Member& member : package.members) {
+    if (member.type == MemberType::file) places.emplace(place_of(package, member), &member);
+  }
+  return places;
+}
+
+std::optional<Fault> lands_on_folder(const Package& package, const Member& member, const Places& files) {
+  if (member.type != MemberType::file || files.empty()) return std::nullopt;
+  const std::string folder = place_of(package, member) + '/';
+  const auto below = files.lower_bound(folder);
+  if (below == files.end() || !below->first.starts_with(folder)) return std::nullopt;
+  return Fault{"file-and-folder", text("it is installed where {} needs a folder", below->second->path)};
+}
+
 void unsafe_paths(const Context& context, Sink& sink) {
   const Package& package = context.package;
   const FileSystems claims = file_systems_of(package);
   std::unordered_map<std::string, const Member*> taken = contested_places(package);
+  const Places files = taken.empty() ? Places() : places_of_files(package);
   for (const Member& member : package.members) {
     std::optional<Fault> fault = leaves_package(member.path);
-    if (!fault && package.wheel) fault = misplaced_in_wheel(member);
     if (!fault) fault = bad_type(package, member);
+    if (!fault) fault = lands_on_folder(package, member, files);
+    if (fault && package.wheel) fault->detail += "; pip refuses the package";
+    if (!fault && package.wheel) fault = misplaced_in_wheel(member, package.wheel->dist_info);
     if (!fault) fault = unfit_for_systems(package, member.path, claims);
     const auto place = taken.empty() ? taken.end() : taken.find(place_of(package, member));
     if (!fault && member.type != MemberType::directory && place != taken.end()) {

@@ -22,6 +22,15 @@ std::vector<std::string> stated(const Package& package, std::string_view key) {
   return strings;
 }
 
+// No build tool adds a runtime at the package's own version, so its author did, as in an old name for that runtime.
+bool requires_own_version(const Context& context) {
+  return std::ranges::any_of(declared_by(context).depends, [&](const MatchSpec& spec) {
+    const std::string_view first = split(spec.version, ',').front();
+    return spec.name != "python" &&
+           first.substr(std::min(first.find_first_not_of("=>"), first.size())) == context.package.version;
+  });
+}
+
 // A conda package may also exist only to steer the solver, through its constraints or its build string.
 bool is_conda_metapackage(const Context& context) {
   const Package& package = context.package;
@@ -33,7 +42,7 @@ bool is_conda_metapackage(const Context& context) {
   return has_other_than(stated(package, "depends"), table.implied_depends) ||
          has_other_than(stated(package, "build"), table.default_builds) || !stated(package, "constrains").empty() ||
          !stated(package, "track_features").empty() || package.find("info/run_exports.json") != nullptr ||
-         find_match(table.names, package.name) != nullptr;
+         find_match(table.names, package.name) != nullptr || requires_own_version(context);
 }
 
 bool is_metapackage(const Context& context) {

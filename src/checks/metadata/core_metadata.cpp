@@ -1,17 +1,12 @@
-// Installers read Name, Version and the requirements, and a fault there is serious. Indexes and twine refuse faults
-// in the other fields too, but those hurt no one who has the file.
+// Installers read Name and Version, and a fault there is serious. Indexes and twine refuse faults in the other fields
+// too, but those hurt no one who has the file.
 
 #include "checks/metadata/core_metadata.h"
-
-#include <ranges>
-#include <set>
 
 #include "analysis/python_modules.h"
 #include "base/limits.h"
 #include "knowledge/publishing.h"
 #include "model/name.h"
-#include "model/specifier.h"
-#include "model/try_parse.h"
 #include "model/version.h"
 
 namespace wheelgate {
@@ -25,15 +20,18 @@ std::string judge_summary(std::string_view value, const CoreMetadataTable& /*tab
 }
 
 std::string judge_content_type(std::string_view value, const CoreMetadataTable& /*table*/) {
-  const std::string plain = replace_all(replace_all(lower(value), " ", ""), "\"", "");
+  const std::string plain = replace_all(replace_all(value, " ", ""), "\"", "");
   const auto parts = split(plain, ';');
-  if (parts[0] != "text/plain" && parts[0] != "text/x-rst" && parts[0] != "text/markdown") {
+  const std::string type = lower(parts[0]);
+  if (type != "text/plain" && type != "text/x-rst" && type != "text/markdown") {
     return text("'{}' is not text/plain, text/x-rst or text/markdown", value);
   }
   for (const std::string_view part : parts) {
-    if (part.starts_with("charset=") && part != "charset=utf-8") return "the charset must be UTF-8";
-    if (part.starts_with("variant=") && part != "variant=gfm" && part != "variant=commonmark")
-      return "the variant must be GFM or CommonMark";
+    const std::string lowered = lower(part);
+    if (lowered.starts_with("charset=") && lowered != "charset=utf-8") return "the charset must be UTF-8";
+    if (type == "text/markdown" && lowered.starts_with("variant=") && !part.ends_with("=GFM") &&
+        !part.ends_with("=CommonMark"))
+      return "the variant must be spelled GFM or CommonMark";
   }
   return "";
 }
@@ -56,6 +54,12 @@ std::string judge_project_url(std::string_view value, const CoreMetadataTable& /
 std::string judge_import_name(std::string_view value, const CoreMetadataTable& /*table*/) {
   const auto parts = split(value, ';');
   const bool has_valid_option = parts.size() == 1 || (parts.size() == 2 && trim(parts[1]) == "private");
+  constexpr std::string_view keywords =
+      "False None True and as assert async await break class continue def del elif else except finally for from global "
+      "if import in is lambda nonlocal not or pass raise return try while with yield";
+  for (const std::string_view word : split(trim(parts[0]), '.')) {
+    if (std::ranges::contains(split(keywords, ' '), word)) return text("'{}' is a keyword of Python", word);
+  }
   return value.empty() || (has_valid_option && is_dotted_name(trim(parts[0])))
              ? ""
              : text("'{}' is not a module's name", value);
@@ -83,7 +87,8 @@ std::string judge_licence_expression(std::string_view value, const CoreMetadataT
       ++depth;
     } else if (next == Next::licence) {
       const std::string id = word.ends_with('+') ? word.substr(0, word.size() - 1) : word;
-      if (!id.starts_with("licenseref-") && !std::ranges::contains(licences, id))
+      static const Pattern reference("re:^licenseref-[a-z0-9.-]+$");
+      if (!reference.matches(word) && !std::ranges::contains(licences, id))
         return text("'{}' is not an SPDX licence", written);
       next = Next::joint_or_with;
     } else if (next == Next::exception) {
@@ -114,14 +119,15 @@ constexpr std::pair<const char*, Judge> judges[] = {
 };
 
 void check_identity(const Headers& metadata, const Faults& faults) {
-  for (const char* field : {"Metadata-Version", "Name", "Version"}) {
-    if (!metadata.first(field)) faults.serious(field, "is missing");
+  if (!metadata.first("Metadata-Version")) faults.serious("Metadata-Version", "is missing");
+  for (const char* field : {"Name", "Version"}) {
+    if (!metadata.first(field)) faults.refused("pip", field, "is missing");
   }
   if (const auto name = metadata.first("Name"); name && !is_valid_name(*name)) {
-    faults.serious("Name", text("'{}' is not a valid name", *name));
+    faults.refused("uv", "Name", text("'{}' is not a valid name", *name));
   }
   if (const auto version = metadata.first("Version"); version && !parse_version(*version)) {
-    faults.serious("Version", text("'{}' is not a PEP 440 version", *version));
+    faults.refused("uv", "Version", text("'{}' is not a PEP 440 version", *version));
   }
 }
 
@@ -157,32 +163,6 @@ void check_field_names(const Headers& metadata, const CoreMetadataTable& table,
   }
 }
 
-// A blank line inside a value, usually License, ends the fields early. The rest then reads as the description.
-void check_stranded_requirements(const Headers& metadata, const CoreMetadataTable& table, const Faults& faults) {
-  if (metadata.first("Requires-Dist") || !metadata.body.contains("Requires-Dist: ")) return;
-  const auto& names = table.fields;
-  std::set<std::string> paragraph;
-  for (const auto piece : std::views::split(metadata.body, '\n')) {
-    std::string_view line(piece);
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    if (line.starts_with("```") || line.starts_with("Metadata-Version: "))
-      return;  // a description that quotes metadata
-    const std::string name = lower(line.substr(0, line.find(": ")));
-    if (names.contains(name)) paragraph.insert(name);
-    if (line.empty()) paragraph.clear();
-    if (paragraph.size() > 1 && paragraph.contains("requires-dist")) {
-      return faults.serious("Requires-Dist", "comes after the line that ends the fields, so installers do not see it");
-    }
-  }
-}
-
-void check_requires_python(const Headers& metadata, const Faults& faults) {
-  const std::string stated = metadata.first("Requires-Python").value_or("");
-  const auto specifiers = try_parse(parse_specifiers, stated);
-  if (!specifiers) return faults.mild("Requires-Python", text("{}, so pip ignores the field", specifiers.error()));
-  if (!specifiers->overlaps()) faults.serious("Requires-Python", text("no version satisfies '{}'", stated));
-}
-
 void check_licence_files(const Package& package, const std::string& folder, const CoreMetadataTable& table,
                          const Faults& faults) {
   for (const std::string& path : package.metadata->all("License-File")) {
@@ -200,8 +180,6 @@ void check_core_metadata(const Context& context, const std::string& licence_fold
   check_identity(metadata, faults);
   const auto version = known_version(metadata, table, faults);
   check_field_names(metadata, table, version, faults);
-  check_stranded_requirements(metadata, table, faults);
-  check_requires_python(metadata, faults);
   for (const auto& [field, judge] : judges) {
     std::vector<std::string> values = metadata.all(field);
     // To repeat a field that may appear once is a fault of its own.

@@ -8,6 +8,8 @@ namespace wheelgate {
 struct Faults {
   Sink& sink;
   std::string file;
+  // Installers see what the build makes of an sdist's metadata, so nothing is said of who refuses that.
+  bool names_refusers = true;
 
   void add(std::optional<Mitigation> mitigation, std::string value, std::string detail) const {
     sink.add({.text = std::move(value), .file = file, .mitigation = mitigation, .detail = std::move(detail)});
@@ -16,6 +18,30 @@ struct Faults {
   void mild(std::string value, std::string detail) const {
     add(Mitigation::installs_anyway, std::move(value), std::move(detail));
   }
+  // `who` is as tests/differential/test_installers.py finds it: "uv", "pip and uv". It may be empty.
+  void refused(std::string_view who, std::string value, std::string detail) const {
+    if (names_refusers && !who.empty())
+      detail += text("; {} {} the package", who, who.contains(" and ") ? "refuse" : "refuses");
+    serious(std::move(value), std::move(detail));
+  }
 };
+
+inline Faults faults_in(const Package& package, std::string file, Sink& sink) {
+  return {sink, std::move(file), package.format != PackageFormat::sdist};
+}
+
+// Why a file of metadata has no parsed form.
+inline std::string why_absent(const Package& package, const std::string& path) {
+  const Member* member = package.find(path);
+  if (member == nullptr) return "is missing";
+  return member->problem ? "cannot be read: " + member->problem->message : "cannot be read";
+}
+
+// For Faults::refused.
+constexpr std::string_view pip_or_uv(bool pip, bool uv) {
+  if (pip && uv) return "pip and uv";
+  if (pip) return "pip";
+  return uv ? "uv" : "";
+}
 
 }  // namespace wheelgate

@@ -1,5 +1,7 @@
 #include "analysis/metadata.h"
+#include "analysis/tag_validity.h"
 #include "checks/metadata/faults.h"
+#include "checks/metadata/uv_limits.h"
 #include "facts/applicability.h"
 #include "model/tag.h"
 
@@ -12,66 +14,71 @@ void compare_identity(const Package& package, const std::string& name, const std
   if (!package.metadata) return;
   const auto stated_name = package.metadata->first("Name");
   if (stated_name && normalize_name(trim(*stated_name)) != normalize_name(name)) {
-    faults.serious("name", text("the file name says {}, but the metadata says {}", name, *stated_name));
+    faults.refused("uv", "name", text("the file name says {}, but the metadata says {}", name, *stated_name));
   }
   const auto stated_version = parse_version(package.metadata->first("Version").value_or(""));
-  if (stated_version && stated_version != parse_version(version)) {
-    faults.serious("version",
+  const auto named_version = parse_version(version);
+  if (stated_version && stated_version != named_version) {
+    // uv lets the file name add a local part. pip compares the two only for a wheel from an index.
+    const bool adds_local = named_version && named_version->without_local() == *stated_version;
+    faults.refused(adds_local ? "pip, from an index," : "uv", "version",
                    text("the file name says {}, but the metadata says {}", version, to_string(*stated_version)));
   }
 }
 
-// Why no installer on any system looks for this platform tag; empty if one may.
-std::string platform_fault(const Platform& platform) {
-  for (const std::string_view family : {"manylinux", "musllinux", "macosx", "ios_", "android"}) {
-    if (platform.os == Os::other && platform.tag.starts_with(family)) return "its version is missing or malformed";
-  }
-  const bool is_well_formed = std::ranges::all_of(platform.tag, [](char c) { return is_alnum(c) || c == '_'; });
-  if (!is_well_formed || platform.tag == "noarch" || platform.tag == "win64") return "there is no such platform";
-  const bool is_desktop = platform.os == Os::macos || platform.os == Os::windows;
-  const std::string& architecture = platform.architecture;
-  if (platform.os == Os::gnu_linux ? architecture == "amd64" || architecture == "arm64"
-                                   : (is_desktop && architecture == "aarch64") || platform.tag == "win_x86_64") {
-    return text("that system has another name for {}", architecture);
-  }
-  if (platform.os != Os::macos) return "";
-  if (platform.floor[0] == 10) return architecture == "arm64" ? "macOS for arm64 starts at 11_0" : "";
-  return platform.floor[1] == 0 ? "" : "from macOS 11 on, the minor version must be 0";
-}
-
-// Only the interpreters whose tags are specified are judged: `py` and CPython 3.
-bool is_possible(const Tag& tag) {
-  const auto python = parse_python_tag(tag.python);
-  if (!python || (python->implementation != "py" && python->implementation != "cp")) return true;
-  if (!python->flags.empty()) return false;
-  if (tag.abi == "none") return true;
-  if (python->implementation == "py" || tag.platform == "any") return false;
-  if (python->major != 3 || tag.abi.starts_with("abi3")) return true;
-  const auto abi = parse_python_tag(tag.abi);
-  return abi && abi->implementation == "cp" && abi->major == 3 && abi->minor == python->minor &&
-         !(abi->minor >= 8 && abi->flags.contains('m'));
-}
-
 void check_tags(const WheelName& name, const Faults& faults) {
-  const auto platforms = parse_platforms(name.platforms);
-  const bool has_good = std::ranges::any_of(platforms, [](const Platform& one) { return platform_fault(one).empty(); });
-  for (const Platform& platform : platforms) {
-    const std::string fault = platform_fault(platform);
-    if (!fault.empty())
-      faults.add(only_if(has_good, Mitigation::installs_anyway), platform.tag,
-                 "no installer looks for this tag: " + fault);
-  }
   const auto tags = expand_tags(name.pythons, name.abis, name.platforms);
-  if (std::ranges::none_of(tags, is_possible)) {
-    faults.serious(to_string(tags.front()), "no Python supports this combination of tags");
+  const bool has_live_tag = std::ranges::any_of(tags, [](const Tag& tag) { return !tag_fault(tag); });
+  const auto add = [&](std::string tag, const std::string& fault) {
+    faults.add(only_if(has_live_tag, Mitigation::installs_anyway), std::move(tag),
+               "no installer looks for this tag: " + fault);
+  };
+  std::optional<Tag> on_live_platform;
+  for (const std::string& platform : name.platforms) {
+    if (const auto fault = tag_fault({"py3", "none", platform})) {
+      add(platform, *fault);
+    } else if (!on_live_platform) {
+      on_live_platform = {tags.front().python, tags.front().abi, platform};
+    }
   }
+  // A set such as cp311.cp312-cp311.cp312 is bound to have combinations that no Python supports.
+  if (has_live_tag || !on_live_platform) return;
+  add(to_string(*on_live_platform), tag_fault(*on_live_platform).value_or(""));
+}
+
+// pip turns the tags to lower case, and passes over those that it does not know. uv does neither.
+void check_spelling(std::string_view file, const Faults& faults) {
+  const auto parts = split(file.substr(0, file.rfind('.')), '-');
+  for (const std::string_view set : std::span(parts).last(3)) {
+    const auto is_miscased = [](std::string_view tag) {
+      // FreeBSD's tags hold the kernel's release as it is written.
+      return tag != lower(tag) && !(tag.contains('_') && parse_platform(lower(tag)).os == Os::other);
+    };
+    if (!std::ranges::all_of(set, [](char c) { return is_alnum(c) || c == '_' || c == '.'; })) {
+      faults.refused("uv", std::string(set), "a tag may hold only letters, digits and '_'");
+    } else if (std::ranges::any_of(split(set, '.'), is_miscased)) {
+      faults.refused("uv", std::string(set), "tags must be in lower case");
+    }
+  }
+}
+
+// Who refuses a file name that has a wheel_name_fault.
+std::string_view refuser_of(const std::optional<WheelName>& name) {
+  if (!name) return "uv";
+  if (name->name.contains("__")) return "pip";
+  const auto is_number = [](const std::string& python) { return is_digit(python.front()); };
+  return std::ranges::any_of(name->pythons, is_number) ? "PyPI" : "uv";
 }
 
 void check_wheel(const Package& package, const Faults& faults) {
-  if (const auto fault = wheel_name_fault(package.file)) return faults.serious("form", *fault);
-  const WheelName name = *parse_wheel_name(package.file);
-  compare_identity(package, name.name, name.version, faults);
-  check_tags(name, faults);
+  const std::optional<WheelName> name = parse_wheel_name(package.file);
+  if (const auto fault = wheel_name_fault(package.file); fault || !name)
+    return faults.refused(refuser_of(name), "form", fault.value_or(""));
+  compare_identity(package, name->name, name->version, faults);
+  if (const auto fault = uv_build_tag_fault(name->build)) faults.refused("uv", "build", *fault);
+  check_tags(*name, faults);
+  if (name->variant.empty()) return check_spelling(package.file, faults);
+  faults.refused("pip and uv", "variant", text("it ends in the variant label {}", name->variant));
 }
 
 void check_sdist(const Package& package, const Faults& faults) {
@@ -91,9 +98,11 @@ void check_conda(const Package& package, const Faults& faults) {
     parts.push_back(values.front());
   }
   const std::string stem = join(parts, "-");
-  if (package.file != stem + ".conda" && package.file != stem + ".tar.bz2") {
-    faults.serious("name", text("index.json names the package {}", stem));
-  }
+  if (package.file == stem + ".conda" || package.file == stem + ".tar.bz2") return;
+  std::string detail = text("index.json names the package {}", stem);
+  // conda finds the parts of a .conda by the name of the file.
+  if (package.file.ends_with(".tar.bz2")) return faults.mild("name", std::move(detail));
+  faults.refused("conda", "name", std::move(detail));
 }
 
 std::optional<SkipReason> unless_named(const Context& context) {
@@ -103,7 +112,7 @@ std::optional<SkipReason> unless_named(const Context& context) {
 
 void file_name_faults(const Context& context, Sink& sink) {
   const Package& package = context.package;
-  const Faults faults{sink};
+  const Faults faults = faults_in(package, "", sink);
   if (package.format == PackageFormat::wheel) check_wheel(package, faults);
   if (package.format == PackageFormat::sdist) check_sdist(package, faults);
   if (package.format == PackageFormat::conda) check_conda(package, faults);

@@ -1,5 +1,6 @@
 #include "analysis/metadata.h"
 #include "checks/metadata/faults.h"
+#include "checks/metadata/uv_limits.h"
 #include "facts/applicability.h"
 #include "model/try_parse.h"
 
@@ -23,7 +24,7 @@ void check_marker(const std::string& source, const Marker& marker, const std::se
   const auto comparisons = comparisons_of(marker);
   for (const Marker* comparison : comparisons) {
     if (!is_defined(*comparison))
-      return faults.serious(source, text("installers cannot evaluate {}", to_string(*comparison)));
+      return faults.refused("pip", source, text("{} cannot be evaluated", to_string(*comparison)));
   }
   for (const std::string& extra : extras_of(marker)) {
     if (!extras.contains(extra))
@@ -61,12 +62,14 @@ void check_python_requirements(const Package& package, const Faults& faults) {
   for (const std::string& source : metadata_values(package, "Requires-Dist")) {
     const auto requirement = try_parse(parse_requirement, source);
     if (!requirement) {
-      faults.serious(source, requirement.error());
+      faults.refused("pip", source, requirement.error());
       continue;
     }
+    if (trim(source).contains('\n')) faults.refused("pip", source, "it is folded over several lines");
+    if (const auto fault = uv_requirement_fault(source, *requirement)) faults.refused("uv", source, *fault);
     check_versions(source, *requirement, demands, faults);
     if (requirement->marker) check_marker(source, *requirement->marker, extras, faults);
-    if (requirement->url.starts_with("file:")) {
+    if (requirement->url.starts_with("file:") || requirement->url.starts_with('/')) {
       faults.add(only_if(requirement->marker.has_value(), Mitigation::some_users), source,
                  "it names a file on the machine that built the package");
     }
@@ -74,7 +77,7 @@ void check_python_requirements(const Package& package, const Faults& faults) {
 }
 
 void requirement_faults(const Context& context, Sink& sink) {
-  const Faults faults{sink, metadata_file(context.package)};
+  const Faults faults = faults_in(context.package, metadata_file(context.package), sink);
   check_python_requirements(context.package, faults);
   for (const char* key : {"depends", "constrains"}) {
     for (const std::string& source : index_strings(context.package, key)) {

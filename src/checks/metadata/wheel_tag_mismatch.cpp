@@ -1,8 +1,15 @@
+// `pip check` fails if the system that took a wheel by its file name supports none of the tags in WHEEL.
+
 #include <algorithm>
 #include <set>
 
+#include "analysis/installer.h"
+#include "analysis/metadata.h"
+#include "analysis/tag_validity.h"
+#include "base/effort.h"
 #include "base/limits.h"
 #include "checks/metadata/faults.h"
+#include "knowledge/binaries.h"
 #include "model/platform.h"
 #include "model/tag.h"
 
@@ -16,25 +23,66 @@ std::string meaning_of(const Tag& tag) {
   return text("{} {} {} {}", tag.python, tag.abi, platform.floor, platform.architecture);
 }
 
-// Whether some system that takes a wheel for the tag `named` also supports the tag `listed`.
-bool may_serve(const Tag& listed, const Tag& named) {
-  const Platform a = parse_platform(listed.platform);
-  const Platform b = parse_platform(named.platform);
-  const bool shares_machine =
-      a.architecture == b.architecture || std::ranges::find_first_of(a.machines, b.machines) != a.machines.end();
-  const bool shares_libc = a.libc == b.libc || a.libc == Libc::unstated || b.libc == Libc::unstated;
-  if (a.os != Os::any && b.os != Os::any && (a.os != b.os || !shares_machine || !shares_libc)) return false;
-  const auto is_one_python = [](const Tag& tag) {
-    return !tag.python.starts_with("py") && !tag.abi.starts_with("abi3");
-  };
-  return listed.python == named.python || !is_one_python(listed) || !is_one_python(named);
+// Whether the oldest system that takes `named`, on one of its machines, supports `listed`. No system is older than
+// those that current builds of Python run on.
+bool covers(const Platform& listed, const Platform& named, Machine machine, const PlatformsTable& table) {
+  if (listed.os == Os::any || listed.tag == named.tag) return true;
+  if (listed.os != named.os || listed.is_simulator != named.is_simulator) return false;
+  if (named.os == Os::macos) {
+    const DottedVersion oldest = machine == Machine::aarch64 ? DottedVersion{11} : table.oldest_macos;
+    return std::ranges::contains(listed.machines, machine) && listed.floor <= std::max(named.floor, oldest);
+  }
+  if (named.os == Os::other || named.os == Os::emscripten || listed.architecture != named.architecture) return false;
+  if (named.os == Os::gnu_linux && (listed.libc == Libc::unstated || named.libc == Libc::unstated)) return true;
+  const DottedVersion oldest = named.libc == Libc::glibc ? table.conda_glibc : DottedVersion();
+  return listed.libc == named.libc && listed.floor <= std::max(named.floor, oldest);
 }
 
-std::vector<Tag> listed_tags(const Headers& wheel) {
+bool takes(const Installer& installer, const Tag& tag) {
+  return installer.takes_python(std::span(&tag.python, 1), std::span(&tag.abi, 1));
+}
+
+// Whether each system and Python that takes a wheel for the tag `named` supports one of the tags `listed`.
+bool is_covered(const Context& context, const Tag& named, const std::vector<Tag>& listed) {
+  const std::optional<PythonTag> python = parse_python_tag(named.python);
+  if (!python || tag_fault(named)) return true;
+  const Platform platform = parse_platform(named.platform);
+  std::vector<Machine> machines = platform.machines;
+  std::erase_if(machines, [](Machine machine) { return machine != Machine::x86_64 && machine != Machine::aarch64; });
+  if (platform.os != Os::macos) machines = {Machine::unknown};
+  const AbiTag abi = parse_abi_tag(named.abi);
+  // `pip check` has looked at the tags since pip 24.2, which needs Python 3.8. No tag names a Python past the last.
+  int last = std::max(8, python->minor.value_or(0));
+  for (const Tag& tag : listed)
+    last = std::max(last, parse_python_tag(tag.python).value_or(PythonTag()).minor.value_or(0));
+  for (int minor = 8; minor <= last + 1; ++minor) {
+    const Installer installer{.python = {python->implementation == "py" ? "cp" : python->implementation, 3, minor,
+                                         abi.is_free_threaded ? "t" : ""},
+                              .abi = abi.kind == AbiTag::Kind::exact ? named.abi : ""};
+    const DottedVersion series{3, static_cast<uint64_t>(minor)};
+    // The Python past the last stands for all later ones.
+    const bool is_admitted =
+        minor > last ? python_range(context).lowest(series).has_value() : python_range(context).has_series(series);
+    if (!is_admitted || !takes(installer, named)) continue;
+    for (const Machine machine : machines) {
+      spend(500 * listed.size());
+      const auto serves = [&](const Tag& tag) {
+        return takes(installer, tag) && !tag_fault(tag) &&
+               covers(parse_platform(tag.platform), platform, machine, context.table<PlatformsTable>());
+      };
+      if (std::ranges::none_of(listed, serves)) return false;
+    }
+  }
+  return true;
+}
+
+// pip does not trim a line, so a tag with a blank after it is another tag.
+std::vector<Tag> listed_tags(const Headers& wheel, const Faults& faults) {
   std::set<Tag> tags;
   size_t count = 0;
   for (const std::string& line : wheel.all("Tag")) {
-    const std::vector<Tag> expanded = expand_tags(trim(line));
+    const std::vector<Tag> expanded = expand_tags(line);
+    if (expanded.empty()) faults.serious(line, "is not of the form python-abi-platform; pip check fails");
     enforce(Limit::terms, count += expanded.size(), "the number of tags in WHEEL");
     tags.insert_range(expanded);
   }
@@ -48,14 +96,16 @@ std::vector<Tag> absent_from(const std::vector<Tag>& others, std::vector<Tag> ta
   return tags;
 }
 
-void compare_tags(const std::vector<Tag>& named, const std::vector<Tag>& listed, const Faults& faults) {
+void compare_tags(const Context& context, const std::vector<Tag>& named, const std::vector<Tag>& listed,
+                  const Faults& faults) {
   std::vector<std::string> spelled(listed.size());
-  std::ranges::transform(listed, spelled.begin(), [](const Tag& tag) { return to_string(tag); });
+  std::ranges::transform(listed, spelled.begin(), [](const Tag& tag) { return text("'{}'", to_string(tag)); });
   const auto missing = absent_from(listed, named);
   for (const Tag& tag : missing) {
-    const bool is_served = std::ranges::any_of(listed, [&](const Tag& other) { return may_serve(other, tag); });
-    faults.add(only_if(is_served, Mitigation::installs_anyway), to_string(tag),
-               text("in the file name, but WHEEL says {}", samples_of(spelled)));
+    const bool is_served = is_covered(context, tag, listed);
+    faults.add(
+        only_if(is_served, Mitigation::installs_anyway), to_string(tag),
+        text("in the file name, but WHEEL says {}{}", samples_of(spelled), is_served ? "" : "; pip check fails"));
   }
   if (!missing.empty()) return;
   for (const Tag& tag : absent_from(named, listed)) faults.mild(to_string(tag), "in WHEEL, but not in the file name");
@@ -73,12 +123,12 @@ void mismatched_tags(const Context& context, Sink& sink) {
   const Headers& wheel = *context.package.wheel->wheel;
   const WheelName name = *parse_wheel_name(context.package.file);
   const Faults faults{sink, wheel.file};
-  const auto listed = listed_tags(wheel);
-  if (listed.empty()) {
-    return faults.serious("no-tags", wheel.body.contains("Tag:") ? "a blank line ends the fields before the first Tag"
-                                                                 : "WHEEL has no valid Tag field");
+  if (!wheel.first("Tag")) {
+    const char* cause = wheel.body.contains("Tag:") ? "the fields end before the first Tag" : "WHEEL has no Tag field";
+    return faults.serious("no-tags", text("{}; pip check fails", cause));
   }
-  compare_tags(expand_tags(name.pythons, name.abis, name.platforms), listed, faults);
+  const auto listed = listed_tags(wheel, faults);
+  if (!listed.empty()) compare_tags(context, expand_tags(name.pythons, name.abis, name.platforms), listed, faults);
   if (const auto build = wheel.first("Build"); build && trim(*build) != name.build) {
     faults.mild("build", text("WHEEL has the build tag {}, which the file name lacks", *build));
   }
@@ -86,8 +136,8 @@ void mismatched_tags(const Context& context, Sink& sink) {
 
 const RegisterFacts registration{
     {.name = "mismatched-tag",
-     .summary = "Each tag that only one of a wheel's file name and its WHEEL file has. `harm` is certain if WHEEL has "
-                "no tag for that system and Python, else possible.",
+     .summary = "Each tag that only one of a wheel's file name and its WHEEL file has. `harm` is certain if some "
+                "system and Python that takes the wheel supports no tag in WHEEL, else possible.",
      .attributes = {"harm"},
      .depth = Depth::metadata,
      .skip = unless_tagged_twice,

@@ -35,15 +35,25 @@ void check_specification(const Context& context, const std::string& licence_fold
     if (!stated(metadata, field.name).empty()) kept.insert(key);
   }
   Sink faults{[&](Value fault) {
-    // PyPI does not mind requirements that are out of sight, or that nothing satisfies.
-    const bool hurts_only_users = fault.text.starts_with("Requires-") && !fault.mitigation;
-    if (hurts_only_users || fault.text == "Metadata-Version") return;
+    if (fault.text == "Metadata-Version") return;
     const bool reaches_pypi = kept.contains(lower(fault.text)) && fault.text != "Description";
     if (!reaches_pypi && fault.text == "License") return;
     if (!reaches_pypi) fault.detail += ", so twine refuses it";
     refusals.add(std::move(fault.text), std::move(fault.detail), reaches_pypi ? "pypi" : "twine");
   }};
-  check_core_metadata(context, licence_folder, {faults});
+  check_core_metadata(context, licence_folder, {.sink = faults, .names_refusers = false});
+}
+
+// What depends on the client, or on the version of `packaging` with which a server or a client validates.
+void check_client_habits(const Headers& metadata, const Refusals& refusals) {
+  // twine leaves the field out where the metadata is too old for it.
+  const std::string version = metadata.first("Metadata-Version").value_or("");
+  if (!stated(metadata, "License-File").empty() && DottedVersion(version) < DottedVersion{2, 4})
+    refusals.add("License-File", text("needs Metadata-Version 2.4, not {}, so PyPI refuses it from uv", version), "uv");
+  static const Pattern charset(R"(re:(?i);\s*charset\s*=\s*"?(utf-8))");
+  const auto matches = charset.captures(metadata.first("Description-Content-Type").value_or(""));
+  if (!matches.empty() && matches[0][0] != "UTF-8")
+    refusals.add("Description-Content-Type", "the charset must be spelled UTF-8 for packaging 26.2 and older");
 }
 
 void check_versions(const Headers& metadata, const PypiTable& table, const Refusals& refusals) {
@@ -57,6 +67,10 @@ void check_versions(const Headers& metadata, const PypiTable& table, const Refus
 }
 
 void check_requirements(const Headers& metadata, const Refusals& refusals) {
+  for (const std::string& source : stated(metadata, "Requires-Python")) {
+    if (const auto specifiers = try_parse(parse_specifiers, source); !specifiers)
+      refusals.add("Requires-Python", specifiers.error());
+  }
   for (const char* field : {"Requires-Dist", "Provides-Dist", "Obsoletes-Dist"}) {
     for (const std::string& source : stated(metadata, field)) {
       const auto requirement = try_parse(parse_requirement, source);
@@ -182,6 +196,7 @@ void check_upload_metadata(const Context& context, const std::string& licence_fo
     if (!defect.starts_with("line ")) refusals.add("encoding", defect);
   }
   check_specification(context, licence_folder, refusals);
+  check_client_habits(metadata, refusals);
   check_versions(metadata, table, refusals);
   check_requirements(metadata, refusals);
   check_emails(metadata, table, refusals);

@@ -4,7 +4,7 @@
 
 namespace wheelgate {
 
-// Adds values with the attribute `by`: `pypi`, or `twine` where another client could still upload the file.
+// Adds values with the attribute `by`: `pypi`, or `twine` or `uv` where another client could still upload the file.
 struct Refusals {
   Sink& sink;
   std::string file;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analysis/entry_points.h"
 #include "checks/release/pypi_metadata.h"
 #include "facts/applicability.h"
 #include "knowledge/publishing.h"
@@ -72,39 +73,6 @@ void check_framing(const Context& context, const Refusals& refusals) {
   }
 }
 
-bool is_script_name(std::string_view name) {
-  return std::ranges::all_of(
-      name, [](char c) { return is_alnum(c) || c == '_' || c == '.' || c == '-' || static_cast<uint8_t>(c) > 127; });
-}
-
-// PyPI reads the file with Python's configparser, which is stricter than installers are. Empty if all is well.
-std::string entry_points_fault(std::string_view content) {
-  if (!is_utf8(content) || content.starts_with("\xEF\xBB\xBF")) return "is not UTF-8 without a byte order mark";
-  std::set<std::string_view> groups;
-  std::set<std::string_view> names;
-  std::string_view group;
-  size_t entry_indent = SIZE_MAX;  // deeper lines continue the entry
-  for (const std::string_view whole : split_lines(content)) {
-    const std::string_view line = trim(whole);
-    const size_t indent = whole.find(line);
-    if (line.empty() || line.starts_with('#') || line.starts_with(';') || indent > entry_indent) continue;
-    if (const size_t end = line.rfind(']'); line.starts_with('[') && end != std::string_view::npos && end > 1) {
-      group = line.substr(1, end - 1);
-      if (!groups.insert(group).second) return text("has the group {} twice", group);
-      names.clear();
-      entry_indent = SIZE_MAX;
-      continue;
-    }
-    const std::string_view name = trim(line.substr(0, line.find('=')));
-    if (group.empty() || name.empty() || !line.contains('=')) return text("'{}' is not an entry of a group", line);
-    if (!names.insert(name).second) return text("has {} twice in {}", name, group);
-    if ((group == "console_scripts" || group == "gui_scripts") && !is_script_name(name))
-      return text("the command '{}' may hold only letters, digits, '_', '.' and '-'", name);
-    entry_indent = indent;
-  }
-  return "";
-}
-
 void check_wheel(const Context& context, const Refusals& refusals) {
   const Package& package = context.package;
   check_wheel_name(context, refusals);
@@ -118,9 +86,10 @@ void check_wheel(const Context& context, const Refusals& refusals) {
     if (member == nullptr || member->problem) refusals.add(file, text("there is no readable {}{}", folder, file));
   }
   if (const Member* member = package.find(folder + "entry_points.txt"); member != nullptr && member->size > 0) {
-    const std::string fault = member->text ? entry_points_fault(*member->text) : "cannot be read as text";
+    const std::string fault = member->text ? strict_entry_points_fault(*member->text) : "cannot be read as text";
     if (!fault.empty()) Refusals{refusals.sink, member->path}.add("entry_points.txt", fault);
   }
+  if (std::ranges::contains(package.flaws, "blank-line", &Flaw::code)) refusals.add("RECORD", "it has a blank line");
   if (package.metadata) {
     check_upload_metadata(context, package.wheel->dist_info + "/licenses/", refusals.sink);
   } else {
@@ -140,7 +109,7 @@ void check_sdist(const Context& context, const Refusals& refusals) {
       package.members, [&](const Member& member) { return member.path.substr(0, member.path.find('/')) != top; });
   if (stray != package.members.end()) refusals.add("top-folder", text("{} is outside {}", stray->path, top));
   for (const Flaw& flaw : package.flaws) {
-    if (flaw.code == "also-zip" || flaw.code == "sparse-member")
+    if (flaw.code == "also-zip" || flaw.code == "sparse-member" || flaw.code == "dotted-name")
       Refusals{refusals.sink, flaw.file}.add(flaw.code, flaw.detail);
   }
   check_upload_metadata(context, top + "/", refusals.sink);
@@ -168,7 +137,7 @@ void file_refusals(const Context& context, Sink& sink) {
 const RegisterFacts registration{
     {.name = "pypi-refusal",
      .summary = "Each part, field, tag or classifier of a wheel or sdist that its upload would be refused for. `by` is "
-                "pypi, or twine where another client could upload it.",
+                "pypi, or else the one client, twine or uv, that cannot upload it.",
      .attributes = {"by"},
      .uses = {"package-size", "unpacked-size"},
      .skip = unless_meant_for_pypi,
