@@ -119,9 +119,8 @@ std::optional<Flaw> verify(const Tree& entry, const Member& member) {
   if (member.type == MemberType::directory && type == "hardlink") {
     return flaw("missing-file", "the package lists it as a file, but has a folder; conda refuses the package");
   }
-  if (member.type == MemberType::file && (type == "softlink" || type == "directory")) {
-    return flaw("wrong-type",
-                text("the package lists it as a {}, but has a file; micromamba refuses the package", type));
+  if (member.type == MemberType::file && type == "softlink") {
+    return flaw("wrong-type", "the package lists it as a link, but has a file; micromamba refuses the package");
   }
   // A link's hash and size are those of its target, which may be in another package.
   if (member.content == Content::none) return std::nullopt;

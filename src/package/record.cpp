@@ -47,9 +47,6 @@ std::string row_fault(const std::vector<std::string>& row) {
   if (row.size() != 3) return text("the row of {} does not have three fields", row[0]);
   if (!row[2].empty() && !parse_file_size(row[2]))
     return text("the size of {}, '{}', is not a whole number", row[0], row[2]);
-  // uv rewrites the row of each file that it moves out of the .data folder, and must find it.
-  if (row[0].starts_with("./") && split(member_path(row[0]), '/').front().ends_with(".data") && !row[0].ends_with('/'))
-    return text("the path {} starts with './'", row[0]);
   return "";
 }
 
@@ -134,6 +131,9 @@ std::vector<Claim> match_rows(Package& package, const Member& record) {
       note(row[0], row[1].empty() ? "stale-row" : "missing-file", "RECORD lists it, but the wheel does not have it");
       continue;
     }
+    // uv rewrites the row of each file that it moves out of the .data folder, and must find it.
+    if (row[0].starts_with("./") && split(member->path, '/').front().ends_with(".data"))
+      note(member->path, "malformed-row", "its path in RECORD starts with './'; uv refuses the package");
     if (size_t& first = first_row(*member); first == unlisted) {
       first = claims.size();
       claims.push_back({member, std::move(row[1]), std::move(row[2])});

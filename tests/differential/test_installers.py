@@ -12,13 +12,16 @@ from contextlib import suppress
 from unittest import mock
 
 import pytest
-from packaging import _manylinux, tags
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from support.installers import NEW_UV, OLD_PIP, conda_clients, refusals, wheel_clients
 from support.packages import make_conda, make_wheel
 from support.program import check
-from support.variations import CONDA_FIELDS, WHEEL_FIELDS, variations, write_conda, write_wheel
+from support.variations import variations
+from support.varied_conda import CONDA_FIELDS, write_conda
+from support.varied_wheels import WHEEL_FIELDS, write_wheel
+
+from packaging import _manylinux, tags
 
 WIDE = os.environ.get("WHEELGATE_WIDE")
 SEED = WIDE or "installers"

@@ -103,6 +103,43 @@ def test_renamed_files_fail(tmp_path):
     assert found(make_sdist(tmp_path).rename("demo-1.1.tar.gz"), "invalid-filename") == (1, ["version"])
 
 
+def test_a_renamed_conda_tarball_still_installs(tmp_path):
+    assert found(make_conda(tmp_path, SITE, ".tar.bz2").rename("a-1.0-0.tar.bz2"), "invalid-filename") == (0, ["name"])
+
+
+@pytest.mark.parametrize(
+    ("tag", "bound", "expected"),
+    [
+        ("cp311-cp311-win_amd64", "<=3.11", (1, ["Requires-Python"])),
+        ("py3-none-any", "==3.11", (1, ["Requires-Python"])),
+        ("py3-none-any", ">=3.9,<=3.11", (0, ["Requires-Python"])),
+        ("cp310-cp310-win_amd64", "<=3.11", (0, [])),
+        ("cp311-cp311-win_amd64", "==3.11.*", (0, [])),
+    ],
+)
+def test_a_bound_that_admits_only_the_first_release(tmp_path, tag, bound, expected):
+    assert found(make_wheel(tmp_path, tag=tag, requires_python=bound), "invalid-metadata") == expected
+
+
+@pytest.mark.parametrize(
+    ("named", "listed", "status"),
+    [
+        ("py2.py3-none-any", "py3-none-any", 0),
+        ("py3-none-any", "cp312-cp312-linux_x86_64", 1),
+        ("cp39-abi3-win_amd64", "cp39-cp39-win_amd64", 1),
+        ("cp312-cp312-win_amd64", "cp39-abi3-win_amd64", 0),
+        ("py3-none-manylinux_2_28_x86_64", "py3-none-manylinux_2_17_x86_64", 0),
+        ("py3-none-manylinux_2_17_x86_64", "py3-none-manylinux_2_28_x86_64", 1),
+        ("py3-none-macosx_11_0_arm64", "py3-none-macosx_10_9_universal2", 0),
+        ("py3-none-macosx_10_9_universal2", "py3-none-macosx_10_9_x86_64", 1),
+    ],
+)
+def test_the_tags_in_wheel_must_cover_those_of_the_file_name(tmp_path, named, listed, status):
+    wheel = make_wheel(tmp_path, tag=listed).rename(f"demo-1.0-{named}.whl")
+    report = check(wheel, "--select", "wheel-tag-mismatch")
+    assert (report.exit, report.failed) == (status, {"wheel-tag-mismatch"})
+
+
 def test_a_blank_line_hides_the_tags(tmp_path):
     text = "Wheel-Version: 1.0\r\nRoot-Is-Purelib: true\r\n\r\nTag: py3-none-any\r\n"
     assert found(make_wheel(tmp_path, MODULE | {f"{INFO}/WHEEL": text}), "wheel-tag-mismatch") == (1, ["no-tags"])
@@ -130,13 +167,13 @@ def test_requirements_and_pins_have_one_spelling(tmp_path):
         ("[console_scripts]\n../a = demo:main", [], (1, ["../a"])),
         ("\ufeff[console_scripts]\na = demo:main", [], (1, ["entry_points.txt"])),
         ("[plugins]\na = demo.gone", [], (0, ["a"])),
+        ("[plugins]\na = demo.themes\nb = space\nc = space.inner\nd = space:inner", [], (0, [])),
         ("[plugins]\ndemo:main", [], (1, ["demo:main"])),
     ],
 )
 def test_entry_points(tmp_path, text, requires, expected):
-    wheel = make_wheel(
-        tmp_path, {"demo/__init__.py": "def main(): pass", f"{INFO}/entry_points.txt": text}, requires=requires
-    )
+    files = {"demo/__init__.py": "def main(): pass", "demo/themes/a.css": "", "space/inner/a.py": ""}
+    wheel = make_wheel(tmp_path, files | {f"{INFO}/entry_points.txt": text}, requires=requires)
     assert found(wheel, "invalid-entry-point") == expected
 
 

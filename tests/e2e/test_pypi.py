@@ -70,6 +70,10 @@ def test_a_record_that_differs_is_not_refused(tmp_path):
     assert refusals(make_wheel(tmp_path, after={"demo/extra.py": ""})) == set()
 
 
+def test_a_record_with_a_blank_line_is_refused(tmp_path):
+    assert refusals(make_wheel(tmp_path, after={f"{INFO}/RECORD": f"{INFO}/RECORD,,\n\n"})) == {"RECORD"}
+
+
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [
@@ -106,6 +110,7 @@ def test_a_stated_limit_replaces_the_default(tmp_path):
     ("files", "expected"),
     [
         ({"demo-1.0/setup.py": ""}, {"PKG-INFO"}),
+        ({"./demo-1.0/PKG-INFO": core_metadata()}, {"dotted-name"}),
         ({"demo-1.0/PKG-INFO": core_metadata(), "._demo-1.0": ""}, {"top-folder"}),
         ({"demo-1.0/PKG-INFO": core_metadata(fields=["License-File: LICENSE"])}, {"License-File"}),
     ],
@@ -191,6 +196,10 @@ def test_entry_points_are_read_as_configparser_does(tmp_path, content):
         ["License-Expression: BSD"],
         ["Description-Content-Type: text/html"],
         ["Project-URL: Home, https://example.org", "Project-URL: Home, https://example.com"],
+        ["Description-Content-Type: text/markdown; variant=gfm"],
+        ["Description-Content-Type: text/plain; variant=x"],
+        ["License-Expression: LicenseRef-My_License"],
+        ["License-Expression: LicenseRef-My-License.1"],
         ["Import-Name: demo"],
         ["Colour: blue"],
     ],
@@ -207,6 +216,18 @@ def test_the_specification_is_applied_as_packaging_does(tmp_path, fields):
 def test_what_only_twine_refuses_is_a_warning(tmp_path):
     report = check(make_wheel(tmp_path, fields=["Colour: blue"]), *PACK)
     assert (report.exit, report.failed) == (0, {"upload-refused"})
+
+
+def test_what_only_uv_cannot_upload_is_a_warning(tmp_path):
+    metadata = core_metadata(fields=["License-File: LICENSE"]).replace("2.4", "2.2")
+    report = check(make_wheel(tmp_path, MODULE | {f"{INFO}/METADATA": metadata}), *PACK)
+    assert (report.exit, report.values("upload-refused")) == (0, ["License-File"])
+
+
+@pytest.mark.parametrize(("name", "expected"), [("demo.match", set()), ("demo.class", {"Import-Name"})])
+def test_an_import_name_holds_no_keyword(tmp_path, name, expected):
+    metadata = core_metadata(fields=[f"Import-Name: {name}"]).replace("2.4", "2.5")
+    assert refusals(make_wheel(tmp_path, MODULE | {f"{INFO}/METADATA": metadata})) == expected
 
 
 # The verdicts on addresses are those of email-validator 2.4 and rfc3986 2.0, called as PyPI calls them.
@@ -237,6 +258,7 @@ REFUSED = [
     "Obsoletes-Dist: old @ https://example.org/old.zip",
     "Provides-Dist: not a name",
     "Dynamic: Dynamic",
+    "Description-Content-Type: text/markdown; charset=utf-8",
     "License: MIT\nLicense-Expression: MIT",
     "License-File: LICENSE",
 ]

@@ -90,7 +90,7 @@ def make_conda(folder, files, suffix=".conda", modes=None, links=None, paths=Non
     """`index` adds to index.json, and `paths` to the entries of paths.json. `after` is as in make_wheel."""
     index = {"name": "demo", "version": "1.0", "build": "0", "build_number": 0, "subdir": "linux-64"} | index
     index.setdefault("depends", [])
-    entries = [{"_path": path, "path_type": "softlink"} for path in links or {}]
+    entries = [{"_path": path, "path_type": "softlink", "size_in_bytes": 0} for path in links or {}]
     for path, content in files.items():
         digest, size = hashlib.sha256(as_bytes(content)).hexdigest(), len(as_bytes(content))
         entry = {"_path": path, "path_type": "hardlink", "sha256": digest, "size_in_bytes": size}

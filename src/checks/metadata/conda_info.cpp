@@ -99,13 +99,12 @@ void check_paths(const Tree& paths, const Faults& faults) {
         faults.refused(who, std::string(key), text("{} in the entry of {}", demand, entry["_path"].string()));
     };
     const Tree& type = entry["path_type"];
-    require(is_word_of(type, "hardlink softlink directory"), "conda", "path_type",
-            "must be hardlink, softlink or directory");
+    // CEP 34 also allows "directory", but neither client can link one.
+    require(is_word_of(type, "hardlink softlink"), "conda", "path_type", "must be hardlink or softlink");
     const Tree& size = entry["size_in_bytes"];
     const Tree& hash = entry["sha256"];
     const bool is_file = is_word_of(type, "hardlink");
-    require(size.is(integer) || (!is_file && !size), size.is(real) ? "conda" : "micromamba", "size_in_bytes",
-            "must be a whole number");
+    require(size.is(integer), size.is(real) ? "conda" : "micromamba", "size_in_bytes", "must be a whole number");
     require(hash.is(string) || !is_file || !has_key(entry, "sha256"), "micromamba", "sha256", "must be a string");
     if (is_file && !hash && reported.insert("sha256").second)
       faults.mild("sha256",

@@ -53,14 +53,22 @@ std::optional<Objection> judge_command(const EntryPoint& entry, const std::strin
 }
 
 // Before Python 3.11, pip reads the file with pkg_resources, which checks every group.
-std::optional<std::string> pkg_resources_fault(const std::string& group, const std::string& target) {
-  static const Pattern group_form = with_any_letters(R"(^\w+(\.\w+)*$)");
+constexpr std::string_view old_pip = "pip before Python 3.11";
+
+std::optional<std::string> pkg_resources_heading_fault(std::string_view content) {
+  static const Pattern heading = with_any_letters(R"(^\[\s*\w+(\.\w+)*\s*\]$)");
+  for (const std::string_view line : split_lines(content)) {
+    if (trim(line).starts_with('[') && !heading.matches(trim(line)))
+      return text("'{}' is not a [group] of words with dots between them", trim(line));
+  }
+  return std::nullopt;
+}
+
+bool pkg_resources_takes(std::string_view target) {
   static const Pattern target_form = with_any_letters(
       R"(^\w+(\.\w+)*\s*(:\s*(\w|\.)+)?\s*(\[\s*([A-Za-z0-9](\w|[.-])*\s*(,\s*[A-Za-z0-9](\w|[.-])*\s*)*)?\])?$)");
-  if (!group_form.matches(group))
-    return text("the name of its group, '{}', is not words with dots between them", group);
-  if (!target_form.matches(target)) return text("'{}' is not of the form module:attribute", target);
-  return std::nullopt;
+  // Its names may hold '='.
+  return target_form.matches(trim(split(target, '=').back()));
 }
 
 bool admits_old_python(const Context& context) {
@@ -70,7 +78,6 @@ bool admits_old_python(const Context& context) {
 std::optional<Objection> judge(const Context& context, const EntryPoint& entry, bool is_repeated) {
   const bool is_in_wheel = context.package.wheel && entry.file.ends_with(".txt");
   const bool is_conda = entry.file == "info/link.json";
-  const char* old_pip = "pip before Python 3.11";
   if (!entry.group) {
     const bool is_comment = entry.line.starts_with(';');
     const bool is_refused = is_in_wheel && (!is_comment || admits_old_python(context));
@@ -85,9 +92,8 @@ std::optional<Objection> judge(const Context& context, const EntryPoint& entry, 
     return Objection{text("appears twice in {}", *entry.group), "uv 0.14",
                      only_if(!is_in_wheel, Mitigation::installs_anyway)};
   if (entry.name.empty()) return Objection{"it has no name", "uv", only_if(!is_in_wheel, Mitigation::plug_in)};
-  if (const auto fault = is_in_wheel ? pkg_resources_fault(*entry.group, *entry.target) : std::nullopt;
-      fault && admits_old_python(context))
-    return Objection{*fault, old_pip};
+  if (is_in_wheel && !pkg_resources_takes(*entry.target) && admits_old_python(context))
+    return Objection{text("'{}' is not of the form module:attribute", *entry.target), old_pip};
   if (entry.module.empty())
     return Objection{text("'{}' is not of the form module:attribute", *entry.target), "", Mitigation::plug_in};
   return std::nullopt;
@@ -114,7 +120,8 @@ bool check_entries(const Context& context, const std::vector<EntryPoint>& entrie
 }
 
 // The strict reading is left out where an entry already has a serious fault, which it would mostly repeat.
-void check_file(const Package& package, const Member& member, bool reads_strictly, Sink& sink) {
+void check_file(const Context& context, const Member& member, bool reads_strictly, Sink& sink) {
+  const Package& package = context.package;
   const Faults faults = faults_in(package, member.path, sink);
   const char* value = "entry_points.txt";
   if (member.size == 0) return;
@@ -124,7 +131,9 @@ void check_file(const Package& package, const Member& member, bool reads_strictl
     return faults.refused("uv 0.14", value, "its byte order mark hides the first line from pip");
   if (!reads_strictly || !package.wheel) return;
   if (std::string fault = strict_entry_points_fault(*member.text); !fault.empty())
-    faults.refused("uv 0.14", value, std::move(fault));
+    return faults.refused("uv 0.14", value, std::move(fault));
+  if (const auto fault = pkg_resources_heading_fault(*member.text); fault && admits_old_python(context))
+    faults.refused(old_pip, value, *fault);
 }
 
 void check_path_file(const Member& member, Sink& sink) {
@@ -138,7 +147,7 @@ void entry_point_faults(const Context& context, Sink& sink) {
   const std::vector<EntryPoint> entries = entry_points_of(package);
   const bool has_serious_fault = check_entries(context, entries, sink);
   for (const Member& member : package.members) {
-    if (declares_entry_points(package, member)) check_file(package, member, !has_serious_fault, sink);
+    if (declares_entry_points(package, member)) check_file(context, member, !has_serious_fault, sink);
     check_path_file(member, sink);
   }
   if (!entries.empty()) add_import_faults(context, ImportFault::Kind::entry_point, sink);
