@@ -52,7 +52,7 @@ def digest(algorithm, content=SOURCE):
     ("row", "found"),
     [
         (f'"demo/__init__.py",{digest("sha512")},10\r\ndemo/,,\r\n', []),
-        (f"demo\\__init__.py,{digest('blake2b')},\n\n", []),
+        (f"demo\\__init__.py,{digest('blake2b')},\r\n", []),
         (f"demo/__init__.py,{digest('sha3_256', b'other')},10\n", ["wrong-hash"]),
         (f"demo/__init__.py,{digest('sha256', b'other')},10\n", ["wrong-hash"]),
         (f"demo/__init__.py,{digest('sha256')},11\n", ["wrong-size"]),

@@ -232,7 +232,7 @@ def test_archive_of_packages(tmp_path, others):
         ({"first": {"data": b'{"conda_pkg_format_version": 3}'}}, "version 3 of the .conda format", 2),
         ({"first": {"name": b"more.tar.zst"}}, "a .conda has no such entry", 2),
         ({"more": [Entry(b"more.tar.zst", b"")]}, "where a .conda has 3", 2),
-        ({"first": {"name": b"pkg-other.tar.zst"}, "first_index": 1}, "conda looks for pkg-demo-1.0-0.tar.zst", 1),
+        ({"first": {"name": b"pkg-other.tar.zst"}, "first_index": 1}, "should be named pkg-demo-1.0-0.tar.zst", 1),
     ],
 )
 def test_parts_of_a_conda(tmp_path, changes, cause, status):
@@ -241,7 +241,7 @@ def test_parts_of_a_conda(tmp_path, changes, cause, status):
 
 def test_unknown_version_of_paths_json(tmp_path):
     package = make_conda(tmp_path, {}, after={"info/paths.json": json.dumps({"paths": [], "paths_version": 2})})
-    assert_stops(package, "`paths_version` of 1", status=1)
+    assert_stops(package, "`paths_version` is not 1", status=1)
 
 
 def test_record_with_a_byte_order_mark(tmp_path):

@@ -141,9 +141,8 @@ def write_conda(folder, name, value):
             )
             index |= {"noarch": "python", "subdir": "noarch", "depends": ["python >=3.9"]}
     if values["has_prefix"] is GONE:
-        info["info/paths.json"] = json.dumps(
-            {"paths": rows} | {"paths_version": v for v in table("paths_version").values()}
-        )
+        version = {} if values["paths_version"] is GONE else {"paths_version": values["paths_version"]}
+        info["info/paths.json"] = json.dumps({"paths": rows} | version)
     else:
         info |= {"info/files": "share/a\n", "info/has_prefix": values["has_prefix"]}
     info = {"info/index.json": json.dumps(index)} | info | values["members"]
