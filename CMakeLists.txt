@@ -21,6 +21,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/EmbedPage.cmake)
 include(cmake/EmbedRules.cmake)
 include(cmake/Sanitize.cmake)
+include(cmake/Lief.cmake)
 
 # Object libraries, because facts register themselves and nothing else refers to their files.
 file(GLOB base_sources CONFIGURE_DEPENDS src/platform/*.cpp src/base/*.cpp src/syntax/toml.cpp src/policy/packed_tree.cpp)
@@ -35,7 +36,7 @@ add_library(embedded OBJECT ${embedded_rules} ${embedded_page})
 target_link_libraries(embedded PRIVATE base)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/cli/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/(cli|binary/lief)/[^/]*$")
 list(REMOVE_ITEM sources ${base_sources})
 add_library(core OBJECT ${sources})
 target_link_libraries(core PUBLIC base INTERFACE $<TARGET_OBJECTS:base> $<TARGET_OBJECTS:embedded>)
@@ -43,6 +44,7 @@ target_link_libraries(core PUBLIC base INTERFACE $<TARGET_OBJECTS:base> $<TARGET
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(wheelgate ${cli_sources})
 target_link_libraries(wheelgate PRIVATE core)
+add_dependencies(wheelgate wheelgate-lief)
 include(cmake/Install.cmake)
 
 if(WHEELGATE_TESTS)

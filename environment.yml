@@ -15,6 +15,7 @@ dependencies:
   - libarchive=3.8
   - libcapstone=5.0
   - libcurl=8.23
+  - liblief=0.17
   - llvmdev=22.1 # only its demanglers are linked
   - nlohmann_json=3.12
   - openssl=3.6

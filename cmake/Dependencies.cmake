@@ -1,4 +1,4 @@
-# The `dependencies` target: every library in ../environment.yml that the program links.
+# The `dependencies` target: every library in ../environment.yml that the program links, but for LIEF.
 add_library(dependencies INTERFACE)
 
 # Other packages set this later, and the flags would then differ between the first configuration and the next.
@@ -12,7 +12,7 @@ find_package(re2 REQUIRED)
 find_package(ZLIB REQUIRED)
 target_link_libraries(dependencies INTERFACE
   Threads::Threads CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
-  OpenSSL::Crypto re2::re2 ZLIB::ZLIB)
+  OpenSSL::Crypto re2::re2 ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 # For libraries whose CMake package is missing, or asks for far more than is used here.
 function(require_library name header)

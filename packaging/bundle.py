@@ -16,13 +16,13 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def needed_libraries(program: Path, prefix: Path) -> list[Path]:
-    """What `program` loads from the build environment, directly or not. The rest is glibc."""
-    found = [program]
+def needed_libraries(binaries: list[Path], prefix: Path) -> list[Path]:
+    """What `binaries` load from the build environment, directly or not. The rest is glibc."""
+    found = list(binaries)
     for binary in found:
         needed = [prefix / "lib" / name for name in output_of("patchelf", "--print-needed", binary).split()]
         found += [library for library in needed if library.exists() and library not in found]
-    return sorted(found[1:])
+    return sorted(found[len(binaries) :])
 
 
 def write_empty_icu_data(library: Path, version: str) -> None:
@@ -47,13 +47,14 @@ def forget_prefix(binary: Path, prefix: Path) -> None:
 def make_bundle(tree: Path, prefix: Path) -> list[Path]:
     """Fills `tree`, and returns the libraries that it took from `prefix`."""
     output_of("cmake", "--install", ROOT / "build", "--prefix", tree, "--strip")
-    program = tree / "bin/wheelgate"
+    binaries = [tree / "bin/wheelgate", *(tree / LIBRARIES).iterdir()]
     # Unlike a RUNPATH, an RPATH is searched before LD_LIBRARY_PATH. conda's libraries have $ORIGIN as theirs.
-    output_of("patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/../{LIBRARIES}", program)
-    forget_prefix(program, prefix)
+    for binary in binaries:
+        folder = os.path.relpath(tree / LIBRARIES, binary.parent)
+        output_of("patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/{folder}", binary)
+        forget_prefix(binary, prefix)
 
-    libraries = needed_libraries(program, prefix)
-    (tree / LIBRARIES).mkdir(parents=True)
+    libraries = needed_libraries(binaries, prefix)
     for library in libraries:
         copy = tree / LIBRARIES / library.name
         if icu := re.fullmatch(r"libicudata\.so\.(\d+)", library.name):

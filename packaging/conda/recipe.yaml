@@ -30,6 +30,7 @@ requirements:
     - libarchive 3.8.*
     - libcapstone 5.0.*
     - libcurl 8.23.*
+    - liblief 0.17.*
     - llvmdev 22.1.*
     - nlohmann_json 3.12.*
     - openssl 3.6.*
@@ -44,7 +45,7 @@ requirements:
 tests:
   - package_contents:
       bin: [wheelgate]
-      files: [share/bash-completion/completions/wheelgate]
+      files: [libexec/wheelgate/wheelgate-lief.so, share/bash-completion/completions/wheelgate]
   - script:
       - test "$(wheelgate --version)" = "wheelgate ${PKG_VERSION}"
       - wheelgate rules test --builtin

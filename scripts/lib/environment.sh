@@ -25,7 +25,7 @@ create_prefix() {
 }
 
 # environment NAME FILE: prints the prefix that holds FILE's dependencies, installing them first if need be.
-# The folder is named after the pins, so checkouts share it and a changed pin starts afresh.
+# The folder is named after the pins, so checkouts share it and a changed pin starts afresh. Links are resolved.
 environment() {
   local specs prefix
   if [ "$(uname -sm)" != "Linux x86_64" ]; then
@@ -33,7 +33,7 @@ environment() {
     return 1
   fi
   mapfile -t specs < <(sed -n '/^dependencies:/,$s/^  - \([^ ]*\).*/\1/p' "$2")
-  prefix="$cache/$1-$(echo "${specs[*]}" | sha256sum | cut -c1-12)"
+  prefix=$(realpath -m "$cache/$1-$(echo "${specs[*]}" | sha256sum | cut -c1-12)")
   mkdir -p "$cache"
   (
     flock 9

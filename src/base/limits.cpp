@@ -45,6 +45,8 @@ constexpr std::array rows{
     Row{Limit::steps, "steps", Unit::count, 2'000'000'000},
     Row{Limit::fact_size, "fact-size", Unit::bytes, 2ULL << 30},
     Row{Limit::secrets, "secrets", Unit::count, 100'000},
+    Row{Limit::signature_size, "signature-size", Unit::bytes, 256 << 10},
+    Row{Limit::reread_size, "reread-size", Unit::bytes, 64 << 20},
 };
 
 const Row& row_of(Limit limit) { return *std::ranges::find(rows, limit, &Row::limit); }

@@ -32,6 +32,8 @@ enum class Limit {
   steps,
   fact_size,
   secrets,
+  signature_size,
+  reread_size,
 };
 
 // Work on binaries that is out of proportion to their size counts this many times against `binary_tables`.

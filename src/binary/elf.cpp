@@ -128,6 +128,8 @@ void read_segments(const ElfFile& elf, Binary& binary, Budget& budget) {
   }
   if (const ElfSegment* variables = elf.segment(ElfSegment::thread_local_data))
     binary.elf()->tls_size = variables->memory_size;
+  binary.protections.random_address = elf.type == ElfFile::shared;
+  binary.protections.relro = elf.segment(ElfSegment::read_only) != nullptr;
   read_notes(elf, binary, budget);
 }
 

@@ -31,6 +31,7 @@ enum class ElfTag : uint64_t {
   debug = 21,
   text_relocations = 22,
   plt = 23,
+  bind_now = 24,
   init_array = 25,
   init_array_size = 27,
   runpath = 29,

@@ -172,6 +172,12 @@ void read_flags(const ElfDynamic& dynamic, ElfDetails& details) {
   details.has_only_gnu_hash = dynamic[ElfTag::gnu_hash] && !dynamic[ElfTag::hash];
 }
 
+// The loader takes any of three ways to say so.
+bool binds_now(const ElfDynamic& dynamic) {
+  return dynamic[ElfTag::bind_now] || (dynamic[ElfTag::flags].value_or(0) & 0x8) != 0 ||
+         (dynamic[ElfTag::flags_1].value_or(0) & 0x1) != 0;
+}
+
 // The linker's table spells versions out: name@hidden, name@@default.
 void split_version(Symbol& symbol) {
   const size_t at = symbol.name.find('@');
@@ -194,6 +200,7 @@ ElfLoaderTables read_elf_dynamic(const ElfFile& elf, const Request& request, Bin
   ElfLoaderTables tables{read_elf_tags(elf, *segment, request.budget())};
   const ElfDynamic& dynamic = tables.dynamic;
   read_flags(dynamic, *binary.elf());
+  binary.protections.bind_now = binds_now(dynamic);
   // Linkers from before the PIE flag still give DT_DEBUG to programs alone.
   constexpr uint64_t pie_flag = 0x8000000;
   if ((dynamic[ElfTag::flags_1].value_or(0) & pie_flag) != 0 ||

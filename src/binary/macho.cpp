@@ -91,6 +91,9 @@ Code read_macho(std::string_view file, const Request& request) {
   if (binary.machine == Machine::unknown) return {.content = Content::foreign_code};
   constexpr uint32_t two_level_flag = 0x80;
   binary.macho()->is_flat_namespace = is_loadable(binary) && (header.u32(24) & two_level_flag) == 0;
+  enum : uint32_t { executable_stack_flag = 0x20000, pie_flag = 0x200000 };
+  binary.protections = {.random_address = binary.kind == BinaryKind::library || (header.u32(24) & pie_flag) != 0,
+                        .no_execute = (header.u32(24) & executable_stack_flag) == 0};
   read_load_commands(macho, binary, request.budget());
   enum : uint32_t { dylib = 6, bundle = 8 };
   binary.macho()->is_bundle = header.u32(12) == bundle;

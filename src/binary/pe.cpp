@@ -9,6 +9,7 @@
 #include "binary/formats.h"
 #include "binary/names.h"
 #include "binary/pe_file.h"
+#include "binary/pe_records.h"
 
 namespace wheelgate {
 namespace {
@@ -212,6 +213,17 @@ CodeOutline outline_code(const PeFile& pe) {
           .has_pieces = true};
 }
 
+Protections protections_of(const PeFile& pe) {
+  enum : uint16_t { high_entropy = 0x20, dynamic_base = 0x40, nx_compatible = 0x100, guard_cf = 0x4000 };
+  const auto has = [&](uint16_t flag) { return (pe.dll_characteristics() & flag) != 0; };
+  const bool lacks_relocations = (pe.coff.u16(18) & 1) != 0;
+  return {.random_address = has(dynamic_base) && !lacks_relocations,
+          .high_entropy_address = has(high_entropy),
+          .control_flow_guard = has(guard_cf),
+          // A 64-bit process always has it.
+          .no_execute = pe.is_64 || has(nx_compatible)};
+}
+
 BinaryKind kind_of(const PeFile& pe, const Binary& binary) {
   const bool is_driver = pe.optional.u16(68) == 1;
   const bool is_only_resources = binary.exports.empty() && std::ranges::none_of(pe.sections, &PeSection::is_executable);
@@ -248,6 +260,10 @@ Code read_pe(std::string_view file, const Request& request) {
   read_exports(pe, request, binary, names);
   if (request.wants_symbols() || request.wants_constants()) read_symbols(pe, request, binary, names);
   binary.kind = kind_of(pe, binary);
+  binary.protections = protections_of(pe);
+  if (pe.address_of(PeDirectory::certificates) != 0 && pe.size_of(PeDirectory::certificates) != 0)
+    binary.pe()->authenticode.state = Authenticode::State::unchecked;
+  read_pe_records(pe, request, *binary.pe());
   // Managed code is not the processor's, and the unwind table for Arm has another form.
   if (wants_decoding(binary, request) && machine == Machine::x86_64 && !binary.pe()->is_managed)
     decode_code(file, outline_code(pe), request, binary);

@@ -17,6 +17,7 @@ namespace wheelgate {
 enum class PeDirectory {
   exports = 0,
   imports = 1,
+  resources = 2,
   exceptions = 3,
   certificates = 4,
   load_config = 10,
@@ -45,6 +46,7 @@ struct PeFile {
   Bytes symbols;                    // MinGW's linker leaves COFF's symbol table in
   Bytes strings;
 
+  uint16_t dll_characteristics() const { return optional.u16(70); }
   // 0 if there is no such directory.
   uint32_t address_of(PeDirectory directory) const;
   uint32_t size_of(PeDirectory directory) const;

@@ -33,6 +33,7 @@ Request::Request(const ScanPlan& plan, std::string_view path, Budget& budget, Re
       wants_gpu_code_(plan.read_gpu_code),
       wants_signature_(plan.verify_signatures),
       wants_decoding_(plan.decode_code),
+      pe_records_(plan.pe_records),
       budget_(budget),
       release_(std::move(release)),
       omitted_(omitted) {

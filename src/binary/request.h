@@ -24,6 +24,7 @@ class Request {
   bool wants_gpu_code() const { return wants_gpu_code_; }
   bool wants_signature() const { return wants_signature_; }
   bool wants_decoding() const { return wants_decoding_; }
+  PeRecords pe_records() const { return pe_records_; }
   Budget& budget() const { return budget_; }
   void release(std::string_view stretch) const;
   const OmittedRanges* omitted() const { return omitted_; }
@@ -35,6 +36,7 @@ class Request {
   bool wants_gpu_code_;
   bool wants_signature_;
   bool wants_decoding_;
+  PeRecords pe_records_;
   Budget& budget_;
   Release release_;
   const OmittedRanges* omitted_;

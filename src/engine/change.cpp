@@ -1,5 +1,7 @@
 #include "engine/change.h"
 
+#include <algorithm>
+
 #include "engine/order.h"
 #include "engine/outcomes.h"
 #include "engine/pairing.h"
@@ -66,8 +68,19 @@ void judge_pair(Outcome& outcome, const Policy& policy, const Rule& rule, const 
   record_unread(outcome, policy, after.unread);
 }
 
+// Whether one is from a snapshot that an earlier wheelgate wrote, without a built-in fact that `fact` uses.
+bool predates(const FactSummaries& summaries, const FactDefinition& fact) {
+  return std::ranges::any_of(fact.uses, [&](const FactDefinition* used) {
+    const std::string key = whole_fact(*used).key;
+    return used->builtin != nullptr &&
+           std::ranges::any_of(summaries, [&](const FactSummary* summary) { return !summary->readings.contains(key); });
+  });
+}
+
 void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const FactSummaries& before,
                 const FactSummaries& after) {
+  if (predates(before, *rule.query.fact) || predates(after, *rule.query.fact))
+    return record_skip(outcome, skipped("needs snapshots that were written with this rule"));
   Reading reading;
   ChangeContext context{release_context(policy, *rule.query.fact, before, reading),
                         release_context(policy, *rule.query.fact, after, reading)};

@@ -128,12 +128,51 @@ struct MachODetails {
   std::string section_outside_segment;
 };
 
+struct VersionResource {
+  std::string version;  // empty if there is none
+  std::string file_version;
+  std::string product;
+  std::string company;
+  std::string name;
+  std::string fault;
+};
+
+struct LoadConfig {
+  bool has_stack_cookie = false;
+  bool has_safe_seh = false;
+  bool has_cfg_checks = false;
+  bool has_eh_continuations = false;
+};
+
+struct Authenticode {
+  enum class State { absent, valid, broken, unchecked };
+  State state = State::absent;
+  std::string algorithm;
+  std::string signer;
+  std::string fault;  // why it is not valid
+};
+
 struct PeDetails {
   DottedVersion linker_version;
   bool is_managed = false;            // .NET code, which keeps its strings in the code section
   bool is_any_cpu = false;            // .NET code with no native part, whose machine field means nothing
   bool is_hybrid = false;             // ARM64EC or ARM64X
   uint16_t dependent_load_flags = 0;  // the LOAD_LIBRARY_SEARCH flags by which the file's own imports are found
+
+  // Only if the scan plan asks. If it does not, a signature is `unchecked`.
+  VersionResource version_resource;
+  LoadConfig load_config;
+  Authenticode authenticode;
+};
+
+// The protections against exploits that the headers ask for.
+struct Protections {
+  bool random_address = false;        // position independence, or PE's dynamic base
+  bool high_entropy_address = false;  // PE
+  bool control_flow_guard = false;    // PE
+  bool no_execute = false;            // PE and Mach-O; ELF has ElfDetails::stack
+  bool relro = false;                 // ELF
+  bool bind_now = false;              // ELF
 };
 
 // A side module, which is Emscripten's kind of shared library.
@@ -220,6 +259,7 @@ struct Binary {
   std::vector<GpuFault> gpu_faults;
   DecodedCode decoded;  // only if the scan plan asks
   std::vector<Section> sections;
+  Protections protections;
 
   std::shared_ptr<const void> names;  // keeps alive what the symbols point into
 

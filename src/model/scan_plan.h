@@ -15,6 +15,13 @@ struct Probe {
   std::vector<Pattern> patterns;  // none: everything
 };
 
+// The records of a PE file that only LIEF reads.
+struct PeRecords {
+  bool version_resource = false;
+  bool load_config = false;
+  bool authenticode = false;
+};
+
 // What the selected rules need beyond what every scan gives: members, hashes, metadata, a summary of each Python file,
 // and each binary's headers, libraries, exports and imports. A scan may keep more than is asked for, never less.
 struct ScanPlan {
@@ -32,6 +39,7 @@ struct ScanPlan {
   bool read_gpu_code = false;
   bool verify_signatures = false;
   bool decode_code = false;
+  PeRecords pe_records;
 };
 
 }  // namespace wheelgate

@@ -79,6 +79,9 @@ unsigned usable_cores();
 // The system's file of certificate authorities, or null if it has none.
 const char* system_certificates();
 
+// Loads a module that is installed with the program, for good, and gives the address of one of its functions.
+void* module_function(const std::string& module, const char* function);
+
 // What a program on PATH prints, or nothing if it is missing or fails. `settings` are NAME=VALUE, for its environment.
 std::optional<std::string> output_of(std::vector<std::string> words, std::vector<std::string> settings);
 

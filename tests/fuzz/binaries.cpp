@@ -19,7 +19,8 @@ const ScanPlan& everything() {
                              .constants = {{}},
                              .read_gpu_code = true,
                              .verify_signatures = true,
-                             .decode_code = true};
+                             .decode_code = true,
+                             .pe_records = {.version_resource = true, .load_config = true, .authenticode = true}};
   return plan;
 }
 

@@ -4,6 +4,7 @@ import ctypes
 import os
 import re
 import shutil
+import struct
 import subprocess
 import sys
 import tarfile
@@ -14,6 +15,7 @@ import pytest
 from support.packages import MODULE, make_wheel
 from support.program import ROOT, run
 from support.servers import Nginx, Site, sealed
+from support.toolchain import WINDOWS, link_library, tool
 
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 GLIBC = re.compile(r"(ld-linux-x86-64|lib(c|dl|m|pthread|resolv|rt))\.so\.\d")
@@ -55,6 +57,23 @@ def test_python_finds_the_program(program, tmp_path):
     assert alone(python, "-m", "wheelgate", "--version").stdout == run("--version").stdout
     script = "import sys, wheelgate; print(wheelgate.check(sys.argv[1]).verdict)"
     assert alone(python, "-c", script, make_wheel(tmp_path)).stdout == "pass\n"
+
+
+def finds_its_module(program):
+    dll = link_library(Path("signed.dll"), target=WINDOWS).read_bytes()
+    directory = struct.unpack_from("<I", dll, 60)[0] + 168
+    entry = struct.pack("<IHH8x", 16, 0x200, 2)
+    Path("signed.dll").write_bytes(dll[:directory] + struct.pack("<II", len(dll), 16) + dll[directory + 8 :] + entry)
+    done = alone(program, "check", "signed.dll", "--extend=builtin:hardening", "--select=broken-authenticode")
+    return "not an Authenticode signature" in " ".join(done.stdout.split())
+
+
+def test_the_installed_program_loads_its_own_lief(program):
+    assert finds_its_module(program)
+    needed = tool("ldd", program.parents[1] / "libexec/wheelgate/wheelgate-lief.so")
+    loaded = dict(re.findall(r"(\S+) => (.*)", needed))
+    assert "libLIEF.so" in loaded
+    assert all(GLIBC.fullmatch(name) or path.startswith(str(program.parents[1])) for name, path in loaded.items())
 
 
 def test_only_glibc_comes_from_the_host(program, tmp_path):
@@ -107,6 +126,7 @@ def test_the_tarball_runs_from_any_folder_and_through_a_link(tmp_path):
     Path("link").symlink_to("some where/bin/wheelgate")
     done = alone("./link", "check", tarball, "--config", ROOT / "packaging/wheelgate.toml", "--fail-on", "warning")
     assert done.returncode == 0, done.stdout + done.stderr
+    assert finds_its_module("./link")
 
 
 def test_cmake_installs_a_working_program(tmp_path):
@@ -114,6 +134,7 @@ def test_cmake_installs_a_working_program(tmp_path):
     subprocess.run([cmake, "--install", ROOT / "build", "--prefix", tmp_path], check=True)
     script = alone(tmp_path / "bin/wheelgate", "completions", "zsh").stdout
     assert Path("share/zsh/site-functions/_wheelgate").read_text() == script != ""
+    assert finds_its_module(tmp_path / "bin/wheelgate")
 
 
 def test_the_conda_recipe_has_the_programs_version_and_libraries():

@@ -1,4 +1,4 @@
-// probe-binary [--symbols] [--strings PATTERN] [--cuts FILE] [--demangle NAME] [FILE]...
+// probe-binary [--symbols] [--strings PATTERN] [--cuts FILE] [--demangle NAME] [--lief FILE] [FILE]...
 // Prints what the readers make of each file, as a JSON list.
 
 #include <fcntl.h>
@@ -9,6 +9,7 @@
 
 #include "base/demangle.h"
 #include "base/tree.h"
+#include "binary/lief.h"
 #include "binary/read.h"
 
 using namespace wheelgate;
@@ -102,6 +103,20 @@ Tree show_file(const char* path, const ScanPlan& plan) {
   }
 }
 
+Tree show_rereading(std::string_view file) {
+  try {
+    return rows(reread_with_lief(file), [](const LiefLinkage& slice) {
+      return Tree::table({{"soname", slice.soname},
+                          {"libraries", slice.libraries},
+                          {"search_paths", slice.search_paths},
+                          {"exports", slice.exports},
+                          {"imports", slice.imports}});
+    });
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 // The lengths at which a cut file is anything but malformed.
 Tree show_cuts(std::string_view file) {
   Tree lengths = Tree::list();
@@ -129,6 +144,8 @@ int main(int argc, char** argv) {
       plan.strings.push_back({.patterns = {Pattern(argv[++i])}});
     } else if (argument == "--cuts") {
       shown.push(show_cuts(map_file(argv[++i])));
+    } else if (argument == "--lief") {
+      shown.push(show_rereading(map_file(argv[++i])));
     } else if (argument == "--demangle") {
       DemanglingBudget budget;
       shown.push(demangle(argv[++i], budget));

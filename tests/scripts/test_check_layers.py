@@ -22,6 +22,7 @@ def check_layers(src, files):
         ("facts/a.cpp", "<package/read.h>", "the wings meet only in audit"),
         ("facts/a.cpp", '"facts/../package/read.h"', "name headers from src/"),
         ("package/a.cpp", "<archive.h>", "that library stays in archive"),
+        ("binary/a.cpp", "<LIEF/PE.hpp>", "that library stays in binary/lief"),
         ("cli/a.cpp", '"package/read.h"', "cli reads packages only through audit"),
         ("platform/a.cpp", '"base/text.h"', "platform comes before base"),
         ("base/a.cpp", "<unistd.h>", "calls to the host stay in platform"),
