@@ -17,7 +17,7 @@ struct LiefLinkage {
   std::string soname;
   std::vector<std::string> libraries;     // in the file's order, with delay-loaded DLLs last
   std::vector<std::string> search_paths;  // one for each folder
-  std::vector<std::string> exports;       // sorted, each once
+  std::vector<std::string> exports;       // sorted, each once; in ELF, all that the dynamic symbol table defines
   std::vector<std::string> imports;       // likewise
 };
 
