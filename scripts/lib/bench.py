@@ -11,6 +11,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import locks
 import workloads
 import zstandard
 from published import fetch
@@ -262,6 +263,15 @@ def abicheck(runs: int) -> Iterator[Cells]:
     yield [f"`diff` of {title('cryptography')} with itself", seconds(ours), ratio, f"{ours.mebibytes:.0f} MiB"]
 
 
+def dependencies(runs: int) -> Iterator[Cells]:
+    targets = ["--target=rhel-8,ubuntu-24.04,alpine-3.22", "--python=3.12"]
+    with locks.served_project(200) as (folder, index):
+        for file in "uv.lock", "pyproject.toml":
+            (ours,) = compare(runs, command(BUILD / "wheelgate", "deps", folder / file, "-i", index, *targets))
+            work = f"`deps` of a {file} with 200 packages, on three targets"
+            yield [work, seconds(ours), judged("target 2 s", ours.seconds < 2), f"{ours.mebibytes:.0f} MiB"]
+
+
 def own_rules(count: int) -> list[str | Path]:
     return ["--config", workloads.many_rules(count), package("scipy")]
 
@@ -284,6 +294,7 @@ TARGETS: dict[str, Row] = {
     "folder": folder_of_wheels,
     "snapshots": snapshots,
     "abicheck": abicheck,
+    "deps": dependencies,
 }
 GROWTH: dict[str, Row] = {
     "members": functools.partial(growth, "{:,} members", 120_000, lambda n: [workloads.many_members(n)]),

@@ -1,5 +1,6 @@
 #include "analysis/installer.h"
 
+#include "analysis/tag_validity.h"
 #include "model/version_range.h"
 
 namespace wheelgate {
@@ -33,7 +34,33 @@ bool is_same_kind(const Platform& own, const Platform& other) {
   return has_same_libc && std::ranges::contains(other.machines, own.machines.front());
 }
 
+// Nothing if the platform will do. Else the reason, which is empty if it is for another machine altogether.
+std::optional<std::string> refusal_of(const Installer& installer, const Platform& other) {
+  if (other.os == Os::any) return std::nullopt;
+  if (!is_same_kind(installer.platform, other)) return "";
+  const TargetSystem* system = installer.system;
+  if (system == nullptr) return std::nullopt;
+  const TagFit fit = fit_of(other, *system);
+  if (fit == TagFit::too_new) return text("{} needs more than {} {}", other.tag, system->libc, system->libc_version);
+  if (installer.has_stock_pip && fit == TagFit::needs_newer_pip) {
+    return text("pip {} does not know the tag {}", system->pip, other.tag);
+  }
+  return std::nullopt;
+}
+
+// For Python 3.12, pip's order is cp312-cp312, cp312-abi3, cp312-none, cp311-abi3 and down, py312, py3, py311 and down.
+int python_preference(const PythonTag& own, const PythonTag& tag, const std::string& abi) {
+  const int minor = own.minor.value_or(0);
+  if (tag.implementation == "py") return tag.minor ? 2 * *tag.minor : 2 * minor - 1;
+  return 10'000 + (tag.minor == own.minor ? minor + static_cast<int>(parse_abi_tag(abi).kind) : tag.minor.value_or(0));
+}
+
 }  // namespace
+
+Platform platform_on(const TargetSystem& system, std::string_view machine) {
+  return parse_platform(text("{}_{}_{}_{}", system.libc == Libc::musl ? "musllinux" : "manylinux",
+                             system.libc_version[0], system.libc_version[1], machine));
+}
 
 TagFit fit_of(const Platform& platform, const TargetSystem& system) {
   if (platform.os != Os::gnu_linux) return TagFit::other_system;
@@ -46,8 +73,10 @@ TagFit fit_of(const Platform& platform, const TargetSystem& system) {
 }
 
 bool Installer::meets(std::string_view requires_python) const {
-  return parse_python_range(requires_python)
-      .has_series({static_cast<uint64_t>(python.major), static_cast<uint64_t>(python.minor.value_or(0))});
+  const VersionRange range = parse_python_range(requires_python);
+  const auto major = static_cast<uint64_t>(python.major);
+  const auto minor = static_cast<uint64_t>(python.minor.value_or(0));
+  return patch ? range.contains({major, minor, *patch}) : range.has_series({major, minor});
 }
 
 std::string Installer::place() const {
@@ -65,7 +94,10 @@ std::string Installer::python_name() const {
 }
 
 Environment Installer::environment() const {
-  return marker_environment(platform, text("{}{}{}", python.implementation, python.major, python.minor.value_or(0)));
+  Environment environment =
+      marker_environment(platform, text("{}{}{}", python.implementation, python.major, python.minor.value_or(0)));
+  if (patch) environment["python_full_version"] = text("{}.{}", environment["python_version"], *patch);
+  return environment;
 }
 
 bool Installer::takes_python(std::span<const std::string> pythons, std::span<const std::string> abis) const {
@@ -78,23 +110,29 @@ bool Installer::takes_python(std::span<const std::string> pythons, std::span<con
 std::optional<std::string> Installer::refuses_platform(const WheelName& wheel) const {
   std::string reason;
   for (const Platform& other : parse_platforms(wheel.platforms)) {
-    if (other.os == Os::any) return std::nullopt;
-    if (!is_same_kind(platform, other)) continue;
-    const TagFit fit = system == nullptr ? TagFit::taken : fit_of(other, *system);
-    if (fit == TagFit::too_new) {
-      reason = text("{} needs more than {} {}", other.tag, system->libc, system->libc_version);
-    } else if (has_stock_pip && fit == TagFit::needs_newer_pip) {
-      reason = text("pip {} does not know the tag {}", system->pip, other.tag);
-    } else {
-      return std::nullopt;
-    }
+    const std::optional<std::string> refusal = refusal_of(*this, other);
+    if (!refusal) return std::nullopt;
+    if (!refusal->empty()) reason = *refusal;
   }
   return reason;
 }
 
+std::optional<Installer::Preference> Installer::preference(const WheelName& wheel) const {
+  std::optional<Preference> best;
+  if (!wheel.variant.empty() || !takes_python(wheel)) return best;
+  for (const Tag& tag : expand_tags(wheel.pythons, wheel.abis, wheel.platforms)) {
+    const std::optional<PythonTag> tagged = parse_python_tag(tag.python);
+    const Platform other = parse_platform(tag.platform);
+    if (!tagged || !takes_tags(*this, *tagged, tag.abi) || refusal_of(*this, other) || tag_fault(tag)) continue;
+    const Preference one{other.os != Os::any, python_preference(python, *tagged, tag.abi), other.floor};
+    best = std::max(best, std::optional(one));
+  }
+  return best;
+}
+
 bool Installer::takes(const IndexFile& file) const {
   if (file.conda) return file.conda->subdir == platform.tag || file.conda->subdir == "noarch";
-  if (file.wheel && (!takes_python(*file.wheel) || refuses_platform(*file.wheel))) return false;
+  if (file.wheel && (!preference(*file.wheel) || wheel_name_fault(file.file))) return false;
   return meets(file.requires_python);
 }
 

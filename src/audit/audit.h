@@ -4,6 +4,7 @@
 // hidden, but the text of an Error or a notice must go through the run's redactor before it is shown.
 
 #include "base/limits.h"
+#include "model/install_plan.h"
 #include "model/outcome.h"
 #include "policy/policy.h"
 #include "report/inspection.h"
@@ -57,11 +58,26 @@ struct AuditResult {
 };
 
 AuditResult check(Run& run, std::span<const std::string> paths, const ReportOptions& options = {});
-// `wanted` is NAME or NAME==VERSION, and `copies` are local files that the release should equal.
-AuditResult release(Run& run, const std::string& wanted, std::span<const std::string> copies,
+// `subject` is NAME or NAME==VERSION, or else a path whose files name the release. The release should equal those files
+// and `more_copies`.
+AuditResult release(Run& run, const std::string& subject, std::span<const std::string> more_copies,
                     const ReportOptions& options = {});
 // Each side is a package, a snapshot, a folder of them, or NAME==VERSION.
 AuditResult diff(Run& run, const std::string& old_name, const std::string& new_name, const ReportOptions& options = {});
+
+struct DepsOptions {
+  std::vector<std::string> pythons;   // X.Y or X.Y.Z; with none, each system's own
+  std::vector<std::string> machines;  // with none, x86_64
+  std::vector<std::string> extras;
+  std::vector<std::string> groups;
+  bool is_binary_only = false;
+};
+struct DepsResult {
+  DepsAnswer answer;
+  std::string report;  // in ReportOptions::format, which is text or json
+};
+// What each target would install for a requirements file, a lock file or a pyproject.toml.
+DepsResult deps(Run& run, const std::string& path, const DepsOptions& wanted, const ReportOptions& options = {});
 
 struct InspectResult {
   Inspection inspection;

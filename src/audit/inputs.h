@@ -19,6 +19,7 @@ struct Input {
   // For a file on an index or a channel. Reading it fills in `published`.
   const Registry* registry = nullptr;
   PublishedFile* published = nullptr;
+  const Source* source = nullptr;  // if it was fetched before; `path` is then only its name
 };
 
 struct Inputs {

@@ -30,7 +30,7 @@ FIELDS(Reading, skip_reason, subject, files, unread, values, error)
 FIELDS(SkipReason, kind, reason)
 FIELDS(UnreadMember, file, problem)
 FIELDS(Problem, stage, kind, message)
-FIELDS(Needs, requirements, constraints, python, classifiers)
+FIELDS(Needs, requirements, constraints, python, classifiers, name, version, is_complete)
 FIELDS(PublishedFile::MetadataFile, needs, hashes)
 
 // The supervisor fills in the other fields of these two.

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "index/settings.h"
 #include "policy/embedded.h"
-#include "syntax/toml.h"
 
 namespace wheelgate {
 namespace {
@@ -16,20 +15,18 @@ namespace {
 using Clock = std::chrono::steady_clock;
 constexpr std::chrono::seconds longest_pause{30};
 
-std::vector<std::string> channels_of(const IndexOptions& options) {
+std::vector<IndexSource> channels_of(const IndexOptions& options) {
   if (options.channels.empty()) return configured_channels();
-  std::vector<std::string> urls;
+  std::vector<IndexSource> sources;
   for (const std::string& channel : options.channels) {
-    urls.append_range(channel.contains(':') ? std::vector{channel} : configured_channels(channel));
+    const bool is_address = channel.contains(':') || channel.starts_with('/') || channel.starts_with('.');
+    if (is_address) {
+      sources.push_back({channel});
+    } else {
+      sources.append_range(configured_channels(channel, options.channels.size() > 1));
+    }
   }
-  return urls;
-}
-
-std::vector<std::string> indexes_of(const IndexOptions& options, const Policy& policy) {
-  const std::string& chosen = options.url.empty() ? policy.index_url : options.url;
-  std::vector<std::string> urls = chosen.empty() ? configured_indexes(parse_toml) : std::vector{chosen};
-  urls.append_range(options.extra_urls);
-  return urls;
+  return sources;
 }
 
 // Files are uploaded one at a time, so a release can be there before all of it is.
@@ -90,15 +87,31 @@ bool names_release(const std::string& operand) {
   return operand.contains("==") && !operand.contains('/') && !std::filesystem::exists(operand, ignored);
 }
 
+InstallerSettings with_options(InstallerSettings settings, const IndexOptions& index, const Policy& policy) {
+  if (const std::string& chosen = index.url.empty() ? policy.index_url : index.url; !chosen.empty()) {
+    settings.replace_indexes(chosen);
+    settings.has_no_index = false;
+  }
+  settings.extra.append_range(index.extra_urls);
+  settings.http.user_agent = text("wheelgate/{}", program_version);
+  settings.http.connections = index.connections;
+  settings.http.timeout = index.timeout;
+  settings.http.retries = index.retries;
+  return settings;
+}
+
 RegistrySettings registry_settings(const IndexOptions& index, const Policy& policy) {
-  const bool is_conda = index.is_conda || !index.channels.empty();
-  return {is_conda ? RegistryKind::conda : RegistryKind::python,
-          is_conda ? channels_of(index) : indexes_of(index, policy),
-          {.user_agent = text("wheelgate/{}", program_version),
-           .connections = index.connections,
-           .timeout = index.timeout,
-           .retries = index.retries,
-           .certificate_files = configured_certificates()}};
+  InstallerSettings settings = with_options(installer_settings(""), index, policy);
+  if (index.is_conda || !index.channels.empty()) {
+    // conda does not read pip's settings for the connection, and neither should a search of its channels.
+    settings.http.proxy.clear();
+    settings.http.trusted_hosts.clear();
+    settings.http.client_certificate.clear();
+    return {RegistryKind::conda, channels_of(index), settings.http};
+  }
+  settings.has_no_index = false;
+  if (settings.main.url.empty()) settings.main.url = default_index();
+  return {RegistryKind::python, settings.sources(), settings.http};
 }
 
 Published audit_published(Run& run, Registry& registry, const std::string& wanted, std::span<const std::string> copies,

@@ -10,6 +10,9 @@ namespace wheelgate {
 // Whether an operand that may also be a path is to be looked up on the index.
 bool names_release(const std::string& operand);
 
+// The settings of pip and uv, under those of the command line and the rule file.
+InstallerSettings with_options(InstallerSettings settings, const IndexOptions& index, const Policy& policy);
+
 // The user's indexes or channels. Throws a `usage` Error if none is set.
 RegistrySettings registry_settings(const IndexOptions& index, const Policy& policy);
 

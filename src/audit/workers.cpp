@@ -60,7 +60,9 @@ struct Worker {
     }
     std::ranges::stable_sort(others, {}, &Package::file);
 
-    PackageSet set(inputs, [&](const Input& input) { return read_package(input.path, plan, scan); });
+    PackageSet set(inputs, [&](const Input& input) {
+      return input.source ? read_package(*input.source, input.path, plan, scan) : read_package(input.path, plan, scan);
+    });
 
     // The packages of one project are dropped as soon as they are judged, so memory grows with the jobs alone.
     parallel_for(batch.size(), [&](size_t turn) {

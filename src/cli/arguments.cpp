@@ -35,6 +35,7 @@ class Parser {
     add_check();
     add_inspect();
     add_release();
+    add_deps();
     add_diff();
     add_init();
     add_explain();
@@ -148,13 +149,15 @@ class Parser {
     auto* url = app.add_option("-i,--index-url", index.url, "The index; else the rule file's, else that of pip or uv");
     url->type_name("URL");
     auto* extra = list(app, "--extra-index-url", index.extra_urls, "URL", "Another index, as for pip");
-    list(app, "-c,--channel", index.channels, "URL", "A conda channel, or its name")->excludes(url, extra);
-    app.add_flag("--conda", index.is_conda, "Use the channels of your conda client")->excludes(url, extra);
-    app.add_flag("--deep", index.is_deep, "Fetch whole files, verify their hashes and run every rule");
-    app.add_option("--wait", index.wait, "How long to wait for the release to appear; 600 if no number follows")
-        ->expected(0, 1)
-        ->default_str("600")
-        ->type_name("SECONDS");
+    if (app.get_name() != "deps") {
+      list(app, "-c,--channel", index.channels, "URL", "A conda channel, or its name")->excludes(url, extra);
+      app.add_flag("--conda", index.is_conda, "Use the channels of your conda client")->excludes(url, extra);
+      app.add_option("--wait", index.wait, "How long to wait for the release to appear; 600 if no number follows")
+          ->expected(0, 1)
+          ->default_str("600")
+          ->type_name("SECONDS");
+    }
+    app.add_flag("--deep", index.is_deep, "Fetch whole files, verify their hashes and audit their contents");
     app.add_option("--timeout", index.timeout, "How long a server may be silent; 30 by default")
         ->check(CLI::Range(1, 86400).description(""))
         ->type_name("SECONDS");
@@ -166,7 +169,7 @@ class Parser {
 
   void add_release() {
     CLI::App& app = command(app_, "release", "Audit what an index or a conda channel serves", run_release);
-    app.add_option("RELEASE", arguments_.operands, "NAME or NAME==VERSION, then any local files that it should equal")
+    app.add_option("RELEASE", arguments_.operands, "NAME or NAME==VERSION, local files that it should equal, or both")
         ->required()
         ->type_name("");
     add_selection(app);
@@ -174,8 +177,33 @@ class Parser {
     add_index(app);
     add_reporting(app);
     app.footer(
-        "Examples:\n  wheelgate release torch==2.2.0\n  wheelgate release demo==1.4.0 dist/ --wait 600\n"
+        "Examples:\n  wheelgate release torch==2.2.0\n  wheelgate release dist/ --wait 600\n"
         "  wheelgate release demo --channel conda-forge --deep");
+  }
+
+  void add_deps() {
+    CLI::App& app = command(app_, "deps", "Say whether a set of requirements installs on other systems", run_deps);
+    app.add_option("FILE", arguments_.operands, "requirements.txt, pylock.toml, uv.lock or pyproject.toml")
+        ->required()
+        ->expected(1)
+        ->type_name("");
+    DepsOptions& wanted = arguments_.deps;
+    list(app, "--python", wanted.pythons, "X.Y", "A Python with a current pip, in place of each system's own")
+        ->delimiter(',');
+    list(app, "--machine", wanted.machines, "NAME", "A machine such as aarch64; x86_64 by default")->delimiter(',');
+    list(app, "--extra", wanted.extras, "NAME", "Also install this extra of the project")->delimiter(',');
+    list(app, "--group", wanted.groups, "NAME", "Also install this dependency group")->delimiter(',');
+    app.add_flag("--only-binary", wanted.is_binary_only, "Take no sdist, even if that means an older version");
+    add_selection(app);
+    add_scanning(app);
+    add_index(app);
+    choice(app, "--fail-on", fail_on_, {"error", "warning"},
+           "The least severity that fails; a source build is a warning");
+    choice(app, "--format", arguments_.report.format, {"text", "json"}, "How to print");
+    app.add_flag("--all", arguments_.report.shows_all, "With --deep, also show warnings and every value");
+    app.footer(
+        "Examples:\n  wheelgate deps requirements.txt --target rhel-8 --python 3.12\n"
+        "  wheelgate deps uv.lock --target debian-12 --target alpine-3.22 --machine x86_64,aarch64 --deep");
   }
 
   void add_diff() {

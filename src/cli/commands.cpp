@@ -10,11 +10,12 @@
 namespace wheelgate {
 namespace {
 
-ExitStatus print_audit(const AuditResult& result) {
-  print_report(result.report);
-  const Verdict verdict = result.audit.verdict;
+ExitStatus print_verdict(std::string_view report, Verdict verdict) {
+  print_report(report);
   return verdict == Verdict::pass ? exit_pass : verdict == Verdict::fail ? exit_findings : exit_incomplete;
 }
+
+ExitStatus print_audit(const AuditResult& result) { return print_verdict(result.report, result.audit.verdict); }
 
 }  // namespace
 
@@ -25,6 +26,12 @@ ExitStatus run_check(Run& run, const Arguments& arguments) {
 
 ExitStatus run_release(Run& run, const Arguments& arguments) {
   return print_audit(release(run, arguments.operands[0], std::span(arguments.operands).subspan(1), arguments.report));
+}
+
+ExitStatus run_deps(Run& run, const Arguments& arguments) {
+  run.rules.builtin_tests = BuiltinTests::skip;
+  const DepsResult result = deps(run, arguments.operands[0], arguments.deps, arguments.report);
+  return print_verdict(result.report, result.answer.verdict);
 }
 
 ExitStatus run_diff(Run& run, const Arguments& arguments) {

@@ -14,6 +14,7 @@ struct Arguments {
   ReportOptions report;
   std::vector<std::string> facts;
   std::vector<std::string> files;
+  DepsOptions deps;
   std::string shell;
   bool tests_builtin = false;
 };
@@ -25,6 +26,7 @@ std::optional<Arguments> parse_arguments(int argc, char** argv, Run& run);
 ExitStatus run_check(Run& run, const Arguments& arguments);
 ExitStatus run_inspect(Run& run, const Arguments& arguments);
 ExitStatus run_release(Run& run, const Arguments& arguments);
+ExitStatus run_deps(Run& run, const Arguments& arguments);
 ExitStatus run_diff(Run& run, const Arguments& arguments);
 ExitStatus run_init(Run& run, const Arguments& arguments);
 ExitStatus run_explain(Run& run, const Arguments& arguments);

@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "knowledge/linux.h"
+#include "knowledge/publishing.h"
 #include "report/report.h"
 
 namespace wheelgate {
@@ -82,6 +83,11 @@ Candidates values_of(const Argument& argument) {
   } else if (argument.name == "--target") {
     const Policy policy = policy_with_all_packs();
     for (const TargetSystem& system : policy.knowledge->get<SystemsTable>().systems) values[system.name] = system.title;
+  } else if (argument.name == "--python") {
+    const Policy policy = policy_with_all_packs();
+    for (const std::string& version : policy.knowledge->get<OpenClaimsTable>().pythons) values[version] = "CPython";
+  } else if (argument.name == "--machine") {
+    for (const std::string_view machine : linux_machines) values.emplace(machine, "");
   } else if (argument.name == "--output") {
     for (const Format& format : report_formats()) values[text("{}=", format.name)] = "then a file";
   } else if (argument.name == "--extend") {

@@ -81,9 +81,11 @@ void unpack(const Source& packed, ScratchFile& document) {
 }  // namespace
 
 std::span<const std::string_view> conda_subdirs() {
-  static constexpr std::array<std::string_view, 13> subdirs = {
-      "noarch", "linux-64",  "linux-aarch64", "linux-ppc64le", "linux-s390x",       "linux-riscv64", "linux-armv7l",
-      "osx-64", "osx-arm64", "win-64",        "win-arm64",     "emscripten-wasm32", "wasi-wasm32"};
+  static constexpr std::array<std::string_view, 19> subdirs = {
+      "noarch",       "linux-64",  "linux-aarch64", "linux-ppc64le", "linux-s390x", "linux-riscv64",
+      "linux-armv7l", "linux-32",  "linux-armv6l",  "linux-ppc64",   "osx-64",      "osx-arm64",
+      "win-64",       "win-arm64", "win-32",        "freebsd-64",    "zos-z",       "emscripten-wasm32",
+      "wasi-wasm32"};
   return subdirs;
 }
 
@@ -99,14 +101,20 @@ std::unique_ptr<Repodata> Repodata::fetch(const HttpClient& http, const std::str
   repodata->subdir_ = subdir;
   repodata->url_ = repodata->base_ = text("{}/{}/repodata.json", channel, subdir);
   std::optional<ScratchFile>& document = repodata->document_;
-  const Download packed = download(http, {.url = repodata->url_ + ".zst", .limit = Limit::repodata_size});
+  Download packed =
+      download(http, {.url = repodata->url_ + ".zst", .limit = Limit::repodata_size, .may_be_local = true});
+  // Some servers answer with a page of their own for any file that they lack.
+  if (packed.bytes && trim(read_range(*packed.bytes, 0, 64)).starts_with('<')) packed.bytes.reset();
   if (!packed.bytes) {
     const auto open = [&] {
       document.emplace();
       return [&](std::string_view bytes) { document->append(bytes); };
     };
-    const HttpResponse plain = http.get(
-        {.url = repodata->url_, .accept = "application/json", .limit = Limit::repodata_size, .open_sink = open});
+    const HttpResponse plain = http.get({.url = repodata->url_,
+                                         .accept = "application/json",
+                                         .limit = Limit::repodata_size,
+                                         .may_be_local = true,
+                                         .open_sink = open});
     if (plain.is_missing()) return nullptr;
     plain.expect_ok();
   }
@@ -161,8 +169,13 @@ void Repodata::add_records(std::string_view table, std::string_view suffix) {
 
 IndexFile Repodata::file_of(const Record& record) const {
   const Tree fields = parse_json(record.json);
+  IndexFile::Conda conda{subdir_, fields["version"].scalar(), fields["build"].scalar(), needs_of(fields)};
+  conda.build_number = fields["build_number"] ? fields["build_number"].scalar() : "0";
+  conda.flags = fields["flags"].strings();
+  for (const auto& [extra, specs] : fields["extra_depends"].entries()) conda.extra_depends[extra] = specs.strings();
   IndexFile file{.file = parse_json(text("\"{}\"", record.key)).string(),
-                 .conda = {{subdir_, fields["version"].scalar(), fields["build"].scalar(), needs_of(fields)}}};
+                 .may_be_local = is_file_url(url_),
+                 .conda = std::move(conda)};
   if (!record.suffix.empty()) file.file += text(".{}", record.suffix);
   if (!parse_conda_file_name(file.file)) malformed("its name has a folder in it");
   file.url = resolve_url(base_, percent_encode(file.file));

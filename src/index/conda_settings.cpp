@@ -32,22 +32,57 @@ std::string with_token(const char* program, const std::string& url) {
   return replace_all(url, mask, "");
 }
 
+// With strict priority, the solver takes a name from the first channel that has it, and from no other.
+bool has_strict_priority(const std::string& program) {
+  const auto shown =
+      ask_installer({program, "config", program == "conda" ? "--show" : "list", "channel_priority", "--json"});
+  const Tree priority = shown ? Tree(parse_json(*shown)["channel_priority"]) : Tree();
+  // mamba prints the number of the setting.
+  return priority && (priority.scalar() == "strict" || priority.scalar() == "2");
+}
+
+// A client lists the channels of CONDA_CHANNELS before those of its files, and one name, such as `defaults`, may stand
+// for several. So a last entry that names no real channel marks where they end.
+constexpr std::string_view end_mark = "file:///end-of-channels";
+
+std::vector<std::string> channels_in(const std::string& info, const std::string& name) {
+  std::vector<std::string> channels;
+  // Each is listed once for this machine's subdir and once for noarch.
+  for (const std::string& listed : parse_json(info)["channels"].strings()) {
+    const std::string url = split_subdir(listed).first;
+    if (url == end_mark) return channels;
+    if (!std::ranges::contains(channels, url)) channels.push_back(url);
+  }
+  std::erase_if(channels, [&](const std::string& url) { return !name.empty() && !url.ends_with('/' + name); });
+  return channels;
+}
+
+std::optional<std::string> info_about(const char* program, const std::string& name) {
+  std::vector<std::string> variables;
+  if (!name.empty()) variables.push_back(text("CONDA_CHANNELS={},{}", name, end_mark));
+  return ask_installer({program, "info", "--json"}, variables);
+}
+
 }  // namespace
 
-std::vector<std::string> configured_channels(const std::string& wanted) {
+std::vector<IndexSource> configured_channels(const std::string& wanted, bool has_others) {
   const auto [name, subdir] = split_subdir(wanted);
   for (const char* program : {"conda", "mamba", "micromamba"}) {
-    const auto info = ask_installer({program, "info", "--json"},
-                                    name.empty() ? std::vector<std::string>() : std::vector{"CONDA_CHANNELS=" + name});
+    const auto info = info_about(program, name);
     if (!info) continue;
-    std::vector<std::string> channels;
-    // Each is listed once for this machine's subdir and once for noarch.
-    for (const std::string& listed : parse_json(*info)["channels"].strings()) {
-      const std::string url = split_subdir(listed).first;
-      if ((name.empty() || url.ends_with('/' + name)) && !std::ranges::contains(channels, url)) channels.push_back(url);
+    const std::vector<std::string> urls = channels_in(*info, name);
+    if (urls.empty()) fail(ErrorKind::usage, "{} knows no such channel; give --channel URL", program);
+    const bool is_strict = (has_others || (name.empty() && urls.size() > 1)) && has_strict_priority(program);
+    // The channels that one name stands for have one priority.
+    const std::vector<std::string> group =
+        is_strict && name.empty() ? channels_in(info_about(program, "defaults").value_or("{}"), "defaults") : urls;
+    std::vector<IndexSource> channels;
+    channels.reserve(urls.size());
+    for (size_t i = 0; i < urls.size(); ++i) {
+      const bool shares_rank =
+          i > 0 && std::ranges::contains(group, urls[i - 1]) && std::ranges::contains(group, urls[i]);
+      channels.push_back({with_token(program, urls[i]) + subdir, is_strict, shares_rank});
     }
-    if (channels.empty()) fail(ErrorKind::usage, "{} knows no such channel; give --channel URL", program);
-    for (std::string& url : channels) url = with_token(program, url).append(subdir);
     return channels;
   }
   fail(ErrorKind::usage, "there is no conda, mamba or micromamba on PATH to ask for channels; give --channel URL");

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <exception>
+#include <filesystem>
 #include <map>
 #include <mutex>
 #include <semaphore>
@@ -60,6 +61,11 @@ struct Origin {
   bool is_upgrade_of(const Origin& other) const {
     return other == Origin{"http", host, "80"} && scheme == "https" && port == "443";
   }
+};
+
+struct Login {
+  std::string url;
+  std::string user_and_password;
 };
 
 Origin origin_of(const std::string& address) {
@@ -158,6 +164,10 @@ struct Attempt {
     response.content_type = lower(header("Content-Type"));
     response.content_range = header("Content-Range");
     response.validator = header("ETag") + header("Last-Modified");
+    long version = 0;
+    curl_easy_getinfo(handle, CURLINFO_HTTP_VERSION, &version);
+    response.may_be_cut =
+        version <= CURL_HTTP_VERSION_1_1 && header("Content-Length").empty() && header("Transfer-Encoding").empty();
     if (response.status / 100 == 3) location = header("Location");
   }
 
@@ -169,7 +179,7 @@ struct Attempt {
 
   bool may_pass() const {
     return code != CURLE_PEER_FAILED_VERIFICATION && code != CURLE_SSL_CACERT_BADFILE && code != CURLE_URL_MALFORMAT &&
-           retry_after <= longest_retry_after;
+           code != CURLE_SSL_CERTPROBLEM && retry_after <= longest_retry_after;
   }
 
   // The library's longer messages may quote a proxy's address, with its password.
@@ -224,21 +234,52 @@ struct HttpClient::State {
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, static_cast<long>(options.timeout));
     curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, static_cast<long>(options.timeout));
     curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, least_speed);
-    // Of the proxy variables that pip reads, this is the one that libcurl does not.
-    if (origin.scheme == "http" && std::getenv("http_proxy") == nullptr) {
+    if (!options.proxy.empty()) {
+      curl_easy_setopt(handle, CURLOPT_PROXY, options.proxy.c_str());
+      curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
+    } else if (origin.scheme == "http" && std::getenv("http_proxy") == nullptr) {
+      // Of the proxy variables that pip reads, this is the one that libcurl does not.
       curl_easy_setopt(handle, CURLOPT_PROXY, std::getenv("HTTP_PROXY"));
     }
   }
 
-  void set_authorities(CURL* handle) {
-    std::call_once(has_read_certificates, [&] {
-      for (const std::string& path : options.certificate_files) certificates += read_file(path) + '\n';
-    });
+  void read_certificates() {
+    std::vector<std::string> folders;
+    if (const char* folder = std::getenv("SSL_CERT_DIR")) folders.emplace_back(folder);
+    for (const std::string& path : options.certificate_files) {
+      try {
+        if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+          folders.push_back(path);
+        } else {
+          certificates += read_file(path) + '\n';
+        }
+      } catch (const Error& error) {
+        certificate_failure = error.what();
+      }
+    }
+    certificate_folders = join(folders, ":");
+  }
+
+  void set_authorities(CURL* handle, const Origin& origin) {
+    std::call_once(has_read_certificates, [&] { read_certificates(); });
+    if (!options.client_certificate.empty()) {
+      curl_easy_setopt(handle, CURLOPT_SSLCERT, options.client_certificate.c_str());
+    }
+    const auto names_origin = [&](const std::string& host) {
+      return lower(host) == origin.host || lower(host) == origin.host + ':' + origin.port;
+    };
+    if (std::ranges::any_of(options.trusted_hosts, names_origin)) {
+      curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
+      curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
+    } else if (origin.scheme == "https" && !certificate_failure.empty()) {
+      fail(ErrorKind::io, "{}", certificate_failure);
+    }
     // The library's own default lies under the prefix that it was built in.
     curl_easy_setopt(handle, CURLOPT_CAINFO, system_certificates());
     curl_easy_setopt(handle, CURLOPT_PROXY_CAINFO, system_certificates());
-    curl_easy_setopt(handle, CURLOPT_CAPATH, std::getenv("SSL_CERT_DIR"));
-    curl_easy_setopt(handle, CURLOPT_PROXY_CAPATH, std::getenv("SSL_CERT_DIR"));
+    const char* folders = certificate_folders.empty() ? nullptr : certificate_folders.c_str();
+    curl_easy_setopt(handle, CURLOPT_CAPATH, folders);
+    curl_easy_setopt(handle, CURLOPT_PROXY_CAPATH, folders);
     if (certificates.empty()) return;
     curl_blob blob{certificates.data(), certificates.size(), CURL_BLOB_NOCOPY};
     curl_easy_setopt(handle, CURLOPT_CAINFO_BLOB, &blob);
@@ -247,9 +288,13 @@ struct HttpClient::State {
 
   // `owner` is the origin whose credentials apply. A netrc may have an entry for every host, so it is not read for
   // one that a redirect chose.
-  void set_credentials(CURL* handle, const Origin& owner, bool reads_netrc) const {
+  void set_credentials(CURL* handle, const std::string& url, const Origin& owner, bool reads_netrc) const {
     if (const auto found = credentials.find(owner); found != credentials.end()) {
-      const std::string_view both = found->second;
+      // Of several indexes on one server, as for pip, the one with the longest part of the address in common.
+      const auto in_common = [&](const Login& login) {
+        return std::ranges::mismatch(login.url, url).in2 - url.begin();
+      };
+      const std::string_view both = std::ranges::max_element(found->second, {}, in_common)->user_and_password;
       const size_t colon = std::min(both.find(':'), both.size());
       curl_easy_setopt(handle, CURLOPT_USERNAME, percent_decode(both.substr(0, colon)).c_str());
       curl_easy_setopt(handle, CURLOPT_PASSWORD, percent_decode(both.substr(std::min(colon + 1, both.size()))).c_str());
@@ -264,9 +309,9 @@ struct HttpClient::State {
     const Lease lease(*this);
     CURL* handle = lease.handle.get();
     set_transport(handle, origin);
-    set_authorities(handle);
+    set_authorities(handle, origin);
     const bool is_first_host = origin == first || origin.is_upgrade_of(first);
-    set_credentials(handle, is_first_host ? first : origin, is_first_host);
+    set_credentials(handle, url, is_first_host ? first : origin, is_first_host);
     curl_easy_setopt(handle, CURLOPT_URL, replace_all(url, " ", "%20").c_str());
 
     std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(nullptr, curl_slist_free_all);
@@ -301,9 +346,11 @@ struct HttpClient::State {
   }
 
   HttpOptions options;
-  std::map<Origin, std::string> credentials;
+  std::map<Origin, std::vector<Login>> credentials;
   std::once_flag has_read_certificates;
   std::string certificates;
+  std::string certificate_folders;
+  std::string certificate_failure;  // it matters only for https
   std::counting_semaphore<> slots;
   std::mutex mutex;
   std::vector<Handle> idle;
@@ -317,13 +364,16 @@ unsigned HttpClient::connections() const { return state_->options.connections; }
 void HttpClient::disconnect() { state_->idle.clear(); }
 
 std::string HttpClient::adopt(std::string url) {
+  if (is_file_url(url)) return as_url(url);
   std::string credentials = take_credentials(url);
   const Origin origin = origin_of(url);
-  if (!credentials.empty()) state_->credentials.emplace(origin, std::move(credentials));
-  return without_final_slashes(url);
+  url = without_final_slashes(url);
+  if (!credentials.empty()) state_->credentials[origin].push_back({url + '/', std::move(credentials)});
+  return url;
 }
 
 HttpResponse HttpClient::get(const HttpRequest& request) const {
+  if (request.may_be_local && is_file_url(request.url)) return get_local(request);
   const Origin first = origin_of(request.url);
   std::string url = request.url;
   for (int hops = 0; hops <= max_redirects; ++hops) {

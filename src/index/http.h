@@ -17,7 +17,10 @@ struct HttpOptions {
   unsigned connections = 8;
   unsigned timeout = 30;  // seconds without progress
   unsigned retries = 4;
-  std::vector<std::string> certificate_files;  // in place of the system's
+  std::vector<std::string> certificate_files;  // or folders; in place of the system's
+  std::string client_certificate;              // a PEM file that also holds the key
+  std::vector<std::string> trusted_hosts;      // HOST or HOST:PORT, whose certificates are not verified
+  std::string proxy;                           // in place of those that the variables name
 };
 
 struct ByteRange {
@@ -31,6 +34,7 @@ struct HttpRequest {
   std::optional<ByteRange> range;
   Limit limit = Limit::response_size;
   std::optional<uint64_t> listed_size;  // the body may not be far larger
+  bool may_be_local = false;            // a file: URL is read, and not refused
   // Optional. Called for each attempt that is answered with 200, and returns what takes that body.
   std::function<std::function<void(std::string_view)>()> open_sink;
 };
@@ -42,6 +46,7 @@ struct HttpResponse {
   std::string content_range;
   std::string validator;  // its ETag and date, which change when the file does
   std::string body;
+  bool may_be_cut = false;  // only the closing of the connection marked the end of the body
 
   bool is_ok() const { return status == 200; }
   // The server says that there is no such thing, as opposed to refusing or failing.
@@ -59,7 +64,7 @@ class HttpClient {
   ~HttpClient();
 
   // Returns an address of the user's without its credentials, which will go to its origin and no other.
-  // Call it before any request.
+  // No request may be under way.
   std::string adopt(std::string url);
 
   // Follows redirects and retries. A fault that lasts, a 429 or a 5xx among them, is an `io` Error.
@@ -73,6 +78,9 @@ class HttpClient {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+// Answers for a file: URL as a static server would. A folder gives its index.html, or else a link to each file.
+HttpResponse get_local(const HttpRequest& request);
 
 // `reference` as seen from `base`, without its fragment. What is no HTTP address comes back as it is, for `get` to
 // refuse.

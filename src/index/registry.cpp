@@ -1,6 +1,7 @@
 #include "index/registry.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "archive/stream.h"
 #include "base/parallel.h"
@@ -31,8 +32,8 @@ Wanted parse_wanted(RegistryKind kind, const std::string& source) {
   try {
     if (kind == RegistryKind::conda) {
       const MatchSpec spec = parse_match_spec(source);
-      return {.name = spec.name, .admits = [spec](const IndexFile& file) {
-                return spec.admits(file.conda->version) && spec.admits_build(file.conda->build);
+      return {.name = spec.name, .extras = spec.extras, .admits = [spec](const IndexFile& file) {
+                return admits(spec, file);
               }};
     }
     const Requirement wanted = parse_requirement(source);
@@ -135,21 +136,33 @@ std::string published_name(const std::string& path, const IndexRelease& release)
 }  // namespace
 
 Registry::Registry(const RegistrySettings& settings) : kind_(settings.kind), http_(settings.http) {
-  for (const std::string& given : settings.urls) {
-    const std::string url = http_.adopt(std::string(trim(given)));
-    if (!std::ranges::contains(urls_, url)) urls_.push_back(url);
-  }
+  for (const IndexSource& source : settings.sources) place_for(source).is_explicit &= source.is_explicit;
 }
 
-void Registry::load_channels() {
-  if (kind_ != RegistryKind::conda || !repodata_.empty()) return;
-  const ThreadPool pool(http_.connections());
-  decltype(repodata_) loaded;
-  for (const std::string& url : urls_) {
+Registry::Place& Registry::place_for(IndexSource source) {
+  const std::string given(trim(source.url));
+  const bool is_folder = !given.contains(':') && std::filesystem::exists(given);
+  source.url = http_.adopt(is_folder ? as_url(given) : given);
+  const auto known = std::ranges::find(places_, source.url, &Place::url);
+  if (known != places_.end()) return *known;
+  Place& place = places_.emplace_back(std::move(source));
+  place.has_slash = given.ends_with('/');
+  return place;
+}
+
+void Registry::load(Place& place) const {
+  if (place.is_loaded) return;
+  if (is_file_url(place.url) && !std::filesystem::exists(path_of(place.url))) {
+    fail(ErrorKind::io, "{}: there is no such folder", path_of(place.url));
+  }
+  if (place.is_flat) place.links = fetch_links(http_, place.has_slash ? place.url + '/' : place.url);
+  if (kind_ == RegistryKind::conda) {
     // As for conda, CHANNEL/SUBDIR stands for that subdir and noarch.
+    const std::string& url = place.url;
     const bool has_subdir = std::ranges::contains(conda_subdirs(), base_name(url));
     const std::string channel(has_subdir ? folder_name(url) : url);
-    auto& found = loaded.emplace_back(conda_subdirs().size());
+    auto& found = place.repodata = decltype(place.repodata)(conda_subdirs().size());
+    const ThreadPool pool(http_.connections());
     parallel_for(found.size(), [&](size_t i) {
       const std::string_view subdir = conda_subdirs()[i];
       if (!has_subdir || subdir == base_name(url) || subdir == "noarch")
@@ -158,35 +171,62 @@ void Registry::load_channels() {
     std::erase(found, nullptr);
     if (found.empty()) fail(ErrorKind::io, "{}: not a conda channel: no subdir has a repodata.json", shown_url(url));
   }
-  repodata_ = std::move(loaded);
+  place.is_loaded = true;
 }
 
-std::vector<IndexFile> Registry::files_of(size_t source, const std::string& name) const {
+void Registry::load_searched() {
+  for (Place& place : places_) {
+    if (!place.is_explicit) load(place);
+  }
+}
+
+std::vector<IndexFile> Registry::files_of(const Place& place, const std::string& name, std::string* refusal) const {
   std::vector<IndexFile> files;
-  if (kind_ == RegistryKind::python) {
-    files = fetch_project(http_, urls_[source], name);
-  } else {
-    for (const auto& repodata : repodata_[source]) files.append_range(repodata->files_of(name));
+  if (kind_ == RegistryKind::python && !place.is_flat) files = fetch_project(http_, place.url, name, refusal);
+  for (const auto& repodata : place.repodata) files.append_range(repodata->files_of(name));
+  for (const IndexFile& link : place.links) {
+    if (!normalize_name(link.file).starts_with(name)) continue;
+    if (IndexFile file = link; identify_file(file, name)) files.push_back(std::move(file));
   }
   sort_newest_first(files);
   return files;
 }
 
+// A refusal may mean that an index lacks the name, or that a password is wrong. So it is passed over only if another
+// index has the name.
+void Registry::search(const std::string& name,
+                      const std::function<bool(const Place&, std::vector<IndexFile>&)>& take) const {
+  std::string refusal;
+  bool is_found = false;
+  bool is_settled = false;
+  bool is_asked = true;
+  for (const Place& place : places_) {
+    if (!place.shares_rank) is_asked = !is_settled;
+    if (place.is_explicit || (!is_asked && !place.is_links)) continue;
+    std::vector<IndexFile> files = files_of(place, name, &refusal);
+    if (files.empty()) continue;
+    if (take(place, files)) return;
+    is_found = true;
+    is_settled |= place.is_final;
+  }
+  if (!is_found && !refusal.empty()) fail(ErrorKind::io, "{}", refusal);
+}
+
 IndexRelease Registry::find_release(const std::string& source) {
   const Wanted wanted = parse_wanted(kind_, source);
-  load_channels();
-  for (size_t i = 0; i < urls_.size(); ++i) {
-    const std::vector<IndexFile> files = files_of(i, wanted.name);
-    const IndexFile* chosen = choose(files, wanted);
-    if (chosen == nullptr) continue;
-    IndexRelease release = gather(files, *chosen, wanted);
-    if (kind_ == RegistryKind::python) add_document(release, urls_[i]);
-    for (const auto& channel : repodata_) {
-      for (const auto& repodata : channel) release.catalog.subdirs.insert(repodata->subdir());
-    }
-    return release;
+  load_searched();
+  IndexRelease release;
+  search(wanted.name, [&](const Place& place, const std::vector<IndexFile>& files) {
+    const IndexFile* chosen = place.is_links ? nullptr : choose(files, wanted);
+    if (chosen == nullptr) return false;
+    release = gather(files, *chosen, wanted);
+    if (kind_ == RegistryKind::python) add_document(release, place.url);
+    return true;
+  });
+  for (const Place& place : places_) {
+    for (const auto& repodata : place.repodata) release.catalog.subdirs.insert(repodata->subdir());
   }
-  return {};
+  return release;
 }
 
 void Registry::add_document(IndexRelease& release, const std::string& index) const {
@@ -204,12 +244,25 @@ void Registry::add_document(IndexRelease& release, const std::string& index) con
 
 std::string Registry::describe_absence(const std::string& source) {
   const Wanted wanted = parse_wanted(kind_, source);
-  const std::string where = shown_url(urls_.front()) + (urls_.size() > 1 ? " or the others" : "");
-  load_channels();
-  const std::vector<IndexFile> files = files_of(0, wanted.name);
-  if (files.empty()) return text("{} is not on {}", wanted.name, where);
-  return text("{} is not on {}; the newest is {}{}", source, where, release_version(files.front()),
-              files.front().yanked ? ", which is yanked" : "");
+  load_searched();
+  std::string message = text("{} is not on {}{}", wanted.name, shown_url(places_.front().url),
+                             places_.size() > 1 ? " or the others" : "");
+  search(wanted.name, [&](const Place& place, const std::vector<IndexFile>& files) {
+    if (place.is_links) return false;
+    const char* others = places_.size() == 1 ? ""
+                         : place.is_final    ? ", where installers stop looking"
+                                             : " or the others";
+    message = text("{} is not on {}{}; the newest is {}{}", source, shown_url(place.url), others,
+                   release_version(files.front()), files.front().yanked ? ", which is yanked" : "");
+    return true;
+  });
+  return message;
+}
+
+Download Registry::fetch(const IndexFile& file, const Hashes& stated) const {
+  Download whole = download(http_, request_for(file), stated);
+  whole.response.expect_ok();
+  return whole;
 }
 
 Package Registry::read(PublishedFile& file, bool is_deep, const ScanPlan& plan, ScanOptions options) const {
@@ -218,8 +271,7 @@ Package Registry::read(PublishedFile& file, bool is_deep, const ScanPlan& plan, 
   file.lacks_metadata_file = listed.metadata_hashes && !file.metadata_file;
   Package package;
   if (is_deep) {
-    Download whole = download(http_, request_for(listed), listed.hashes);
-    whole.response.expect_ok();
+    Download whole = fetch(listed, listed.hashes);
     file.size = whole.bytes->size();
     file.hashes = std::move(whole.hashes);
     package = read_package(*whole.bytes, listed.file, plan, options);
@@ -232,13 +284,17 @@ Package Registry::read(PublishedFile& file, bool is_deep, const ScanPlan& plan, 
   return package;
 }
 
-Needs Registry::fetch_needs(const IndexFile& wheel) const {
-  if (const auto served = fetch_metadata_file(http_, wheel)) return served->needs;
+Needs Registry::fetch_needs(const IndexFile& file) const {
+  if (const auto served = fetch_metadata_file(http_, file)) return served->needs;
   try {
-    if (const auto needs = needs_of(read_shallow(RemoteSource(http_, wheel), wheel, {}, {}))) return *needs;
+    const ScanOptions options{.metadata_only = true};
+    const auto needs = needs_of(file.wheel ? read_package(RemoteSource(http_, file), file.file, {}, options)
+                                           : read_package(*fetch(file, {}).bytes, file.file, {}, options));
+    if (needs) return *needs;
+    if (!file.wheel) return {.is_complete = false};
     malformed("it has no readable METADATA");
   } catch (const Error& error) {
-    fail(ErrorKind::io, "{}: {}", wheel.file, error.what());
+    fail(ErrorKind::io, "{}: {}", file.file, error.what());
   }
 }
 
@@ -246,13 +302,23 @@ void Registry::supply(const Wants& wants, Catalog& catalog) {
   enforce(Limit::dependencies,
           catalog.projects.size() + wants.projects.size() + catalog.needs.size() + wants.files.size(),
           "the number of projects and wheels that the requirements lead to");
-  load_channels();
   std::vector<std::function<void()>> tasks;
   tasks.reserve(wants.projects.size() + wants.files.size());
-  for (const std::string& name : wants.projects) {
-    tasks.emplace_back([this, &name, &files = catalog.projects[name]] {
-      for (size_t i = 0; i < urls_.size(); ++i) files.append_range(files_of(i, name));
-      if (urls_.size() > 1) sort_newest_first(files);
+  for (const std::string& key : wants.projects) {
+    std::vector<IndexFile>& files = catalog.projects[key];
+    if (const size_t space = key.find(' '); space != std::string::npos) {
+      Place& place = place_for({.url = key.substr(space + 1), .is_explicit = true});
+      load(place);
+      tasks.emplace_back([this, &place, name = key.substr(0, space), &files] { files = files_of(place, name); });
+      continue;
+    }
+    load_searched();
+    tasks.emplace_back([this, &key, &files] {
+      search(key, [&](const Place& /*place*/, std::vector<IndexFile>& more) {
+        std::ranges::move(more, std::back_inserter(files));
+        return false;
+      });
+      if (places_.size() > 1) sort_newest_first(files);
     });
   }
   for (const auto& [url, file] : wants.files) {
@@ -260,6 +326,18 @@ void Registry::supply(const Wants& wants, Catalog& catalog) {
   }
   const ThreadPool pool(http_.connections());
   parallel_for(tasks.size(), [&](size_t i) { tasks[i](); });
+}
+
+std::string release_named_by(std::string_view file) {
+  const auto named = [](std::string_view name, std::string_view written) {
+    const std::optional<Version> version = parse_version(written);
+    return version ? text("{}=={}", normalize_name(name), to_string(version->without_local())) : "";
+  };
+  if (const auto wheel = parse_wheel_name(file)) return named(wheel->name, wheel->version);
+  if (const auto sdist = parse_sdist_name(file)) return named(sdist->name, sdist->version);
+  const auto conda =
+      file.ends_with(".conda") || file.ends_with(".tar.bz2") ? parse_conda_file_name(file) : std::nullopt;
+  return conda ? text("{}=={}", conda->name, conda->version) : "";
 }
 
 std::map<std::string, Hashes> hash_copies(std::span<const std::string> paths, const IndexRelease& release) {

@@ -68,7 +68,7 @@ void refuse_document(const std::string& url, std::string_view what, const Error&
 }
 
 HttpRequest request_for(const IndexFile& file) {
-  return {.url = file.url, .limit = Limit::download_size, .listed_size = file.size};
+  return {.url = file.url, .limit = Limit::download_size, .listed_size = file.size, .may_be_local = file.may_be_local};
 }
 
 // The size comes from the server, as the index's may be absent or wrong. Not all servers take a range from the end.

@@ -1,4 +1,4 @@
-// The settings of pip and uv.
+// The settings of pip, and how they join those of uv.
 
 #include "index/settings.h"
 
@@ -11,6 +11,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "index/url.h"
+#include "index/uv_settings.h"
 #include "platform/host.h"
 
 namespace wheelgate {
@@ -18,26 +20,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string variable(const char* name, std::string_view otherwise = "") {
-  const char* value = std::getenv(name);
-  return std::string(value != nullptr && *value != '\0' ? trim(value) : otherwise);
-}
-
 bool is_file(const fs::path& path) {
   std::error_code error;
   return fs::is_regular_file(path, error);
 }
-
-fs::path config_home() { return variable("XDG_CONFIG_HOME", variable("HOME") + "/.config"); }
-
-struct Indexes {
-  std::string main;
-  std::vector<std::string> extra;
-
-  void add_extra(std::string_view words) {
-    for (const std::string_view word : split_words(words)) extra.emplace_back(word);
-  }
-};
 
 // By "section.key".
 using PipSettings = std::map<std::string, std::string>;
@@ -75,58 +61,48 @@ std::vector<fs::path> pip_files() {
   for (const std::string_view folder : split(shared, ':')) files.push_back(fs::path(folder) / "pip/pip.conf");
   files.emplace_back("/etc/pip.conf");
   if (!is_file(chosen))
-    files.insert(files.end(), {variable("HOME") + "/.pip/pip.conf", config_home() / "pip/pip.conf"});
+    files.insert(files.end(), {variable("HOME") + "/.pip/pip.conf", config_home() + "/pip/pip.conf"});
   const std::string prefix = variable("VIRTUAL_ENV", variable("CONDA_PREFIX"));
   if (!prefix.empty()) files.emplace_back(prefix + "/pip.conf");
   files.emplace_back(chosen);
   return files;
 }
 
-std::string pip_setting(const std::string& key) {
-  PipSettings settings;
-  for (const fs::path& path : pip_files()) {
-    if (is_file(path)) read_pip_file(path, settings);
-  }
-  const std::string_view specific = trim(settings["install." + key]);
-  return std::string(specific.empty() ? trim(settings["global." + key]) : specific);
-}
-
-// The tables of uv's settings, those that count most first.
-std::vector<Tree> uv_tables(const TomlParser& parse_toml) {
-  const auto read = [&](const fs::path& path) { return is_file(path) ? parse_toml(read_file(path), path) : Tree(); };
-  if (const std::string chosen = variable("UV_CONFIG_FILE"); !chosen.empty()) return {read(chosen)};
-  if (const std::string off = variable("UV_NO_CONFIG", "0"); off != "0" && off != "false") return {};
-  Tree project;
-  for (fs::path folder = fs::current_path(); !project; folder = folder.parent_path()) {
-    project = read(folder / "uv.toml");
-    if (!project) project = Tree(read(folder / "pyproject.toml")["tool"]["uv"]);
-    if (folder == folder.root_path()) break;
-  }
-  return {project, read(config_home() / "uv/uv.toml"), read("/etc/uv/uv.toml")};
-}
-
-void add_uv_table(const Tree& table, Indexes& indexes) {
-  for (const Tree& index : table["index"].items()) {
-    if (index["default"] && index["default"].boolean()) {
-      if (indexes.main.empty()) indexes.main = index["url"].string();
-    } else if (!index["explicit"] || !index["explicit"].boolean()) {
-      indexes.extra.push_back(index["url"].string());
+// A variable outranks the section [install], which outranks [global].
+class Pip {
+ public:
+  Pip() {
+    for (const fs::path& path : pip_files()) {
+      if (is_file(path)) read_pip_file(path, settings_);
     }
   }
-  for (const Tree* part : {&table["pip"], &table}) {
-    if (indexes.main.empty() && (*part)["index-url"]) indexes.main = (*part)["index-url"].string();
-    indexes.extra.append_range((*part)["extra-index-url"].strings());
-  }
-}
 
-// uv's variables take NAME=URL as well.
-std::string without_uv_name(const std::string& value) {
-  const size_t equals = value.find('=');
-  return equals < value.find(':') ? value.substr(equals + 1) : value;
-}
+  std::string get(const std::string& key) {
+    std::string value = variable(variable_name("PIP_" + key).c_str(), trim(settings_["install." + key]));
+    return value.empty() ? std::string(trim(settings_["global." + key])) : value;
+  }
+
+  std::vector<std::string> words(const std::string& key) {
+    const std::string value = get(key);
+    std::vector<std::string> found;
+    for (const std::string_view word : split_words(value)) found.push_back(with_home(word));
+    return found;
+  }
+
+  std::string path(const std::string& key) { return with_home(get(key)); }
+
+ private:
+  static std::string with_home(std::string_view path) {
+    return path.starts_with("~/") ? variable("HOME").append(path.substr(1)) : std::string(path);
+  }
+
+  PipSettings settings_;
+};
+
+}  // namespace
 
 // The help of --index-url ends its first sentence with "(default URL)", and may break the line anywhere in it.
-std::string default_of_pip() {
+std::string default_index() {
   for (const char* program : {"pip", "pip3"}) {
     std::string help = ask_installer({program, "install", "--help"}, {"COLUMNS=1000", "NO_COLOR=1"}).value_or("");
     std::erase_if(help, is_space);
@@ -145,33 +121,73 @@ std::string default_of_pip() {
   fail(ErrorKind::usage, "no index is set, and there is no pip on PATH to ask for its default; give --index-url");
 }
 
-}  // namespace
+std::string variable(const char* name, std::string_view otherwise) {
+  const char* value = std::getenv(name);
+  return std::string(value != nullptr && *value != '\0' ? trim(value) : otherwise);
+}
+
+std::string variable_name(std::string name) {
+  for (char& c : name) c = !is_alnum(c) ? '_' : c >= 'a' ? static_cast<char>(c - 'a' + 'A') : c;
+  return name;
+}
+
+bool means_yes(std::string_view value) { return std::ranges::contains(split_words("1 true t yes y on"), lower(value)); }
+
+std::string config_home() { return variable("XDG_CONFIG_HOME", variable("HOME") + "/.config"); }
 
 std::optional<std::string> ask_installer(std::vector<std::string> words, std::vector<std::string> settings) {
   settings.emplace_back("PYTHONDONTWRITEBYTECODE=1");
   return output_of(std::move(words), std::move(settings));
 }
 
-std::vector<std::string> configured_indexes(const TomlParser& parse_toml) {
-  Indexes indexes{variable("PIP_INDEX_URL", variable("UV_DEFAULT_INDEX", variable("UV_INDEX_URL")))};
-  if (indexes.main.empty()) indexes.main = pip_setting("index-url");
-  indexes.add_extra(variable("PIP_EXTRA_INDEX_URL", pip_setting("extra-index-url")));
-  indexes.add_extra(variable("UV_INDEX", variable("UV_EXTRA_INDEX_URL")));
-  for (const Tree& table : uv_tables(parse_toml)) add_uv_table(table, indexes);
-  std::vector<std::string> urls{without_uv_name(indexes.main.empty() ? default_of_pip() : indexes.main)};
-  for (const std::string& url : indexes.extra) urls.push_back(without_uv_name(url));
-  return urls;
+InstallerSettings installer_settings(const std::string& folder) {
+  Pip pip;
+  const UvSettings uv = read_uv_settings(folder);
+  InstallerSettings settings{.before = uv.indexes,
+                             .main = uv.main,
+                             .links = uv.links,
+                             .has_no_index = uv.has_no_index || means_yes(pip.get("no-index")),
+                             .http = {.client_certificate = pip.path("client-cert"),
+                                      .trusted_hosts = uv.insecure_hosts,
+                                      .proxy = pip.get("proxy")}};
+  // A variable of either installer outranks a file of the other.
+  const std::string of_pip = pip.get("index-url");
+  if (!of_pip.empty() && (!uv.is_main_from_variable || !variable("PIP_INDEX_URL").empty())) settings.main = {of_pip};
+  settings.extra = pip.words("extra-index-url");
+  settings.links.append_range(pip.words("find-links"));
+  // pip only warns of a folder that is not there.
+  std::erase_if(settings.links, [](const std::string& place) {
+    return is_file_url(as_url(place)) && !fs::exists(path_of(as_url(place)));
+  });
+
+  HttpOptions& http = settings.http;
+  http.trusted_hosts.append_range(pip.words("trusted-host"));
+  if (http.client_certificate.empty()) http.client_certificate = variable("SSL_CLIENT_CERT");
+  // pip and uv both pass over an SSL_CERT_FILE that is not there.
+  const std::string of_openssl = is_file(variable("SSL_CERT_FILE")) ? variable("SSL_CERT_FILE") : "";
+  for (const std::string& file :
+       {of_openssl, variable("REQUESTS_CA_BUNDLE"), variable("CURL_CA_BUNDLE"), pip.path("cert")}) {
+    if (!file.empty() && !std::ranges::contains(http.certificate_files, file)) http.certificate_files.push_back(file);
+  }
+  return settings;
 }
 
-std::vector<std::string> configured_certificates() {
-  std::vector<std::string> files;
-  std::string of_pip = variable("PIP_CERT", pip_setting("cert"));
-  if (of_pip.starts_with("~/")) of_pip.replace(0, 1, variable("HOME"));
-  for (const std::string& file :
-       {variable("SSL_CERT_FILE"), variable("REQUESTS_CA_BUNDLE"), variable("CURL_CA_BUNDLE"), of_pip}) {
-    if (!file.empty() && !std::ranges::contains(files, file)) files.push_back(file);
-  }
-  return files;
+void InstallerSettings::replace_indexes(const std::string& url) {
+  before.push_back(main);
+  std::erase_if(before, [](const IndexSource& source) { return !source.is_flat && !is_http_url(source.url); });
+  for (IndexSource& source : before) source.is_explicit = true;
+  main = {url};
+  extra.clear();
+}
+
+std::vector<IndexSource> InstallerSettings::sources() const {
+  std::vector<IndexSource> all = before;
+  if (!main.url.empty()) all.push_back(main);
+  for (const std::string& url : extra) all.push_back({url});
+  if (has_no_index) all.clear();
+  std::ranges::stable_partition(all, std::logical_not(), &IndexSource::is_explicit);
+  for (const std::string& place : links) all.push_back({.url = as_url(place), .is_flat = true, .is_links = true});
+  return all;
 }
 
 }  // namespace wheelgate

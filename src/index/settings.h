@@ -2,30 +2,57 @@
 
 // Where the user's own installers get packages from. The program knows no address of its own.
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/tree.h"
+#include "index/http.h"
 
 namespace wheelgate {
 
-using TomlParser = std::function<Tree(std::string_view toml, const std::string& name)>;
+// A Python index or a conda channel.
+struct IndexSource {
+  std::string url;
+  bool is_final = false;     // if it has a name, the indexes after it are not asked for that name
+  bool shares_rank = false;  // it is asked whenever the one before it is
+  bool is_flat = false;      // one page or folder lists the files of all projects
+  bool is_links = false;     // from `find-links`: it serves dependencies, but a release is not looked for in it
+  bool is_explicit = false;  // it is asked only for the projects that are tied to it
+};
+
+// The variables and files of pip and uv, each read with that installer's own precedence.
+struct InstallerSettings {
+  std::vector<IndexSource> before;  // uv's indexes, which come before the main one
+  IndexSource main;                 // its address is empty if none is set
+  std::vector<std::string> extra;   // pip's, whose files compete with those of the main one
+  std::vector<std::string> links;
+  bool has_no_index = false;
+  HttpOptions http;
+
+  // Makes `url` the only index that is searched. The others are kept for their credentials.
+  void replace_indexes(const std::string& url);
+  std::vector<IndexSource> sources() const;
+};
+
+// uv looks for a project's settings from `folder` upwards.
+InstallerSettings installer_settings(const std::string& folder);
+
+// What the `pip` on PATH says is its default index. Throws a `usage` Error if there is no pip.
+std::string default_index();
+
+// The conda client's channels, or those that `wanted` stands for: NAME or NAME/SUBDIR. `has_others` says that more
+// channels will be used with them. Throws a `usage` Error if there is none.
+std::vector<IndexSource> configured_channels(const std::string& wanted = "", bool has_others = false);
 
 // What an installer on PATH prints, or nothing if it is missing or fails. `settings` are for its environment.
 std::optional<std::string> ask_installer(std::vector<std::string> words, std::vector<std::string> settings = {});
 
-// The main index, then the extra ones: from the variables of pip and uv, then their files, then what the `pip` on
-// PATH says is its default. Throws a `usage` Error if there is none.
-std::vector<std::string> configured_indexes(const TomlParser& parse_toml);
-
-// The addresses of the conda client's channels, or of the one that is `wanted`: NAME or NAME/SUBDIR.
-// Throws a `usage` Error if there is none.
-std::vector<std::string> configured_channels(const std::string& wanted = "");
-
-// The files of certificate authorities that the usual variables and pip's `cert` name.
-std::vector<std::string> configured_certificates();
+// An environment variable. One that is empty counts as not set.
+std::string variable(const char* name, std::string_view otherwise = "");
+// In capitals, with "_" for all but letters and digits.
+std::string variable_name(std::string name);
+bool means_yes(std::string_view value);
+std::string config_home();
 
 }  // namespace wheelgate

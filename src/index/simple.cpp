@@ -57,19 +57,22 @@ void expect_known_version(const std::string& version) {
   }
 }
 
-// Keeps the wheels and sdists of one project.
+// Keeps the wheels and sdists of one project or, if `project` is empty, every file.
 struct Listing {
   const std::string& project;
+  bool is_local = false;
   std::vector<IndexFile> files;
-  bool names_project = false;
+  bool names_packages = false;
   ParsedSize size{"the memory that its files take"};
 
   void add(IndexFile file) {
     enforce(Limit::path_length, file.file.size(), "the length of a file's name");
     const size_t hashes = file.hashes.size() + (file.metadata_hashes ? file.metadata_hashes->size() : 0);
     size.add(2 * sizeof file + file.url.size() + 16 * file.file.size() + 192 * hashes);
-    names_project |= normalize_name(file.file).starts_with(project);
-    if (identify_file(file, project)) files.push_back(std::move(file));
+    names_packages = names_packages || (!project.empty() && normalize_name(file.file).starts_with(project)) ||
+                     parse_wheel_name(file.file) || parse_sdist_name(file.file);
+    file.may_be_local = is_local;
+    if (project.empty() || identify_file(file, project)) files.push_back(std::move(file));
   }
 };
 
@@ -100,7 +103,7 @@ void read_json(const HttpResponse& page, Listing& listing) {
 // Like installers, this takes the file's name from the address and not from the link's text.
 IndexFile file_of(HtmlTag& link, const std::string& base) {
   const std::string href(trim(link.attributes["href"]));
-  IndexFile file{.file = percent_decode(base_name(std::string_view(href).substr(0, href.find_first_of("?#")))),
+  IndexFile file{.file = file_name_in(href),
                  .url = resolve_url(base, href),
                  .requires_python = link.attributes["data-requires-python"]};
   if (href.contains('#')) file.hashes = hashes_in(std::string_view(href).substr(href.find('#') + 1));
@@ -114,7 +117,17 @@ IndexFile file_of(HtmlTag& link, const std::string& base) {
   return file;
 }
 
+// HTML may leave out its end tags, so their absence counts only where HTTP cannot tell that the page is whole.
+void expect_whole(const HttpResponse& page) {
+  if (!page.may_be_cut) return;
+  const std::string body = lower(page.body);
+  const bool is_opened = body.contains("<html") || body.contains("<body");
+  const bool is_closed = is_opened ? body.contains("</html") || body.contains("</body") : trim(body).ends_with('>');
+  if (!is_closed) malformed("it is cut short");
+}
+
 void read_html(const HttpResponse& page, Listing& listing) {
+  expect_whole(page);
   // The first <base> counts, wherever it is.
   std::optional<std::string> base;
   for_each_start_tag(page.body, [&](HtmlTag& tag) {
@@ -143,29 +156,23 @@ bool is_empty_listing(const HttpResponse& page, const std::string& name) {
 }
 
 std::vector<IndexFile> files_of_page(const HttpResponse& page, const std::string& name) {
-  Listing listing{name};
-  if (page.content_type.contains("json")) {
-    read_json(page, listing);
-  } else if (page.content_type.contains("html")) {
-    read_html(page, listing);
-    if (!listing.names_project && !is_empty_listing(page, name)) malformed("it does not list files of {}", name);
-  } else {
-    malformed("its type is '{}'", page.content_type);
+  page.expect_ok();
+  Listing listing{name, is_file_url(page.url)};
+  try {
+    if (page.content_type.contains("json")) {
+      read_json(page, listing);
+    } else if (page.content_type.contains("html")) {
+      read_html(page, listing);
+      if (!listing.names_packages && !listing.is_local && !is_empty_listing(page, name)) {
+        malformed("it does not list files of {}", name.empty() ? "any project" : name);
+      }
+    } else {
+      malformed("its type is '{}'", page.content_type);
+    }
+  } catch (const Error& error) {
+    refuse_document(page.url, name.empty() ? "a page of links" : "a project's page", error);
   }
   return std::move(listing.files);
-}
-
-// As pip reads the name of an sdist, which in old ones may have a hyphen in its version too.
-std::optional<Version> version_of_sdist(std::string_view file, const std::string& project) {
-  for (const std::string_view suffix : {".tar.gz", ".zip", ".tar.bz2", ".tgz", ".tar.xz", ".tar", ".tbz", ".txz"}) {
-    if (!file.ends_with(suffix)) continue;
-    file.remove_suffix(suffix.size());
-    for (size_t at = file.find('-'); at < 2 * project.size(); at = file.find('-', at + 1)) {
-      if (normalize_name(file.substr(0, at)) == project) return parse_version(file.substr(at + 1));
-    }
-    break;
-  }
-  return std::nullopt;
 }
 
 ReleaseDocument document_of(const Tree& json) {
@@ -182,30 +189,27 @@ ReleaseDocument document_of(const Tree& json) {
 
 }  // namespace
 
-bool identify_file(IndexFile& file, const std::string& project) {
-  if (file.file.contains('/')) return false;
-  file.wheel = parse_wheel_name(file.file);
-  if (file.wheel && normalize_name(file.wheel->name) != project) return false;
-  const std::optional<Version> version =
-      file.wheel ? parse_version(file.wheel->version) : version_of_sdist(file.file, project);
-  if (version) file.version = *version;
-  return version.has_value();
-}
-
-std::vector<IndexFile> fetch_project(const HttpClient& http, const std::string& index, const std::string& name) {
-  const HttpResponse page = http.get({.url = with_path_suffix(index, '/' + name + '/'), .accept = page_types});
+std::vector<IndexFile> fetch_project(const HttpClient& http, const std::string& index, const std::string& name,
+                                     std::string* refusal) {
+  const HttpResponse page =
+      http.get({.url = with_path_suffix(index, '/' + name + '/'), .accept = page_types, .may_be_local = true});
   if (page.is_missing()) return {};
-  page.expect_ok();
   try {
     return files_of_page(page, name);
   } catch (const Error& error) {
-    refuse_document(page.url, "a project's page", error);
+    if (page.status != 403 || refusal == nullptr) throw;
+    *refusal = error.what();
+    return {};
   }
+}
+
+std::vector<IndexFile> fetch_links(const HttpClient& http, const std::string& url) {
+  return files_of_page(http.get({.url = url, .accept = page_types, .may_be_local = true}), "");
 }
 
 std::optional<ReleaseDocument> fetch_release_document(const HttpClient& http, const std::string& index,
                                                       const std::string& name, const std::string& version) {
-  if (base_name(index) != "simple") return std::nullopt;
+  if (base_name(index) != "simple" || is_file_url(index)) return std::nullopt;
   const HttpResponse answer =
       http.get({.url = text("{}/pypi/{}/{}/json", folder_name(index), name, percent_encode(version)),
                 .accept = "application/json"});
@@ -223,10 +227,11 @@ std::optional<ReleaseDocument> fetch_release_document(const HttpClient& http, co
 
 std::optional<PublishedFile::MetadataFile> fetch_metadata_file(const HttpClient& http, const IndexFile& file) {
   if (!file.metadata_hashes) return std::nullopt;
-  const HttpResponse answer = http.get({.url = with_path_suffix(file.url, ".metadata"), .accept = "*/*"});
+  const HttpResponse answer =
+      http.get({.url = with_path_suffix(file.url, ".metadata"), .accept = "*/*", .may_be_local = file.may_be_local});
   if (answer.is_missing()) return std::nullopt;
   answer.expect_ok();
-  const Headers headers = parse_headers(answer.body, file.file + ".metadata");
+  const Headers headers = parse_headers(answer.body, file.file + (file.wheel ? ".metadata" : "/PKG-INFO"));
   if (!headers.first("Name")) fail(ErrorKind::io, "{}: not a package's metadata", shown_url(answer.url));
   MultiHasher hasher(*file.metadata_hashes);
   hasher.update(answer.body);

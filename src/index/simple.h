@@ -12,8 +12,13 @@
 
 namespace wheelgate {
 
-// The wheels and sdists of a project; none if the index does not have it.
-std::vector<IndexFile> fetch_project(const HttpClient& http, const std::string& index, const std::string& name);
+// The wheels and sdists of a project; none if the index does not have it. Some indexes answer 403 for a name that they
+// lack, so with `refusal` that answer is no Error, and its message goes there.
+std::vector<IndexFile> fetch_project(const HttpClient& http, const std::string& index, const std::string& name,
+                                     std::string* refusal = nullptr);
+
+// All that a flat index or a --find-links page or folder lists, of any project, and not yet identified.
+std::vector<IndexFile> fetch_links(const HttpClient& http, const std::string& url);
 
 // Nothing if the index has no such API.
 std::optional<ReleaseDocument> fetch_release_document(const HttpClient& http, const std::string& index,
@@ -21,8 +26,5 @@ std::optional<ReleaseDocument> fetch_release_document(const HttpClient& http, co
 
 // Nothing if the index offers none, or does not have what it offers.
 std::optional<PublishedFile::MetadataFile> fetch_metadata_file(const HttpClient& http, const IndexFile& file);
-
-// Sets `version` and `wheel` from the file's name. False if that is not the name of a wheel or sdist of the project.
-bool identify_file(IndexFile& file, const std::string& project);
 
 }  // namespace wheelgate

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 
 #include "base/text.h"
 
@@ -25,6 +26,25 @@ std::string_view authority_of(std::string_view url) {
 bool is_http_url(std::string_view url) {
   const std::string scheme = lower(url.substr(0, authority_start(url)));
   return scheme == "http://" || scheme == "https://";
+}
+
+bool is_file_url(std::string_view url) { return lower(url.substr(0, 5)) == "file:"; }
+
+std::string path_of(std::string_view file_url) {
+  std::string_view path = file_url.substr(0, file_url.find_first_of("?#")).substr(5);
+  if (path.starts_with("//localhost/")) path.remove_prefix(11);
+  return percent_decode(path.starts_with("//") ? path.substr(2) : path);
+}
+
+std::string as_url(const std::string& place, const std::string& folder) {
+  if (place.contains("://") && !is_file_url(place)) return place;
+  const std::filesystem::path path = std::filesystem::path(folder) / (is_file_url(place) ? path_of(place) : place);
+  const std::string whole = std::filesystem::absolute(path.empty() ? "." : path).lexically_normal().generic_string();
+  return "file://" + without_final_slashes(replace_all(percent_encode(whole), "%2F", "/"));
+}
+
+std::string file_name_in(std::string_view url) {
+  return percent_decode(base_name(url.substr(0, url.find_first_of("?#"))));
 }
 
 std::string take_credentials(std::string& url) {

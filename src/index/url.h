@@ -6,6 +6,14 @@
 namespace wheelgate {
 
 bool is_http_url(std::string_view url);
+bool is_file_url(std::string_view url);
+
+// The path that a file: URL names.
+std::string path_of(std::string_view file_url);
+// `place` if it is a URL, else the file: URL of that path as seen from `folder`.
+std::string as_url(const std::string& place, const std::string& folder = "");
+// The last part of a URL's path, decoded.
+std::string file_name_in(std::string_view url);
 
 // Takes "user:password@" out of `url` and returns it, still percent-encoded and without the "@".
 std::string take_credentials(std::string& url);

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "model/match_spec.h"
 #include "model/package.h"
 #include "model/tag.h"
 #include "model/version.h"
@@ -24,6 +25,9 @@ struct Needs {
   std::vector<std::string> constraints;   // conda's `constrains`
   std::string python;                     // Requires-Python
   std::vector<std::string> classifiers;
+  std::string name;  // this and `version` are as the metadata has them; empty if that is not known
+  std::string version;
+  bool is_complete = true;  // false if building the source may add requirements
 };
 
 Needs needs_of(const Headers& metadata);
@@ -38,6 +42,7 @@ struct IndexFile {
   std::string url;  // may hold a secret, so it is never shown
   Hashes hashes;
   std::optional<uint64_t> size;
+  bool may_be_local = false;  // the user or a local index named it, so `url` may be a file: URL
 
   Version version;
   std::optional<WheelName> wheel;
@@ -50,12 +55,26 @@ struct IndexFile {
     std::string version;
     std::string build;
     Needs needs;
+    std::string build_number;
+    std::vector<std::string> flags;
+    std::map<std::string, std::vector<std::string>> extra_depends;
   };
   std::optional<Conda> conda;
 
   // Builds for different subdirs may share a file name.
   std::string name() const { return conda ? conda->subdir + '/' + file : file; }
 };
+
+// Sets `version` and `wheel` from the file's name. False if that is not the name of a wheel or sdist of the project.
+bool identify_file(IndexFile& file, const std::string& project);
+
+// Whether a conda package's version, build and flags will do. Its name is not looked at.
+bool admits(const MatchSpec& spec, const IndexFile& file);
+
+// A project's key in a Catalog: its name, and then `index` if it must come from that one.
+inline std::string project_key(const std::string& name, const std::string& index) {
+  return index.empty() ? name : name + ' ' + index;
+}
 
 // A file of the release that is audited, and what fetching it showed.
 struct PublishedFile {
@@ -81,8 +100,8 @@ struct ReleaseDocument {
 
 // As much of the indexes as the release's requirements lead to.
 struct Catalog {
-  std::map<std::string, std::vector<IndexFile>> projects;  // newest first; empty for one that does not exist
-  std::map<std::string, Needs> needs;                      // of wheels, by URL
+  std::map<std::string, std::vector<IndexFile>> projects;  // by key, newest first; empty if there is none
+  std::map<std::string, Needs> needs;                      // of wheels and sdists, by URL
   std::set<std::string> subdirs;                           // those that the channels have
   std::string failure;                                     // why it could not be completed
 };

@@ -25,7 +25,9 @@ bool is_among(std::string_view characters, char c) { return characters.contains(
 Pattern text_pattern(std::string_view source) {
   if (source.starts_with('^') && source.ends_with('$')) return Pattern(text("re:{}", source));
   std::string glob;
-  for (const char c : source) glob += is_among("?{}\\,:", c) ? text("\\{}", c) : std::string(1, c);
+  for (const char c : source) glob += is_among("?{}\\,", c) ? text("\\{}", c) : std::string(1, c);
+  // A glob that starts with "re:" would be taken for an expression.
+  if (glob.starts_with("re:")) glob.replace(0, 1, "{r}");
   return Pattern(glob);
 }
 
@@ -176,7 +178,58 @@ void read_positional(std::string_view source, MatchSpec& spec) {
   spec.version = plain_version(replace_all(rest.substr(0, build), " ", ""), build != npos);
 }
 
+// The items of a list, with or without quotes.
+std::vector<std::string> list_items(std::string value) {
+  std::ranges::replace_if(value, [](char c) { return is_among(",'\"", c); }, ' ');
+  std::vector<std::string> items;
+  for (const std::string_view word : split_words(value)) items.push_back(lower(word));
+  std::ranges::sort(items);
+  return items;
+}
+
+using SpecTest = std::function<bool(const MatchSpec&)>;
+
+bool take_condition(Cursor& cursor, const SpecTest& is_installed, bool is_any);
+
+bool take_condition_atom(Cursor& cursor, const SpecTest& is_installed) {
+  cursor.skip_blanks();
+  if (cursor.accept("(")) {
+    const bool inner = take_condition(cursor, is_installed, true);
+    if (!cursor.accept(")")) cursor.expected("')'");
+    return inner;
+  }
+  const size_t end = std::min({cursor.rest.find(" and "), cursor.rest.find(" or "), cursor.rest.find(')')});
+  return is_installed(parse_match_spec(trim(cursor.take(end))));
+}
+
+bool take_condition(Cursor& cursor, const SpecTest& is_installed, bool is_any) {
+  bool result = !is_any;
+  do {
+    const bool part = is_any ? take_condition(cursor, is_installed, false) : take_condition_atom(cursor, is_installed);
+    if (part == is_any) result = is_any;
+    cursor.skip_blanks();
+  } while (cursor.accept(is_any ? "or " : "and "));
+  return result;
+}
+
 }  // namespace
+
+bool condition_holds(std::string_view condition, const SpecTest& is_installed) {
+  enforce_terms(condition, " (", "the number of terms in a conda condition");
+  Cursor cursor{condition};
+  const bool result = take_condition(cursor, is_installed, true);
+  if (!cursor.at_end()) cursor.expected("'and' or 'or'");
+  return result;
+}
+
+bool MatchSpec::admits_build_number(std::string_view candidate) const {
+  return build_number.empty() || version_test(build_number)(candidate);
+}
+
+bool MatchSpec::admits_flags(const std::vector<std::string>& candidates) const {
+  return std::ranges::all_of(flags,
+                             [&](const std::string& flag) { return std::ranges::any_of(candidates, text_test(flag)); });
+}
 
 bool MatchSpec::admits_build(std::string_view candidate) const { return build.empty() || text_test(build)(candidate); }
 
@@ -200,10 +253,14 @@ MatchSpec parse_match_spec(std::string_view source) {
       if (key == "build") spec.build = value;
       if (key == "channel") spec.channel = value;
       if (key == "when") spec.condition = value;
+      if (key == "build_number") spec.build_number = replace_all(value, " ", "");
+      if (key == "extras") spec.extras = list_items(value);
+      if (key == "flags") spec.flags = list_items(value);
     }
   }
   spec.admits = version_test(spec.version);
   if (spec.build.starts_with('^')) text_test(spec.build);
+  if (!spec.build_number.empty()) version_test(spec.build_number);
   return spec;
 }
 
@@ -211,8 +268,12 @@ std::string to_string(const MatchSpec& spec) {
   std::string result = spec.channel.empty() ? spec.name : text("{}::{}", spec.channel, spec.name);
   if (!spec.version.empty() || !spec.build.empty()) result += " " + (spec.version.empty() ? "*" : spec.version);
   if (!spec.build.empty()) result += " " + spec.build;
-  if (!spec.condition.empty()) result += text("[when=\"{}\"]", spec.condition);
-  return result;
+  std::vector<std::string> keys;
+  if (!spec.build_number.empty()) keys.push_back(text("build_number=\"{}\"", spec.build_number));
+  if (!spec.extras.empty()) keys.push_back(text("extras=[{}]", join(spec.extras, ",")));
+  if (!spec.flags.empty()) keys.push_back(text("flags=[{}]", join(spec.flags, ",")));
+  if (!spec.condition.empty()) keys.push_back(text("when=\"{}\"", spec.condition));
+  return keys.empty() ? result : text("{}[{}]", result, join(keys, ","));
 }
 
 bool is_valid_conda_name(std::string_view name) {

@@ -36,9 +36,10 @@ class DependencySearch {
  private:
   using Blocked = std::vector<std::pair<const Installer*, Obstacle>>;
 
-  Resolver& resolver_for(const Installer& installer) {
-    const auto key = std::tuple(installer.place(), installer.python_name(), installer.abi, installer.has_stock_pip);
-    return resolvers_.try_emplace(key, installer, release_.catalog, wants).first->second;
+  Resolver& resolver_for(const Installer& installer, const Needs& needs) {
+    const auto key = std::tuple(installer.place(), installer.python_name(), installer.abi, installer.has_stock_pip,
+                                needs.constraints);
+    return resolvers_.try_emplace(key, installer, release_.catalog, wants, needs.constraints).first->second;
   }
 
   void note(const std::string& requirement, const InstallClaim& claim, const Installer& installer,
@@ -65,7 +66,7 @@ class DependencySearch {
     files.reserve(release_.files.size());
     for (const PublishedFile& file : release_.files) files.push_back(&file.listed);
     const Installer& installer = claim.installers.front();
-    note(release_.name, claim, installer, {.cause = resolver_for(installer).why_none(files)});
+    note(release_.name, claim, installer, {.cause = why_none(installer, files)});
   }
 
   // A noarch package that depends on __win claims Windows alone.
@@ -80,12 +81,14 @@ class DependencySearch {
     std::map<std::string, Blocked> blocked;
     std::set<std::string> met;
     for (const Installer& installer : claim.installers) {
-      Resolver& resolver = resolver_for(installer);
-      const std::vector<Demand> demands = resolver.demands_of(needs, release_.extras);
+      Resolver& resolver = resolver_for(installer, needs);
+      const std::vector<Demand> demands = resolver.demands_of(claim.file->listed, needs, release_.extras);
       if (is_for_another_system(resolver, demands)) continue;
       for (const Demand& demand : demands) {
         if (met.contains(demand.text)) continue;
-        if (std::optional<Obstacle> obstacle = resolver.obstacle_to(demand)) {
+        std::optional<Obstacle> obstacle = resolver.obstacle_to(demand);
+        if (!obstacle) obstacle = resolver.clash_of(demand, claim.file->listed, release_.name, demands);
+        if (obstacle) {
           blocked[demand.text].emplace_back(&installer, std::move(*obstacle));
         } else {
           met.insert(demand.text);
@@ -100,7 +103,7 @@ class DependencySearch {
 
   const IndexRelease& release_;
   std::vector<TargetSystem> systems_;
-  std::map<std::tuple<std::string, std::string, std::string, bool>, Resolver> resolvers_;
+  std::map<std::tuple<std::string, std::string, std::string, bool, std::vector<std::string>>, Resolver> resolvers_;
 };
 
 }  // namespace wheelgate

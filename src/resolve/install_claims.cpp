@@ -2,7 +2,8 @@
 
 #include <utility>
 
-#include "resolve/resolver.h"
+#include "model/try_parse.h"
+#include "resolve/candidates.h"
 
 namespace wheelgate {
 namespace {
@@ -10,12 +11,46 @@ namespace {
 // Installers of which only the Python is set.
 using Pythons = std::vector<Installer>;
 
+constexpr std::string_view python_classifier = "Programming Language :: Python :: ";
+
 Installer cpython(const DottedVersion& version) {
   return {.python = {"cp", static_cast<int>(version[0]), static_cast<int>(version[1])}};
 }
 
 bool is_open(const PublishedFile& file) {
   return file.listed.conda ? file.listed.conda->subdir == "noarch" : file.listed.wheel->platforms.front() == "any";
+}
+
+// Those of the table, and any others that the package names in a classifier, or that a marker tells from the table's
+// last. If it admits none of them, it has the first Python that it does admit.
+std::set<DottedVersion> pythons_to_try(const WheelName& wheel, const Needs& needs, const OpenClaimsTable& table) {
+  std::set<DottedVersion> versions;
+  for (const std::string& version : table.pythons) versions.emplace(version);
+  const DottedVersion last = versions.empty() ? DottedVersion{3, 0} : *versions.rbegin();
+  const auto add_if_later = [&](const DottedVersion& version) {
+    if (version > last && version < DottedVersion{3, 100}) versions.insert(version.resized(2));
+  };
+  for (const std::string& classifier : needs.classifiers) {
+    if (classifier.starts_with(python_classifier))
+      add_if_later(DottedVersion(classifier.substr(python_classifier.size())));
+  }
+  for (const Requirement& requirement : parse_valid(parse_requirement, needs.requirements)) {
+    if (!requirement.marker) continue;
+    for (const Marker* test : comparisons_of(*requirement.marker)) {
+      if (test->left.text != "python_version" && test->left.text != "python_full_version") continue;
+      const DottedVersion named = DottedVersion(test->right.text).resized(2);
+      add_if_later(test->relation == ">" ? named.next() : named);
+    }
+  }
+  const auto is_admitted = [&](const DottedVersion& version) {
+    return cpython(version).takes_python(wheel) && cpython(version).meets(needs.python);
+  };
+  if (std::ranges::any_of(versions, is_admitted)) return versions;
+  for (DottedVersion version{2, 7}; version < DottedVersion{3, 100};
+       version = std::max(version.next().resized(2), DottedVersion{3, 0})) {
+    if (is_admitted(version)) return {version};
+  }
+  return {};
 }
 
 // Each Python that is named by a tag, a floor or a classifier on its own, and then all that the wheel admits.
@@ -32,18 +67,17 @@ std::vector<Pythons> python_claims(const PublishedFile& file, const OpenClaimsTa
 
   Pythons all;
   bool has_floor = false;
-  for (const std::string& version : table.pythons) {
-    const Installer installer = cpython(DottedVersion(version));
+  for (const DottedVersion& version : pythons_to_try(wheel, *file.needs, table)) {
+    const Installer installer = cpython(version);
     if (!installer.takes_python(wheel) || !installer.meets(file.needs->python)) {
       has_floor = all.empty();
       continue;
     }
-    const bool is_named =
-        std::ranges::contains(file.needs->classifiers, "Programming Language :: Python :: " + version);
+    const bool is_named = std::ranges::contains(file.needs->classifiers, text("{}{}", python_classifier, version));
     if (std::exchange(has_floor, false) || is_named) claims.push_back({installer});
     all.push_back(installer);
   }
-  claims.push_back(all);
+  if (!all.empty()) claims.push_back(all);
   return claims;
 }
 
@@ -111,17 +145,15 @@ std::vector<Platform> platforms_of(const TargetSystem& system, const IndexReleas
   if (machines.empty()) machines.insert("x86_64");
   std::vector<Platform> platforms;
   platforms.reserve(machines.size());
-  for (const std::string& machine : machines) {
-    platforms.push_back(parse_platform(text("{}_{}_{}", system.libc == Libc::musl ? "musllinux" : "manylinux",
-                                            replace_all(to_string(system.libc_version), ".", "_"), machine)));
-  }
+  for (const std::string& machine : machines) platforms.push_back(platform_on(system, machine));
   return platforms;
 }
 
 InstallClaim claim_for(const Installer& installer, const IndexRelease& release) {
   const PublishedFile* best = nullptr;
   for (const PublishedFile& file : release.files) {
-    if (installer.takes(file.listed) && (best == nullptr || is_preferred(file.listed, best->listed))) best = &file;
+    if (installer.takes(file.listed) && (best == nullptr || is_preferred(installer, file.listed, best->listed)))
+      best = &file;
   }
   return {best, {installer}};
 }
@@ -138,7 +170,6 @@ void add_system_claims(const TargetSystem& system, const Platform& platform, con
   for (const PublishedFile& file : release.files) {
     if (is_for_stock || !is_followed(file) || stock.refuses_platform(*file.listed.wheel) == "") continue;
     for (const Pythons& pythons : python_claims(file, table)) {
-      if (pythons.empty()) continue;
       InstallClaim claim{.installers = combine({&platform, 1}, pythons, &system)};
       claim.file = claim_for(claim.installers.front(), release).file;
       claims.push_back(std::move(claim));

@@ -1,11 +1,11 @@
 #pragma once
 
-// Whether a requirement can be installed, with all that it requires in turn. Each requirement is followed on its own:
-// that two of them need different versions of a third is not seen.
+// Whether a requirement of a release can be installed, with all that it requires in turn. A release claims hundreds of
+// places, so each requirement is followed on its own and the answer is kept: that two of them need different versions
+// of a third is not seen. solver.h sees that, for one place.
 
-#include "analysis/installer.h"
 #include "model/match_spec.h"
-#include "model/requirement.h"
+#include "resolve/candidates.h"
 
 namespace wheelgate {
 
@@ -14,6 +14,7 @@ struct Demand {
   std::string text;  // without its marker
   std::optional<Requirement> python;
   std::optional<MatchSpec> conda;
+  std::vector<MatchSpec> constraints;  // from `constrains`; they narrow `conda`
 };
 
 struct Obstacle {
@@ -23,19 +24,22 @@ struct Obstacle {
 
 class Resolver {
  public:
-  // What `catalog` lacks is added to `wants`, and meanwhile taken to be no obstacle.
-  Resolver(Installer installer, const Catalog& catalog, Wants& wants);
+  // What `catalog` lacks is added to `wants`, and meanwhile taken to be no obstacle. `constraints` are the `constrains`
+  // of a conda release, which hold for all that it leads to.
+  Resolver(Installer installer, const Catalog& catalog, Wants& wants, const std::vector<std::string>& constraints = {});
 
-  // The valid requirements that are known to apply here, one for each project.
-  std::vector<Demand> demands_of(const Needs& needs, const std::vector<std::string>& extras) const;
+  // The valid requirements of a file that are known to apply here.
+  std::vector<Demand> demands_of(const IndexFile& file, const Needs& needs,
+                                 const std::vector<std::string>& extras) const;
   std::optional<Obstacle> obstacle_to(const Demand& demand);
-
-  // Why none of `files`, which are newest first, is taken.
-  std::string why_none(const std::vector<const IndexFile*>& files) const;
-
-  const Installer& installer() const { return installer_; }
+  // Whether each build for `demand` has `constrains` that rule out the conda package `file`, or another of its demands.
+  std::optional<Obstacle> clash_of(const Demand& demand, const IndexFile& file, const std::string& name,
+                                   std::span<const Demand> others) const;
 
  private:
+  std::vector<Demand> python_demands(const Needs& needs, std::vector<std::string> extras) const;
+  std::vector<Demand> conda_demands(const IndexFile::Conda& record, const std::vector<std::string>& extras) const;
+  bool has_build(const MatchSpec& a, const MatchSpec& b) const;
   std::optional<Obstacle> search(const Demand& demand, const std::vector<IndexFile>& files);
   std::optional<Obstacle> obstacle_in(const IndexFile& file, const Needs& needs, const Demand& demand);
   std::optional<Obstacle> virtual_obstacle(const MatchSpec& spec) const;
@@ -45,12 +49,9 @@ class Resolver {
   Environment environment_;
   const Catalog& catalog_;
   Wants& wants_;
+  std::vector<MatchSpec> constraints_;
   std::map<std::string, std::optional<Obstacle>> known_;  // by Demand::text
   size_t depth_ = 0;
 };
-
-// Of the files of one version that an installer takes, whether it prefers `a`: a wheel for its platform, then a pure
-// one, then an sdist.
-bool is_preferred(const IndexFile& a, const IndexFile& b);
 
 }  // namespace wheelgate

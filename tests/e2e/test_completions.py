@@ -32,6 +32,8 @@ def offered(line):
         ("check --ignore stray-file,unresolved-l", ["stray-file,unresolved-library"]),
         ("check --extend builtin:de", ["default"]),
         ("check --target ubuntu-20", ["ubuntu-20.04"]),
+        ("deps --python 3.12", ["3.12"]),
+        ("deps --machine aa", ["aarch64"]),
         ("check --output js", ["json="]),
         ("inspect --fact sona", ["soname"]),
         ("explain oversi", ["oversized-package"]),

@@ -46,6 +46,8 @@ def workspace(tmp_path):
         shutil.copy(next(site.files.glob(f"demo-{version}-*")), folder)
     shutil.copy(next(Path("dist").iterdir()), "demo.whl")
     make_wheel(Path("deps"), {"helper/__init__.py": ""}, "helper")
+    Path("requirements.txt").write_text("helper\n")
+    site.publish(make_wheel(site.files, {"helper/__init__.py": ""}, "helper"))
     Path("demo.tar").write_bytes(tar_bytes(MODULE))
     Path("snapshots").mkdir()
     run("check", "dist", "--snapshot", "snapshots/first.snapshot")

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import subprocess
+import sys
 
 import pytest
 import zstandard
 from support.packages import make_conda
-from support.servers import TOOLS, Site, release
+from support.servers import TOOLS, Site, release, sealed
 
 FILES = {"share/demo/data.txt": "data\n"}
 
@@ -17,6 +19,7 @@ class Channel:
 
     def publish(self, name="demo", version="1.0", subdir="linux-64", depends=(), suffix=".conda", patch=None):
         index = {"name": name, "version": version, "subdir": subdir, "depends": list(depends), "build": "0"}
+        index["build_number"] = 0
         file = make_conda(self.site.root / subdir, FILES, suffix, **index)
         record = index | {"size": file.stat().st_size, "sha256": hashlib.sha256(file.read_bytes()).hexdigest()}
         document = self.documents.setdefault(subdir, {"info": {"subdir": subdir}, "packages": {}, "packages.conda": {}})
@@ -97,6 +100,107 @@ def test_odd_repodata(channel, document, status):
     channel.publish()
     channel.site.write("noarch/repodata.json", document)
     assert channel.audit("demo").exit == status
+
+
+def test_other_layouts_of_a_channel(channel, tmp_path):
+    channel.publish(subdir="win-32")
+    channel.publish(depends=["helper"])
+    channel.publish("helper", subdir="noarch")
+    channel.site.write("noarch/repodata.json.zst", "<!doctype html><title>Not here</title>")
+    for place in (channel.url, channel.site.root.as_uri(), channel.site.root):
+        result = release("demo", "--channel", place, "--deep")
+        assert (result.exit, len(result.json["packages"])) == (0, 2)
+    for subdir in ("linux-64", "win-32"):
+        make_conda(tmp_path / "out" / subdir, FILES, subdir=subdir, depends=["helper"] * (subdir == "linux-64"))
+    assert channel.audit("out/").status("index-hash-mismatch") == "passed"
+
+
+# The record of demo, those of other packages, and whether demo installs on Linux with glibc 2.17.
+SOLVED = {
+    "own constraint": ({"depends": ["a"], "constrains": ["a >=2"]}, [("a", "1", {})], False),
+    "unused constraint": ({"constrains": ["a >=2", "__osx >=11"]}, [("a", "1", {})], True),
+    "deep constraint": (
+        {"depends": ["a"], "constrains": ["b >=2"]},
+        [("a", "1", {"depends": ["b"]}), ("b", "1", {})],
+        False,
+    ),
+    "constraint on the system": ({"depends": ["a"]}, [("a", "1", {"constrains": ["__glibc >=2.28"]})], False),
+    "constraint on the release": ({"depends": ["a"]}, [("a", "1", {"constrains": ["demo >=2"]})], False),
+    "constraint on a sibling": (
+        {"depends": ["a", "b >=2"]},
+        [("a", "1", {"constrains": ["b <2"]}), ("b", "1", {}), ("b", "2", {})],
+        False,
+    ),
+    "older build is free": ({"depends": ["a"]}, [("a", "2", {"constrains": ["demo >=2"]}), ("a", "1", {})], True),
+}
+# These follow the CEPs, as conda's solver does not take them in a package's dependencies.
+SPECIFIED = {
+    "build number": ({"depends": ["a[build_number='>=2']"]}, [("a", "1", {"build_number": 1})], False),
+    "build number met": ({"depends": ["a[build_number=1]"]}, [("a", "1", {"build_number": 1})], True),
+    "when here": ({"depends": ['absent[when="__unix and (__win or __linux)"]']}, [], False),
+    "when elsewhere": ({"depends": ['absent[when="__win"]']}, [], True),
+    "when it may be": ({"depends": ["a", 'absent[when="a<2"]']}, [("a", "1", {}), ("a", "2", {})], False),
+    "when it cannot be": ({"depends": ["a >=2", 'absent[when="a<2"]']}, [("a", "1", {}), ("a", "2", {})], True),
+    "extra": ({"depends": ["a[extras=[x]]"]}, [("a", "1", {"extra_depends": {"x": ["absent"]}})], False),
+    "other extra": ({"depends": ["a[extras=[y]]"]}, [("a", "1", {"extra_depends": {"x": ["absent"], "y": []}})], True),
+    "flags": ({"depends": ["a[flags=['cuda', 'blas:*']]"]}, [("a", "1", {"flags": ["blas:mkl", "cuda"]})], True),
+    "flag is missing": ({"depends": ["a[flags=[cuda]]"]}, [("a", "1", {"flags": ["cpu"]})], False),
+}
+CONDA = """
+import contextlib, io, json, sys
+from conda.cli.main import main_subshell
+def installs(words):
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            main_subshell("create", "--dry-run", "--quiet", "--prefix=env", *words, "demo")
+    except Exception as end:
+        assert type(end).__name__ != "CondaHTTPError", end
+        return type(end).__name__ == "DryRunExit"
+print(json.dumps([installs(words) for words in json.load(sys.stdin)]))
+"""
+
+
+def conda_installs(runs):
+    variables = {"CONDA_OVERRIDE_GLIBC": "2.17", "CONDA_PKGS_DIRS": "pkgs", "CONDA_NUMBER_CHANNEL_NOTICES": 0}
+    command = [sys.executable, "-c", CONDA]
+    done = subprocess.run(command, input=json.dumps(runs), env=sealed(**variables), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+@pytest.fixture
+def new_channel(nginx, other_site):
+    def make(*packages):
+        channel = Channel(site := other_site(), nginx.url(site, path=""))
+        site.write("noarch/repodata.json", "{}")
+        for name, version, record in packages:
+            channel.publish(name, version, patch=record)
+        return channel
+
+    return make
+
+
+def test_constraints_conditions_extras_and_flags(new_channel):
+    cases = SOLVED | SPECIFIED
+    channels = {name: new_channel(("demo", "1", own), *others) for name, (own, others, _) in cases.items()}
+    words = ["demo", "--select", "uninstallable-dependency", "--target", "rhel-7"]
+    statuses = {name: channel.audit(*words).exit for name, channel in channels.items()}
+    assert statuses == {name: 0 if case[-1] else 1 for name, case in cases.items()}
+    truth = conda_installs([["--override-channels", "-c", channels[name].url] for name in SOLVED])
+    assert dict(zip(SOLVED, truth, strict=True)) == {name: case[-1] for name, case in SOLVED.items()}
+
+
+def test_a_name_for_several_channels_and_strict_priority(new_channel, tmp_path):
+    first = new_channel(("demo", "1", {"depends": ["a >=2", "b >=2"]}), ("a", "1", {}), ("b", "1", {}))
+    second, other = new_channel(("a", "2", {})), new_channel(("b", "2", {}))
+    words = ["demo", "--select", "uninstallable-dependency"]
+    settings = f"default_channels: [{first.url}, {second.url}]\nchannels: [defaults, {other.url}]\n"
+    (tmp_path / ".condarc").write_text(settings)
+    assert release(*words, "--channel", "defaults", PATH=TOOLS).values("uninstallable-dependency") == ["b >=2"]
+    assert release(*words, "--conda", PATH=TOOLS).exit == 0
+    (tmp_path / ".condarc").write_text(settings + "channel_priority: strict")
+    assert release(*words, "--conda", PATH=TOOLS).values("uninstallable-dependency") == ["b >=2"]
+    assert conda_installs([[], ["--no-channel-priority"]]) == [False, True]
 
 
 def test_a_real_conda_names_the_channel_and_its_token(scripted, site, tmp_path):

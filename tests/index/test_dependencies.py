@@ -1,22 +1,11 @@
 """`uninstallable-dependency`, with pip as the judge of what can be installed."""
 
-import subprocess
-import sys
-
 import pytest
-from support.packages import make_sdist, make_wheel
-from support.servers import release, sealed
+from support.packages import core_metadata, make_sdist, make_wheel
+from support.servers import pip_downloads, release
 
 RULE = "uninstallable-dependency"
 LINUX = "cp312-cp312-manylinux_2_17_x86_64"
-
-
-@pytest.fixture
-def publish(site):
-    def publish(name, version="1.0", tag="py3-none-any", entry=None, **fields):
-        return site.publish(make_wheel(site.files, name=name, version=version, tag=tag, **fields), **(entry or {}))
-
-    return publish
 
 
 @pytest.fixture
@@ -44,39 +33,41 @@ CASES = {
     "extra not asked for": ("dep", [{"requires": ['absent; extra == "x"'], "fields": ["Provides-Extra: x"]}], True),
     "older version will do": ("dep", [{}, *({"version": f"2.{n}", "requires": ["absent"]} for n in range(5))], True),
     "cycle": ("dep", [{"requires": ["demo"]}], True),
+    "invalid requirement": ("dep", [{"requires": ['other>=1.*; extra == "x"']}], False),
+    "variant only": ("dep", [{"tag": "py3-none-any", "variant": "cuda"}], False),
+    "dead tag": ("dep", [{"tag": "cp3-abi3-manylinux2014_x86_64"}], False),
+    "dead platform": ("dep", [{"tag": "py3-none-manylinux_2_4_x86_64"}], False),
+    "other version inside": ("dep", [{"files": {"dep-1.0.dist-info/METADATA": core_metadata("dep", "1.1")}}], False),
+    "other name inside": ("dep", [{"files": {"dep-1.0.dist-info/METADATA": core_metadata("ped")}}], False),
+    "some patch releases": ("dep", [{"requires": ['absent; python_full_version < "3.12.29"']}], False),
+    "no patch release": ("dep", [{"requires": ['absent; python_full_version < "3.11.3"']}], True),
 }
 
 
+def publish_case(site, requirement, wheels):
+    site.publish(make_wheel(site.files, tag=LINUX, requires=[requirement]))
+    for wheel in map(dict, wheels):
+        entry, variant = wheel.pop("entry", {}), wheel.pop("variant", None)
+        file = make_wheel(site.files, name="dep", **wheel)
+        site.publish(file.rename(file.with_stem(f"{file.stem}-{variant}")) if variant else file, **entry)
+
+
 @pytest.mark.parametrize("case", CASES)
-def test_requirement(publish, audit, case):
+def test_requirement(site, audit, case):
     requirement, wheels, installs = CASES[case]
-    publish("demo", tag=LINUX, requires=[requirement])
-    for wheel in wheels:
-        publish("dep", **wheel)
+    publish_case(site, requirement, wheels)
     result = audit()
     assert (result.exit, result.values(RULE)) == ((0, []) if installs else (1, [requirement]))
 
 
-PIP = """
-import sys
-from pip._internal.cli.main import main
-options = "--isolated -qqq --no-cache-dir --disable-pip-version-check --only-binary=:all: --python-version=3.12".split()
-print([main(["download", *options, "--platform=manylinux_2_17_x86_64", "--platform=manylinux2014_x86_64", "-i", url,
-             "-d", str(number), "demo"]) == 0 for number, url in enumerate(sys.argv[1:])])
-"""
-
-
-def test_pip_agrees_with_the_cases(nginx, site):
-    urls = []
+def test_pip_agrees_with_the_cases(nginx, other_site):
+    options = ["--only-binary=:all:", "--python-version=3.12"]
+    options += ["--platform=manylinux_2_17_x86_64", "--platform=manylinux2014_x86_64"]
+    runs = []
     for number, (requirement, wheels, _) in enumerate(CASES.values()):
-        own = type(site)(site.root.with_name(f"{site.root.name}-{number}"))
-        own.publish(make_wheel(own.files, tag=LINUX, requires=[requirement]))
-        for wheel in map(dict, wheels):
-            entry = wheel.pop("entry", {})
-            own.publish(make_wheel(own.files, name="dep", **wheel), **entry)
-        urls.append(nginx.url(own))
-    done = subprocess.run([sys.executable, "-c", PIP, *urls], env=sealed(), capture_output=True, text=True)
-    assert done.stdout.strip() == str([installs for *_, installs in CASES.values()]), done.stderr
+        publish_case(own := other_site(), requirement, wheels)
+        runs.append([*options, "-i", nginx.url(own), "-d", str(number), "demo"])
+    assert dict(zip(CASES, pip_downloads(runs), strict=True)) == {name: case[-1] for name, case in CASES.items()}
 
 
 def test_only_what_is_required_is_fetched(nginx, site, publish, audit):
@@ -125,6 +116,43 @@ def test_a_target_has_its_own_pip_and_glibc(publish, audit):
     assert (finding["value"], finding["detail"]) == ("dep", "pip 20.0.2 does not know the tag manylinux_2_28_x86_64")
     assert "needs more than glibc 2.27" in audit("--target", "ubuntu-18.04").findings(RULE)[0]["detail"]
     assert audit("--target", "alpine-3.22").values(RULE) == ["demo"]
+
+
+def test_a_target_judges_the_tags_without_fetching_the_wheels(nginx, site, publish, audit):
+    publish("demo", tag="cp312-cp312-musllinux_1_2_x86_64", requires=["dep"])
+    publish("dep", tag="cp312-cp312-musllinux_1_1_x86_64")
+    assert audit("--target", "alpine-3.22").status(RULE) == "passed"
+    publish("demo", tag="cp312-cp312-manylinux_2_34_x86_64", requires=["dep"])
+    site.publish(make_sdist(site.files, requires=["dep"]))
+    words = ["demo", "--index-url", nginx.url(site), "--target"]
+    assert release(*words, "rhel-8").values("uninstallable-on-target") == ["rhel-8"]
+    assert release(*words, "alpine-3.22").exit == 0
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        {"requires_python": ">=3.40", "requires": ["dep"]},
+        {"tag": "cp340-abi3-manylinux2014_x86_64", "requires": ["dep"]},
+        {"fields": ["Classifier: Programming Language :: Python :: 3.40"], "requires": ["dep"]},
+        {"requires": ['dep; python_version > "3.39"']},
+    ],
+)
+def test_a_python_that_is_later_than_the_table(publish, audit, claim):
+    publish("demo", **claim)
+    publish("dep", requires_python=">=3.9,<3.40")
+    assert audit().exit == 1
+    publish("dep", "2.0")
+    assert audit().status(RULE) == "passed"
+
+
+def test_requirements_for_different_patch_releases_are_not_joined(publish, audit):
+    sides = ['dep<2; python_full_version < "3.12.3"', 'dep>=2; python_full_version >= "3.12.3"']
+    publish("demo", tag=LINUX, requires=sides)
+    publish("dep", "2.0")
+    assert audit().values(RULE) == ["dep<2"]
+    publish("dep", "1.0")
+    assert audit().status(RULE) == "passed"
 
 
 def test_dependencies_may_be_on_an_extra_index(nginx, site, publish, audit):

@@ -32,12 +32,27 @@ def test_faults_that_pass(scripted, audit):
 @pytest.mark.parametrize("fault", [answer(500), answer(429), cut], ids=["500", "429", "cut"])
 @pytest.mark.parametrize(
     "path",
-    ["/simple/demo/", "/pypi/demo/1.0/json", WHEEL, "/simple/dep/", "/files/dep-1.0-py3-none-any.whl.metadata"],
+    ["/simple/demo/", WHEEL, "/simple/dep/", "/files/dep-1.0-py3-none-any.whl.metadata"],
 )
 def test_faults_that_last(scripted, audit, path, fault):
     scripted.script[path] = [fault] * 5
     result = audit("--retries=0")
     assert (result.exit, result.json["verdict"], result.failed) == (2, "incomplete", set())
+
+
+@pytest.mark.parametrize("fault", [answer(500), cut, answer(204), answer(200, Content_Type="application/json")])
+def test_installers_do_without_the_json_api(scripted, audit, fault):
+    scripted.script["/pypi/demo/1.0/json"] = [fault] * 2
+    result = audit("--retries=0")
+    assert (result.exit, result.status("index-metadata-mismatch")) == (0, "skipped")
+    assert audit("--retries=0", "--select", "index-metadata-mismatch").exit == 2
+
+
+@pytest.mark.parametrize(("ending", "status"), [(b"", 2), (b"</body></html>", 0)])
+def test_a_page_with_no_length_must_end_properly(scripted, audit, ending, status):
+    page = b'HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n<html><body><a href="dep-0.1.tar.gz">x</a>' + ending
+    scripted.script["/simple/dep/"] = [lambda handler: handler.wfile.write(page)]
+    assert audit().exit == status
 
 
 def test_a_stall(scripted, audit):
@@ -117,9 +132,8 @@ def test_sdists_that_pip_takes(scripted, audit, file):
 
 
 @pytest.mark.parametrize("reply", [answer(204), answer(200, Content_Type="application/json")])
-@pytest.mark.parametrize("path", ["/pypi/demo/1.0/json", "/files/dep-1.0-py3-none-any.whl.metadata"])
-def test_an_empty_document(scripted, audit, path, reply):
-    scripted.script[path] = [reply]
+def test_an_empty_document(scripted, audit, reply):
+    scripted.script["/files/dep-1.0-py3-none-any.whl.metadata"] = [reply]
     result = audit()
     assert (result.exit, result.failed) == (2, set())
 

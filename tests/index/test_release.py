@@ -135,6 +135,28 @@ def test_the_files_published_are_the_files_tested(nginx, site, tmp_path):
     assert set(release(*words).values("index-hash-mismatch")) == {rebuilt.name, untested.name, unpublished.name}
 
 
+def test_the_files_may_name_the_release(nginx, site, tmp_path):
+    for version in ("1.0", "2.0"):
+        site.publish(make_wheel(site.files, version=version))
+    wheel = make_wheel(tmp_path / "dist")
+    index = ["--index-url", nginx.url(site)]
+    for path in ("dist/", "dist", wheel):
+        result = release(path, *index)
+        assert (files_of(result), result.status("index-hash-mismatch")) == ([wheel.name], "passed")
+    (tmp_path / "demo").mkdir()
+    assert files_of(release("demo", *index)) == ["demo-2.0-py3-none-any.whl"]
+    make_sdist(tmp_path / "dist", version="2.0")
+    done = run("release", "dist/", *index, env=sealed())
+    assert done.returncode == 2 and "demo==1.0" in done.stderr and "demo==2.0" in done.stderr
+
+
+def test_deep_compares_the_listed_size(nginx, site):
+    wheel = site.publish(make_wheel(site.files), size=12345)
+    assert release("demo", "--index-url", nginx.url(site, "json"), "--deep").values("index-hash-mismatch") == [
+        wheel.name
+    ]
+
+
 def test_check_has_no_index_to_ask(tmp_path):
     result = check(make_wheel(tmp_path, requires=["absent"]))
     rules = ["index-metadata-mismatch", "index-hash-mismatch", "uninstallable-dependency"]

@@ -39,6 +39,42 @@ def release(*words, **variables):
     return report("release", *words, env=sealed(**variables))
 
 
+def deps(*words, **variables):
+    """The report of `deps`, with `table`: for each target, each distribution's cell."""
+    result = report("deps", *words, env=sealed(**variables))
+    result.table = {target["name"]: {} for target in result.json["targets"]}
+    for row in result.json["distributions"]:
+        for cell in row["targets"]:
+            result.table[cell["target"]][row["name"]] = cell
+    return result
+
+
+PIP_RUNS = """
+import json, sys
+from pip._internal.cli.main import main
+quiet = ["-qqq", "--no-cache-dir", "--disable-pip-version-check", "--retries=0"]
+print(json.dumps([main(["download", *quiet, *words]) == 0 for words in json.load(sys.stdin)]))
+"""
+
+
+def pip_downloads(runs, **variables):
+    """Whether `pip download` succeeds with each list of arguments. One process serves all, as pip is slow to start."""
+    command, words = [sys.executable, "-c", PIP_RUNS], json.dumps(runs, default=str)
+    done = subprocess.run(command, input=words, env=sealed(**variables), capture_output=True, text=True, check=True)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def uv(*words, **variables):
+    environment = sealed(PATH=TOOLS, UV_PYTHON_DOWNLOADS="never", UV_NO_CACHE=1, UV_HTTP_RETRIES=0, **variables)
+    return subprocess.run([TOOLS / "uv", *map(str, words)], env=environment, capture_output=True, text=True)
+
+
+def uv_pins(*words, **variables):
+    """The versions that `uv pip compile` chooses, or None if it fails."""
+    done = uv("pip", "compile", "--no-header", "--no-annotate", *words, **variables)
+    return None if done.returncode else dict(line.split("==") for line in done.stdout.split())
+
+
 @contextmanager
 def serving(command, port):
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:

@@ -76,6 +76,7 @@ const RegisterFacts registration{
      .summary = "Each --target system that has the package's kind of libc and still refuses it. `cause` is libc, or "
                 "pip if the stock Python's pip does not know the tag.",
      .attributes = {"cause"},
+     .depth = Depth::metadata,
      .skip = unless_targeted,
      .of_package = uninstallable},
 };

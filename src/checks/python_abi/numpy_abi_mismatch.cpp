@@ -133,9 +133,11 @@ void numpy_mismatch(const Context& context, Sink& sink) {
     const NumpyRequirement required =
         context.package.conda ? conda_requirement(context) : wheel_requirement(context, python);
     const auto& releases = context.table<NumpyTable>().first_release;
-    const auto first = releases.find(python.version());
-    for (const auto& value : {too_new(builds, required),
-                              first != releases.end() ? too_old(builds, required, first->second) : std::nullopt}) {
+    // A Python that is later than the table has no older NumPy than the table's last has.
+    const auto next = releases.upper_bound(python.version());
+    for (const auto& value :
+         {too_new(builds, required),
+          next != releases.begin() ? too_old(builds, required, std::prev(next)->second) : std::nullopt}) {
       if (value) found.try_emplace(value->text, *value);
     }
   }

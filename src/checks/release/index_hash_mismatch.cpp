@@ -30,7 +30,11 @@ class HashCheck {
   void check(const PublishedFile& file, const IndexRelease& release) {
     const IndexFile& listed = file.listed;
     const std::string name = listed.name();
-    if (listed.size && file.size && listed.size != file.size && (file.hashes.empty() || listed.hashes.empty())) {
+    // A hash that differs says the same, and more.
+    const bool has_other_hash = std::ranges::any_of(file.hashes, [&](const auto& served) {
+      return listed.hashes.contains(served.first) && listed.hashes.at(served.first) != served.second;
+    });
+    if (listed.size && file.size && listed.size != file.size && !has_other_hash) {
       add(name, text("the index lists {} bytes, and serves {}", *listed.size, *file.size));
     }
     if (file.metadata_file)

@@ -115,13 +115,8 @@ void compare_conda(const PublishedFile& file, Differences& found) {
   }
 }
 
-void expect_document_known(const IndexRelease& release) {
-  if (!release.document_failure.empty()) fail(ErrorKind::io, "{}", release.document_failure);
-}
-
 std::optional<SkipReason> metadata_differences(const ReleaseContext& context, Sink& sink) {
   if (context.index == nullptr) return not_from_index();
-  expect_document_known(*context.index);
   Differences found;
   bool has_compared = false;
   bool has_unread = false;
@@ -134,6 +129,9 @@ std::optional<SkipReason> metadata_differences(const ReleaseContext& context, Si
     listed.conda ? compare_conda(file, found) : compare_wheel(file, context.index->document, found);
   }
   found.report(sink);
+  // pip and uv do without the JSON API, so its outage leaves the audit complete.
+  const std::string& outage = context.index->document_failure;
+  if (!outage.empty() && found.empty()) return skipped("needs the JSON API: " + outage);
   if (has_unread && found.empty()) return needs_deep();
   return has_compared ? std::nullopt : std::optional(not_applicable("the index states no metadata of a wheel"));
 }
