@@ -35,7 +35,7 @@ def offered(line):
         ("deps --python 3.12", ["3.12"]),
         ("deps --machine aa", ["aarch64"]),
         ("check --output js", ["json="]),
-        ("inspect --fact sona", ["soname"]),
+        ("inspect --fact sona", ["soname", "soname-clash"]),
         ("explain oversi", ["oversized-package"]),
         ("completions ", ["bash", "fish", "zsh"]),
         # Nothing on offer makes the shell complete file names.
