@@ -7,6 +7,7 @@
 #include "analysis/markers.h"
 #include "analysis/metadata.h"
 #include "base/effort.h"
+#include "model/try_parse.h"
 
 namespace wheelgate {
 namespace {
@@ -134,10 +135,15 @@ bool may_install_together(const Package& a, const Package& b) {
 }
 
 std::vector<std::string> required_names(const Package& package) {
+  const std::vector<Environment> environments = environments_of(package.pythons, package.abis, package.platforms);
   std::vector<std::string> names;
   for (const std::string& line :
        package.conda ? index_strings(package, "depends") : metadata_values(package, "Requires-Dist")) {
     const std::string_view written = trim(line);
+    if (!package.conda && line.contains(';')) {
+      const auto requirement = try_parse(parse_requirement, line);
+      if (requirement && applies(*requirement, environments) == Applies::never) continue;
+    }
     names.push_back(normalize_name(written.substr(0, written.find_first_of(" \t<>=!~[(;@"))));
   }
   return names;

@@ -97,6 +97,8 @@ Environment Installer::environment() const {
   Environment environment =
       marker_environment(platform, text("{}{}{}", python.implementation, python.major, python.minor.value_or(0)));
   if (patch) environment["python_full_version"] = text("{}.{}", environment["python_version"], *patch);
+  // Markers about the kernel single out special ones, such as Tegra's or WSL's. A container may run on any kernel.
+  if (system != nullptr) environment.insert({{"platform_release", "6.1.0"}, {"platform_version", "#1 SMP"}});
   return environment;
 }
 

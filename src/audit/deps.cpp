@@ -173,7 +173,8 @@ DepsResult deps(Run& run, const std::string& path, const DepsOptions& wanted, co
     return answer.body;
   };
   Manifest manifest = read_manifest(
-      path, {wanted.extras, wanted.groups, fetch, [&](std::string_view line) { run.redactor.learn(line); }});
+      path, {wanted.extras, wanted.groups, fetch, [&](std::string_view line) { run.redactor.learn(line); },
+             [&](std::string_view value) { run.redactor.learn_secret(value); }, settings.pip_options});
   if (wanted.is_binary_only) manifest.only_binary.insert(":all:");
   std::vector<Target> targets = targets_of(systems, wanted, manifest.kind != Manifest::Kind::requirements);
   Registry registry(settings_for(manifest, settings, run, policy));

@@ -160,6 +160,13 @@ InstallerSettings installer_settings(const std::string& folder) {
     return is_file_url(as_url(place)) && !fs::exists(path_of(as_url(place)));
   });
 
+  for (const std::string key : {"constraint", "only-binary", "no-binary"}) {
+    for (std::string& value : pip.words(key)) settings.pip_options.emplace_back("--" + key, std::move(value));
+  }
+  for (const std::string key : {"pre", "prefer-binary", "require-hashes"}) {
+    if (means_yes(pip.get(key))) settings.pip_options.emplace_back("--" + key, "");
+  }
+
   HttpOptions& http = settings.http;
   http.trusted_hosts.append_range(pip.words("trusted-host"));
   if (http.client_certificate.empty()) http.client_certificate = variable("SSL_CLIENT_CERT");

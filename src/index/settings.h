@@ -29,6 +29,7 @@ struct InstallerSettings {
   std::vector<std::string> links;
   bool has_no_index = false;
   HttpOptions http;
+  std::vector<std::pair<std::string, std::string>> pip_options;  // those that bear on which files are chosen
 
   // Makes `url` the only index that is searched. The others are kept for their credentials.
   void replace_indexes(const std::string& url);

@@ -4,6 +4,7 @@
 
 #include <ranges>
 
+#include <filesystem>
 #include "base/text.h"
 #include "index/url.h"
 #include "manifest/readers.h"
@@ -66,6 +67,7 @@ class LockReader {
       package.kind = entry["vcs"]         ? SourceKind::repository
                      : entry["directory"] ? SourceKind::folder
                                           : SourceKind::archive;
+      if (entry["directory"]) note_if_missing(as_url(field(entry["directory"], "path").string(), folder_), package);
       add_files(entry, Tree(), package);
       for (const Tree& edge : entry["dependencies"].items()) {
         package.dependencies[""].push_back({name_at(field(edge, "name"))});
@@ -142,6 +144,11 @@ class LockReader {
         LockedPackage{.name = name_at(field(entry, "name")), .version = version, .origin = entry.origin});
   }
 
+  static void note_if_missing(const std::string& url, LockedPackage& package) {
+    if (is_file_url(url) && !std::filesystem::exists(path_of(url)))
+      package.missing_path = std::filesystem::proximate(path_of(url));
+  }
+
   // `source` has the address of a file that has none of its own. It may also be the folder of all of them.
   void add_file(const Tree& entry, const Tree& source, LockedPackage& package) const {
     const Tree& place = entry["url"]    ? entry["url"]
@@ -163,6 +170,7 @@ class LockReader {
     if (!identify_file(file, package.name) && file.file.ends_with(".whl")) {
       reject(entry, text("{} is not the name of a wheel of {}", file.file, package.name));
     }
+    if (!file.wheel) note_if_missing(url, package);
     package.files.push_back(std::move(file));
   }
 
@@ -178,6 +186,7 @@ class LockReader {
       package.kind = SourceKind::repository;
     } else if (source["editable"] || source["virtual"] || source["directory"]) {
       package.kind = SourceKind::folder;
+      note_if_missing(as_url(source.entries().front().second.string(), folder_), package);
     } else if (source["registry"] || source["url"] || source["path"]) {
       if (is_http_url(text_at(source, "registry"))) package.index = source["registry"].string();
       add_files(entry, source, package);

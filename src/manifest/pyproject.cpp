@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "index/url.h"
 #include "manifest/readers.h"
+#include "model/try_parse.h"
 #include "syntax/toml.h"
 
 namespace wheelgate {
@@ -48,6 +49,12 @@ class Project {
     if (project["requires-python"]) needs.python = project["requires-python"].string();
     std::vector<std::string> wanted{""};
     wanted.append_range(extras);
+    // A wheel from the index may ask for one of the others. Those that say where a project comes from wait until
+    // they are asked for, since that would hold for the whole run.
+    for (const auto& [extra, lines] : project["optional-dependencies"].entries()) {
+      if (std::ranges::all_of(lines.items(), [&](const Tree& line) { return is_from_index(line, needs.name); }))
+        wanted.push_back(normalize_name(extra));
+    }
     for (size_t done = 0; done < wanted.size();) {
       const std::string extra = wanted[done++];
       if (!builder_.folder_extras[url].insert(extra).second) continue;
@@ -93,6 +100,12 @@ class Project {
   }
 
  private:
+  bool is_from_index(const Tree& line, const std::string& own_name) const {
+    const auto requirement = try_parse(parse_requirement, line.string());
+    return requirement && requirement->url.empty() && requirement->name != own_name &&
+           !entry_named(uv_["sources"], requirement->name);
+  }
+
   // With "" for `extra`, those that need none.
   std::vector<Tree> lines_of(const std::string& extra) const {
     const std::string field = extra.empty() ? "dependencies" : "optional-dependencies";
@@ -152,6 +165,11 @@ class Project {
     Requirement requirement;
     const std::string& written = line.string();
     at_origin(line.origin, [&] { requirement = builder_.take_requirement(written, folder_, line.origin); });
+    const Tree& of_poetry = entry_named(document_["tool"]["poetry"]["dependencies"], requirement.name);
+    for (const Tree& source : one_or_more(of_poetry)) {
+      if (source.is(Tree::Kind::table) && (source["path"] || source["git"] || source["url"] || source["source"]))
+        reject(source, "Poetry's sources are not followed; export the project as requirements.txt");
+    }
     for (const Tree& source : one_or_more(entry_named(uv_["sources"], requirement.name))) {
       const auto is_for_another = [&](std::string_view key) {
         return source[key] && (key != kind || normalize_name(source[key].string()) != name);

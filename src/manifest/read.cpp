@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "index/url.h"
 #include "manifest/readers.h"
+#include "model/try_parse.h"
 #include "secrets/urls.h"
 #include "syntax/toml.h"
 
@@ -79,6 +80,26 @@ void read_toml(const std::string& path, ManifestBuilder& builder) {
     return read_pyproject(path, document, builder);
   }
   fail(ErrorKind::usage, "{}:1: not a pylock.toml, a uv.lock or a pyproject.toml; export it as requirements.txt", path);
+}
+
+// A local project may be asked for an extra by its name alone, on any line and by any other local project.
+void read_asked_extras(ManifestBuilder& builder) {
+  Manifest& manifest = builder.manifest;
+  for (bool has_grown = !manifest.folders.empty(); std::exchange(has_grown, false);) {
+    std::vector<Requirement> asked(manifest.requirements.begin(), manifest.requirements.end());
+    for (const auto& [url, needs] : manifest.folders)
+      asked.append_range(parse_valid(parse_requirement, needs.requirements));
+    for (const Requirement& requirement : asked) {
+      const auto folder =
+          std::ranges::find(manifest.folders, requirement.name, [](const auto& entry) { return entry.second.name; });
+      const auto is_read = [&](const std::string& extra) {
+        return builder.folder_extras[folder->first].contains(extra);
+      };
+      if (folder == manifest.folders.end() || std::ranges::all_of(requirement.extras, is_read)) continue;
+      read_project_folder(folder->first, requirement.extras, builder);
+      has_grown = true;
+    }
+  }
 }
 
 }  // namespace
@@ -190,6 +211,7 @@ Manifest read_manifest(const std::string& path, const ManifestOptions& options) 
   } else {
     fail(ErrorKind::usage, "--extra and --group are for a lock file or a pyproject.toml, not for {}", path);
   }
+  at_origin(path, [&] { read_asked_extras(builder); });
   const Manifest& manifest = builder.manifest;
   if (manifest.requirements.empty() && manifest.locked.empty()) fail(ErrorKind::usage, "{} requires nothing", path);
   return std::move(builder.manifest);

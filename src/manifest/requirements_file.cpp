@@ -57,13 +57,14 @@ std::string_view without_comment(std::string_view line) {
   return line;
 }
 
-std::string with_variables(std::string line) {
+std::string with_variables(std::string line, const ManifestOptions& options) {
   static const Pattern reference(R"(re:\$\{([A-Z0-9_]+)\})");
   if (!line.contains("${")) return line;
   for (const std::vector<std::string>& groups : reference.captures(std::string(line))) {
     const std::string value = variable(groups.front().c_str());
     if (value.empty()) malformed("the variable {} is not set", groups.front());
     line = replace_all(line, text("${{{}}}", groups.front()), value);
+    if (line.contains("://")) options.on_secret(value);
   }
   return line;
 }
@@ -175,6 +176,14 @@ class FileReader {
     open_.pop_back();
   }
 
+  void apply_pip_settings() {
+    const std::string no_file;
+    for (const auto& [name, value] : builder_.options.pip_options) {
+      const Line line{no_file, "pip's setting " + name.substr(2)};
+      at_origin(line.origin, [&] { apply({name, value}, line); });
+    }
+  }
+
   void finish() { manifest_.requires_hashes = demands_hashes_ || (has_hashes_ && !waives_hashes_); }
 
  private:
@@ -188,7 +197,7 @@ class FileReader {
   void take(std::string written, const Line& line) {
     if (written.empty()) return;
     if (line.is_remote && written.contains("${")) malformed("a file on a server may not read variables");
-    written = with_variables(std::move(written));
+    written = with_variables(std::move(written), builder_.options);
     if (written.contains("://")) builder_.options.on_address(written);
     const size_t start = written.starts_with('-') ? 0 : std::min(written.find(" -"), written.find("\t-"));
     std::string requirement = written.substr(0, start);
@@ -274,6 +283,7 @@ class FileReader {
 
 void read_requirements_file(const std::string& path, ManifestBuilder& builder) {
   FileReader reader(builder);
+  reader.apply_pip_settings();
   reader.read(path, false);
   reader.finish();
 }

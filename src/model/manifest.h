@@ -42,6 +42,7 @@ struct LockedPackage {
   std::string requires_python;
   SourceKind kind = SourceKind::archive;
   std::string index;
+  std::string missing_path;  // its folder or sdist, if that should be on this machine and is not
   std::vector<IndexFile> files;
   std::map<std::string, std::vector<LockedEdge>> dependencies;  // by extra; "" has those that need none
   std::string origin;

@@ -21,6 +21,11 @@ Distribution from_dist_info(const Package& package, const Member& metadata, std:
   if (record == nullptr || !record->text) return distribution;
   for (std::vector<std::string>& row : record_rows(*record->text)) {
     std::string path = normal_path(distribution.root + replace_all(row[0], "\\", "/"));
+    // `pip install --target` notes the paths in a temporary prefix, and then moves its folders beside the modules.
+    if (row[0].starts_with("../../") && package.find(path) == nullptr) {
+      std::string moved = distribution.root + row[0].substr(6);
+      if (package.find(moved) != nullptr) path = std::move(moved);
+    }
     // Commands lie outside an input that is only a site-packages folder.
     if (!path.starts_with("..") && !row[0].starts_with('/'))
       distribution.files.push_back({std::move(path), row.size() > 1 ? std::move(row[1]) : ""});
@@ -64,6 +69,9 @@ void describe_distributions(Package& package) {
     try {
       if (top.ends_with(".dist-info") && member.site_path == text("{}/METADATA", top) && member.text) {
         package.distributions.push_back(from_dist_info(package, member, root));
+      } else if (top.ends_with(".dist-info") && member.site_path == text("{}/RECORD", top) &&
+                 package.find(text("{}{}/METADATA", root, top)) == nullptr) {
+        malformed("{} has no METADATA, so what it requires is not known", top);
       } else if (top.ends_with(".egg-info") && eggs.insert(root + std::string(top)).second) {
         package.distributions.push_back(from_egg_info(top, root));
       } else if (base_name(folder_name(member.path)) == "conda-meta" && member.path.ends_with(".json") && member.text) {

@@ -92,6 +92,8 @@ class LockReader {
 
   Pick judge(const LockedPackage& package) {
     if (!installer_.meets(package.requires_python)) return {.reason = "it requires Python " + package.requires_python};
+    const Pick missing{.reason = "there is no " + package.missing_path};
+    if (package.kind == SourceKind::folder && !package.missing_path.empty()) return missing;
     if (package.kind >= SourceKind::repository) return pick_of_source(package.kind, package.version);
     Files locked;
     for (const IndexFile& file : package.files) locked.push_back(&file);
@@ -103,6 +105,8 @@ class LockReader {
       sample_wheels_[package.name] = *wheel;
     if (wanted == nullptr)
       return {.reason = locked.empty() ? "the lock lists no file" : why_none(installer_, locked, rules)};
+
+    if (!wanted->wheel && !package.missing_path.empty()) return missing;
 
     // An installer goes by the lock alone, and does not turn to another file if this one fails.
     const auto taken = std::ranges::find(served, wanted->file, &IndexFile::file);

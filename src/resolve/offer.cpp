@@ -52,7 +52,15 @@ Offer::Offer(const std::string& name, const Manifest& manifest, const Installer&
   }
   std::vector<const StatedRequirement*> stated = applying_to(name, manifest.requirements, environment);
   stated.append_range(constraints);
-  for (const StatedRequirement* requirement : stated) rules_.hashes.insert_range(requirement->hashes);
+  // A file must have a hash from each line that states any.
+  for (const StatedRequirement* requirement : stated) {
+    if (requirement->hashes.empty()) continue;
+    if (rules_.hashes.empty()) rules_.hashes = requirement->hashes;
+    std::erase_if(rules_.hashes, [&](const std::string& hash) { return !requirement->hashes.contains(hash); });
+    if (!rules_.hashes.empty()) continue;
+    fault_ = text("the hashes at {} are none of those that another line states", requirement->origin);
+    return;
+  }
   if (key_.empty()) rules_.takes_wheels = rules_.takes_sdists = true;
   if (!manifest.requires_hashes || is_source()) return;
   if (rules_.hashes.empty()) {
@@ -176,6 +184,10 @@ Pick Offer::pick(const Candidate& candidate) const {
   const std::string version = candidate.version().release.empty() ? "" : to_string(candidate.version());
   Pick pick = is_source() ? pick_of_source(source_->kind, version)
                           : pick_of(installer_, *candidate.taken, candidate.files, rules_);
+  if (is_source() && manifest_.requires_hashes) {
+    pick.reason += text("{}the file asks for hashes, so pip refuses a folder or a repository; uv takes it",
+                        pick.reason.empty() ? "" : "; ");
+  }
   if (candidate.needs != nullptr && !candidate.needs->is_complete) {
     pick.reason += "; what it requires is not known until it is built";
   }

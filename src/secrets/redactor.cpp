@@ -99,10 +99,25 @@ std::vector<std::string> Redactor::pieces_in(const Package& package) const {
   return {pieces.begin(), pieces.end()};
 }
 
+void Redactor::learn_secret(std::string_view secret) {
+  if (secret.contains("://")) {
+    // Of a whole address, only the path can hold what `learn` would not know.
+    for_each_run(secret, is_alnum, [&](std::string_view run) {
+      if (is_distinctive(run)) pieces_.insert(lower(run));
+    });
+  } else if (secret.size() >= shortest_piece) {
+    whole_secrets_.emplace_back(secret);
+  }
+}
+
 void Redactor::add_learned(std::string_view text, std::vector<Part>& parts) const {
   const auto add_if_learned = [&](std::string_view run) {
     if ((run.size() >= shortest_piece || run.ends_with('=')) && pieces_.contains(lower(run))) parts.push_back({run});
   };
+  for (const std::string& secret : whole_secrets_) {
+    for (size_t at = text.find(secret); at != std::string_view::npos; at = text.find(secret, at + secret.size()))
+      parts.push_back({text.substr(at, secret.size())});
+  }
   for_each_run(text, is_alnum, add_if_learned);
   for_each_run(text, is_base64, add_if_learned);
   for_each_run(text, is_password_character, [&](std::string_view run) {
@@ -114,7 +129,7 @@ void Redactor::hide(std::string& text, std::string_view file) const {
   if (text.empty()) return;
   if (!file.empty() && file != last_file_) last_kinds_ = table_->kinds_for(last_file_ = file);
   std::vector<Part> parts = recognised(text, file.empty() ? std::span<const SecretKind* const>() : last_kinds_);
-  if (!pieces_.empty()) add_learned(text, parts);
+  if (!pieces_.empty() || !whole_secrets_.empty()) add_learned(text, parts);
   if (parts.empty()) return;
   std::ranges::sort(parts, {}, [](const Part& part) { return part.text.begin(); });
   std::string result;

@@ -22,6 +22,8 @@ class Redactor {
 
   // `file` is the member that the text is from.
   void learn(std::string_view text, std::string_view file = {}) { remember(pieces_in(text, file)); }
+  // For text that is known to be a secret, whatever its form.
+  void learn_secret(std::string_view secret);
   // Learning in two steps, of which the first may be taken on any thread or in a worker process.
   std::vector<std::string> pieces_in(const Package& package) const;
   void remember(const std::vector<std::string>& pieces) { pieces_.insert_range(pieces); }
@@ -48,6 +50,7 @@ class Redactor {
 
   std::shared_ptr<const SecretTable> table_;
   std::unordered_set<std::string> pieces_;  // in lower case
+  std::vector<std::string> whole_secrets_;
 
   // Values come file by file.
   mutable std::string last_file_;

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 
+from support.images import make_image
 from support.packages import make_conda, make_sdist, make_wheel
 from support.program import check, report, run
 from support.toolchain import link_library
@@ -83,6 +84,33 @@ def test_lost_files_and_advice_by_distribution(tmp_path):
     assert re.search(
         r"venv: a 1.0 .* venv: b 1.0 .* venv: c 1.0 .*libfoo.so.1 .* The fault came with c 1.0. Reinstall it", text
     )
+
+
+def test_the_environments_of_an_image_are_kept_apart(tmp_path):
+    def installed(root, name, requires="", record=""):
+        info = f"{root}/{name}-1.0.dist-info"
+        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n{requires}"
+        return {f"{info}/METADATA": metadata, f"{info}/RECORD": record}
+
+    def faults(files):
+        result = check(
+            make_image(tmp_path / "image.tar", [files]), "--select", "missing-dependency,missing-installed-file"
+        )
+        return result.exit
+
+    app = installed("usr/local/lib/python3.12/site-packages", "app", "Requires-Dist: lib\n")
+    assert faults(app | installed("usr/lib/python3/dist-packages", "lib")) == 0
+    assert faults(app | installed("usr/lib/python3.9/site-packages", "lib")) == 1
+    assert faults(app | installed("opt/v/lib/python3.12/site-packages", "lib") | {"opt/v/pyvenv.cfg": ""}) == 1
+    target = installed("var/task", "tool", record="../../bin/tool.py,,\n")
+    assert faults(target | {"var/task/bin/tool.py": ""}) == 0
+    assert faults(app | {"usr/local/lib/python3.12/site-packages/lib-1.0.dist-info/RECORD": ""}) == 2
+
+
+def test_a_requirement_that_never_applies_brings_no_clash(tmp_path):
+    project(tmp_path, "app", {"shared/x.py": "A = 1"}, requires=["other; os_name == 'nt'"], tag=TAG)
+    project(tmp_path, "other", {"shared/x.py": "A = 2"})
+    assert not check(tmp_path).findings("file-clash")
 
 
 def test_a_conda_prefix(tmp_path):

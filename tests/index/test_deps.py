@@ -164,6 +164,51 @@ def test_hashes(nginx, site, publish, ask):
     assert [ask(f"b==1.0 --hash=sha512:{digest}", "--deep").exit for digest in (long, long[::-1])] == [0, 1]
 
 
+def test_each_line_that_states_hashes_must_admit_the_file(publish, ask):
+    right = f"a==1.0 --hash=sha256:{sha256(publish('a'))}"
+    write("pins.txt", f"a==1.0 --hash=sha256:{'0' * 64}")
+    assert ask(f"{right}\n-c pins.txt").short == {"a": "1.0 nothing"}
+    write("pyproject.toml", '[project]\nname = "app"\nversion = "1"')
+    assert "pip refuses a folder" in ask(f"{right}\n-e .").cells["app"]["reason"]
+
+
+def test_an_extra_of_a_local_project_is_asked_for_by_name(publish, ask):
+    publish("plugin", requires=["core[plain]"])
+    publish("a")
+    make_wheel(Path("vendor"), name="b")
+    extras = f'plain = ["a"]\nplaced = ["b @ {Path("vendor/b-1.0-py3-none-any.whl").resolve().as_uri()}"]'
+    write("core/pyproject.toml", f'[project]\nname = "core"\nversion = "1"\n[project.optional-dependencies]\n{extras}')
+    assert set(ask("./core").short) == {"core"}
+    assert set(ask("./core\nplugin").short) == {"core", "plugin", "a"}
+    assert set(ask("core[placed]\n./core").short) == {"core", "b"}
+
+
+def test_pips_settings_apply(publish, ask):
+    publish("a", "1.0")
+    publish("a", "2.0")
+    assert ask("a", PIP_CONSTRAINT=write("pins.txt", "a<2")).short == {"a": "1.0 wheel"}
+    assert ask("a", PIP_NO_BINARY=":all:").exit == 1
+
+
+def test_a_special_kernel_is_not_assumed(publish, ask):
+    publish("a", "2.0")
+    lines = 'a==1.0; "tegra" in platform_release\na==2.0; "tegra" not in platform_release'
+    assert ask(lines).short == {"a": "2.0 wheel"}
+
+
+@pytest.mark.parametrize("token", ["sesame-open", "k3Jd9sLq0Zx7"])
+def test_a_variable_in_an_address_is_not_shown(scripted, token):
+    for line in ("a @ ftp://index.invalid/${TOKEN}/a.zip", "a @ %s/${TOKEN}/a-1.0-py3-none-any.whl" % scripted.address):
+        done = run("deps", write("requirements.txt", line), *TARGET, "-i", scripted.index, env=sealed(TOKEN=token))
+        assert done.returncode == 2 and token not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("place", ['directory = {path = "gone"}', 'sdist = {path = "gone/a-1.0.tar.gz"}'])
+def test_a_lock_that_names_a_missing_path(ask, place):
+    result = ask(f'lock-version = "1.0"\n[[packages]]\nname = "a"\n{place}', file="pylock.toml")
+    assert result.exit == 1 and "there is no gone" in result.cells["a"]["reason"]
+
+
 PROJECT = """
 [project]
 name = "app"

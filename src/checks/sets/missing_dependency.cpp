@@ -17,8 +17,35 @@ ByName index_by_name(const Context& context) {
   return index;
 }
 
-// The distribution of that name which the requirer would get. Python has several folders on its path, so one in another
-// folder of the input is taken to be among them.
+// The virtual environment that holds a site-packages folder, if any.
+const Member* venv_of(const Package& package, std::string_view root) {
+  for (std::string_view folder = root; !folder.empty();) {
+    folder = folder_name(folder);
+    if (const Member* settings = package.find(join_path(folder, "pyvenv.cfg"))) return settings;
+  }
+  return nullptr;
+}
+
+bool sees_system_packages(const Member* venv) {
+  static const Pattern included(R"(re:(?im)^\s*include-system-site-packages\s*=\s*true)");
+  return venv != nullptr && venv->text && included.matches(*venv->text);
+}
+
+// Python has several folders on its path. Any other folder is taken to be among them, unless it belongs to another
+// virtual environment or another version of Python.
+bool may_see(const Context& context, const Distribution& requirer, const Distribution& other) {
+  const Member* own = venv_of(context.package, requirer.root);
+  const Member* others = venv_of(context.package, other.root);
+  // A folder outside any environment may be meant for PYTHONPATH.
+  if (own != others &&
+      (own != nullptr ? others != nullptr || !sees_system_packages(own) : requirer.root.ends_with("-packages/")))
+    return false;
+  const std::string version = marker_environment(context, requirer)["python_version"];
+  const std::string other_version = marker_environment(context, other)["python_version"];
+  return version.empty() || other_version.empty() || version == other_version;
+}
+
+// The distribution of that name which the requirer would get.
 const Distribution* installed_for(const Context& context, const Distribution& requirer, std::string_view name) {
   const Distribution* found = nullptr;
   const auto [first, last] = context.shared<index_by_name>().equal_range(normalize_name(name));
@@ -26,15 +53,9 @@ const Distribution* installed_for(const Context& context, const Distribution& re
     spend(20);
     if (candidate->is_conda != requirer.is_conda) continue;
     if (candidate->root == requirer.root) return candidate;
-    if (!requirer.is_conda) found = candidate;
+    if (!requirer.is_conda && may_see(context, requirer, *candidate)) found = candidate;
   }
   return found;
-}
-
-bool sees_system_packages(const Package& package) {
-  const Member* settings = package.find("pyvenv.cfg");
-  static const Pattern included(R"(re:(?im)^\s*include-system-site-packages\s*=\s*true)");
-  return settings != nullptr && settings->text && included.matches(*settings->text);
 }
 
 void add(Sink& sink, const Distribution& requirer, std::string requirement, const Distribution* found,
@@ -59,7 +80,7 @@ void check_python_project(const Context& context, const Distribution& requirer, 
     const std::optional<Version> version = found != nullptr ? parse_version(found->version) : std::nullopt;
     if (found != nullptr && (!version || requirement->specifiers.contains(*version))) continue;
     const bool may_be_elsewhere =
-        found != nullptr ? found->root != requirer.root : sees_system_packages(context.package);
+        found != nullptr ? found->root != requirer.root : sees_system_packages(context.package.find("pyvenv.cfg"));
     add(sink, requirer, requirement->name + to_string(requirement->specifiers), found,
         first_of(
             {only_if(is_condas, Mitigation::other_installer), only_if(may_be_elsewhere, Mitigation::other_folder)}));
@@ -91,7 +112,7 @@ const RegisterFacts registration{
      .attributes = {"harm", "installed"},
      .reads = Reads::contents,
      .plan = [](const Probe&, const Knowledge&,
-                ScanPlan& plan) { plan.texts.push_back({Filter({"pyvenv.cfg"}, GlobMode::path)}); },
+                ScanPlan& plan) { plan.texts.push_back({Filter({"**/pyvenv.cfg"}, GlobMode::path)}); },
      .skip = unless_it_has_distributions,
      .of_package = missing_dependencies},
 };
