@@ -65,6 +65,7 @@ PEERS = {
 }
 RUFF = "ruff==0.17.8"
 GPU_RULES = "*-gpu*,nccl-*,cudnn-*,cuda-*,component-version-skew"
+COMPONENT_RULES = "undeclared-copyleft,sbom-mismatch,component-version-skew"
 # A peer that takes longer than this runs once.
 SLOW_SECONDS = 3
 
@@ -163,6 +164,24 @@ def decoding(runs: int) -> Iterator[Cells]:
             count, wheelgate("check", wheel), wheelgate("check", "--ignore=cpu-level-too-high,fast-math", wheel)
         )
         yield [f"{name} with its code decoded", seconds(ours), at_most(ours, without, "the time without", 1.1), ""]
+
+
+def components(runs: int) -> Iterator[Cells]:
+    for name, count in ("scipy", 3 * runs), ("torch", runs):
+        wheel = package(name)
+        sbom, whole, without = compare(
+            count,
+            wheelgate("sbom", wheel),
+            wheelgate("check", wheel),
+            wheelgate("check", f"--ignore={COMPONENT_RULES}", wheel),
+        )
+        yield [
+            f"{name} with its components found",
+            seconds(whole),
+            at_most(whole, without, "the time without", 1.03),
+            "",
+        ]
+        yield [f"`sbom` of {name}", seconds(sbom), at_most(sbom, whole, "`check`", 1.25), f"{sbom.mebibytes:.0f} MiB"]
 
 
 def conda(runs: int) -> Iterator[Cells]:
@@ -284,6 +303,7 @@ TARGETS: dict[str, Row] = {
     "gpu": gpu_facts,
     "secrets": secret_search,
     "decoding": decoding,
+    "sbom": components,
     "conda": conda,
     "bzip2": bzip2,
     "macho": functools.partial(large_library, "macho", "Mach-O"),

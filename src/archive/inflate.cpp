@@ -213,4 +213,17 @@ Reader inflate_reader(Reader compressed, Codec codec) {
   };
 }
 
+std::string inflate_zlib(std::string_view packed, uint64_t most) {
+  // The stream does not state its size, so the buffer grows until it fits.
+  for (uint64_t room = 64 << 10;; room *= 4) {
+    std::string bytes(room > most ? most + 1 : room, '\0');
+    uLongf size = bytes.size();
+    const int status = uncompress(reinterpret_cast<Bytef*>(bytes.data()), &size,
+                                  reinterpret_cast<const Bytef*>(packed.data()), packed.size());
+    if (status != Z_OK && (status != Z_BUF_ERROR || size < bytes.size())) malformed("the zlib data is damaged");
+    bytes.resize(size);
+    if (status == Z_OK || size > most) return bytes;
+  }
+}
+
 }  // namespace wheelgate

@@ -87,6 +87,14 @@ struct InspectResult {
 InspectResult inspect(Run& run, const std::string& path, const std::vector<std::string>& facts,
                       const std::vector<std::string>& files = {});
 
+enum class SbomFormat { cyclonedx, spdx };
+struct SbomResult {
+  std::string document;        // JSON
+  std::set<std::string> gaps;  // as for `inspect`
+};
+// The software bill of materials of one package, environment or image.
+SbomResult sbom(Run& run, const std::string& path, SbomFormat format = SbomFormat::cyclonedx);
+
 // Writes a new rule file that the packages at `paths` pass.
 void init(Run& run, std::span<const std::string> paths, const std::string& rule_file);
 

@@ -14,7 +14,7 @@ InspectResult inspect(Run& run, const std::string& path, const std::vector<std::
   const LimitScope limits(run.limits);
   const Inputs inputs{find_packages({&path, 1})};
   if (inputs.found.size() > 1) {
-    fail(ErrorKind::usage, "{} holds {} packages; inspect takes one", path, inputs.found.size());
+    fail(ErrorKind::usage, "{} holds {} packages; name one of them", path, inputs.found.size());
   }
   const Policy policy = load_rules(run, inputs.paths());
   Tree selection = Tree::table();

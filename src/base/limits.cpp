@@ -47,6 +47,7 @@ constexpr std::array rows{
     Row{Limit::secrets, "secrets", Unit::count, 100'000},
     Row{Limit::signature_size, "signature-size", Unit::bytes, 256 << 10},
     Row{Limit::reread_size, "reread-size", Unit::bytes, 64 << 20},
+    Row{Limit::record_size, "record-size", Unit::bytes, 8 << 20},
 };
 
 const Row& row_of(Limit limit) { return *std::ranges::find(rows, limit, &Row::limit); }

@@ -34,6 +34,7 @@ enum class Limit {
   secrets,
   signature_size,
   reread_size,
+  record_size,
 };
 
 // Work on binaries that is out of proportion to their size counts this many times against `binary_tables`.

@@ -184,10 +184,10 @@ struct Pattern::Compiled {
   mutable std::once_flag once;
   mutable std::unique_ptr<RE2> compiled;
 
-  Compiled(std::string_view written, GlobMode mode) : source(written) {
+  Compiled(std::string_view written, GlobMode mode, bool is_checked = true) : source(written) {
     if (source.starts_with("re:")) {
       translation = {.regex = source.substr(3), .is_literal = false};
-      check_syntax();
+      if (is_checked) check_syntax();
       translation.needle = required_literal(translation.regex);
     } else {
       translation = translate_glob(source, mode);
@@ -219,6 +219,10 @@ struct Pattern::Compiled {
 };
 
 Pattern::Pattern(std::string_view source, GlobMode mode) : compiled_(std::make_shared<const Compiled>(source, mode)) {}
+
+Pattern Pattern::unchecked(std::string_view source) {
+  return Pattern(std::make_shared<const Compiled>(source, GlobMode::text, false));
+}
 
 const std::string& Pattern::source() const { return compiled_->source; }
 const std::string& Pattern::needle() const { return compiled_->translation.needle; }

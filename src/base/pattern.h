@@ -19,6 +19,8 @@ class Pattern {
  public:
   // Throws a `usage` Error that says what is wrong with `source`.
   explicit Pattern(std::string_view source, GlobMode mode = GlobMode::text);
+  // For a source that is known to be valid. An expression is then not even parsed until a value holds its needle.
+  static Pattern unchecked(std::string_view source);
 
   const std::string& source() const;
   bool matches(std::string_view value) const;
@@ -33,6 +35,8 @@ class Pattern {
 
  private:
   struct Compiled;
+  explicit Pattern(std::shared_ptr<const Compiled> compiled) : compiled_(std::move(compiled)) {}
+
   std::shared_ptr<const Compiled> compiled_;
 };
 

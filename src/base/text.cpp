@@ -149,6 +149,18 @@ std::optional<uint64_t> parse_number(std::string_view text) {
   return value;
 }
 
+std::optional<std::string> in_units(std::string_view number, std::span<const uint64_t> units) {
+  if (units.empty()) return std::string(number);
+  std::optional<uint64_t> rest = parse_number(number);
+  if (!rest) return std::nullopt;
+  std::vector<std::string> parts;
+  for (const uint64_t unit : units) {
+    parts.push_back(std::to_string(*rest / unit));
+    *rest %= unit;
+  }
+  return join(parts, ".");
+}
+
 std::optional<uint64_t> parse_size(std::string_view text) {
   static constexpr std::pair<std::string_view, double> units[] = {
       {"", 1},      {"b", 1},        {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},

@@ -52,6 +52,8 @@ std::string normal_path(std::string_view path);
 
 // Decimal digits and nothing else.
 std::optional<uint64_t> parse_number(std::string_view text);
+// With units 10000, 100 and 1, 21903 is "2.19.3". What is no number gives nothing.
+std::optional<std::string> in_units(std::string_view number, std::span<const uint64_t> units);
 // "850 MiB", "1.5GB", "4096". KB, MB and GB are decimal; KiB, MiB and GiB binary.
 std::optional<uint64_t> parse_size(std::string_view text);
 std::string format_size(uint64_t bytes);

@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "base/bytes.h"
-#include "binary/code_map.h"
 
 namespace wheelgate {
 namespace {
@@ -137,6 +136,12 @@ std::optional<uint64_t> returned_constant(Machine machine, std::string_view code
   return machine == Machine::aarch64 ? aarch64_constant(Bytes(code)) : std::nullopt;
 }
 
+std::optional<uint64_t> returned_constant(const Binary& binary, const CodeMap& code, uint64_t address) {
+  if (binary.format() == BinaryFormat::pe)
+    address = past_thunk(binary.machine, Bytes(code.at(address, longest_getter)), address);
+  return returned_constant(binary.machine, code.at(address, longest_getter));
+}
+
 void note_getter(std::string_view name, uint64_t address, const Request& request, Binary& binary) {
   if (name.empty() || !request.wants_constant(name)) return;
   request.budget().hold(entry_cost + name.size());
@@ -152,10 +157,7 @@ void evaluate_constants(std::string_view slice, const Request& request, Binary& 
   noted.erase(std::ranges::unique(noted, {}, key).begin(), noted.end());
   const CodeMap code(slice, binary.sections);
   for (Constant& getter : noted) {
-    uint64_t address = getter.address;
-    if (binary.format() == BinaryFormat::pe)
-      address = past_thunk(binary.machine, Bytes(code.at(address, longest_getter)), address);
-    if (const std::optional<uint64_t> value = returned_constant(binary.machine, code.at(address, longest_getter))) {
+    if (const std::optional<uint64_t> value = returned_constant(binary, code, getter.address)) {
       getter.value = *value;
       binary.constants.push_back(std::move(getter));
     }

@@ -106,6 +106,22 @@ std::optional<Entry> read_entry(const ElfFile& elf, Bytes table, uint64_t index,
   return Entry{symbol, entry.u16(at + 2), binding != 0 && (visibility == 0 || visibility == 3)};
 }
 
+// A library that is linked statically is usually hidden, so that only the linker's table names it.
+void note_definitions(const ElfFile& elf, Bytes table, Bytes spellings, const Request& request) {
+  if (request.components() == nullptr) return;
+  enum : uint8_t { object = 1, function = 2 };
+  StringTable strings(spellings, request.budget());
+  for (uint64_t i = 1; i < table.size() / elf.symbol_size(); ++i) {
+    if (i % entries_between_releases == 0) request.release(spellings.extent());
+    const Bytes entry = table.from(i * elf.symbol_size());
+    const uint64_t info = elf.is_64() ? 4 : 12;
+    const uint8_t type = entry.u8(info) & 0xf;
+    if ((type != object && type != function) || entry.u16(info + 2) == 0) continue;
+    if (!spellings.holds(entry.u32(0), 2) || spellings.from(entry.u32(0)).starts_with("_Z")) continue;
+    request.note_definition(strings.at(entry.u32(0)), elf.word(entry, elf.word_size), type == function);
+  }
+}
+
 // A function's size rules most out before their names are touched.
 void note_getters(const ElfFile& elf, Bytes table, StringTable& strings, const Request& request, Binary& binary) {
   if (!request.wants_constants() || !elf.is_64()) return;
@@ -240,7 +256,8 @@ void read_elf_symbols(const ElfFile& elf, const Request& request, Binary& binary
   const bool is_object = binary.kind == BinaryKind::object;
   const ElfSection* section = elf.section(ElfSection::symbols);
   const bool wants_entries = is_object || request.wants_symbols();
-  if (section == nullptr || section->size == 0 || (!wants_entries && !request.wants_constants())) return;
+  const bool wants_some = wants_entries || request.wants_constants() || request.components() != nullptr;
+  if (section == nullptr || section->size == 0 || !wants_some) return;
   if (section->link >= elf.sections.size()) malformed("its symbols' names are in a section that it does not have");
   const ElfSection& holder = elf.sections[section->link];
   const Bytes table = elf.bytes.slice(section->offset, section->size);
@@ -249,6 +266,7 @@ void read_elf_symbols(const ElfFile& elf, const Request& request, Binary& binary
   const uint64_t count = table.size() / elf.symbol_size();
   check_count(count, "symbols");
   note_getters(elf, table, strings, request, binary);
+  note_definitions(elf, table, spellings, request);
   for (uint64_t i = 1; wants_entries && i < count; ++i) {
     if (i % entries_between_releases == 0) request.release(spellings.extent());
     const std::optional<Entry> entry = read_entry(elf, table, i, strings);

@@ -128,7 +128,7 @@ class SymbolReader {
         ++stabs;
         has_debug_map |= type == object_file_stab;
       } else if (is_defined(entry)) {
-        if (gives_exports || request_.wants_symbols() || request_.wants_constants())
+        if (gives_exports || request_.wants_symbols() || request_.wants_constants() || request_.components() != nullptr)
           add_definition(entry, strings, gives_exports);
       } else if (gives_imports) {
         const uint16_t description = entry.u16(6);
@@ -216,14 +216,14 @@ class SymbolReader {
     const bool is_exported = gives_exports && is_external && (entry.u8(4) & 0x10) == 0;
     const bool is_wanted = request_.wants_symbol(name);
     if (macho_.is_64 && entry.u8(5) != 0) note_getter(name, entry.u64(8), request_, binary_);
+    const size_t section = entry.u8(5);
+    const SymbolType type =
+        section > 0 && section <= macho_.sections.size() ? type_in(macho_.sections[section - 1]) : SymbolType::other;
+    if (section > 0) request_.note_definition(name, macho_.word(entry, 8), type == SymbolType::function);
     if (name.empty() || (!is_exported && !is_wanted)) return;
-    Symbol symbol{.name = name, .address = macho_.word(entry, 8)};
+    Symbol symbol{.name = name, .address = macho_.word(entry, 8), .type = type};
     if ((entry.u16(6) & weak_definition) != 0) symbol.binding = Binding::weak;
     if (!is_external) symbol.binding = Binding::local;
-    const size_t section = entry.u8(5);
-    if (section > 0 && section <= macho_.sections.size()) {
-      symbol.type = type_in(macho_.sections[section - 1]);
-    }
     if (is_exported) names_.add(binary_.exports, symbol);
     if (is_wanted) names_.add(binary_.symbols, symbol);
   }

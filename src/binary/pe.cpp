@@ -164,7 +164,10 @@ void read_symbols(const PeFile& pe, const Request& request, Binary& binary, Name
     // 32-bit x86 puts an underscore before each name, except in the export table.
     if (binary.machine == Machine::i686 && name.starts_with('_')) name.remove_prefix(1);
     if (name.empty() || name.starts_with('.')) continue;
-    note_getter(name, uint64_t{pe.sections[section - 1].address} + entry.u32(8), request, binary);
+    const uint64_t address = uint64_t{pe.sections[section - 1].address} + entry.u32(8);
+    note_getter(name, address, request, binary);
+    // MinGW's stub for an imported function is such a symbol too, which the analysis tells by the import.
+    request.note_definition(name, address, pe.sections[section - 1].is_executable);
     if (!request.wants_symbol(name)) continue;
     names.add(binary.symbols, {.name = name,
                                .binding = storage == external ? Binding::strong : Binding::local,
@@ -258,7 +261,8 @@ Code read_pe(std::string_view file, const Request& request) {
   imports.read_table(LibraryKind::needed);
   imports.read_table(LibraryKind::delay);
   read_exports(pe, request, binary, names);
-  if (request.wants_symbols() || request.wants_constants()) read_symbols(pe, request, binary, names);
+  if (request.wants_symbols() || request.wants_constants() || request.components() != nullptr)
+    read_symbols(pe, request, binary, names);
   binary.kind = kind_of(pe, binary);
   binary.protections = protections_of(pe);
   if (pe.address_of(PeDirectory::certificates) != 0 && pe.size_of(PeDirectory::certificates) != 0)

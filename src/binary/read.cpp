@@ -6,6 +6,7 @@
 #include <array>
 #include <unordered_set>
 
+#include "binary/components.h"
 #include "binary/constants.h"
 #include "binary/formats.h"
 #include "binary/gpu.h"
@@ -77,7 +78,8 @@ Code finish(Binary binary, std::string_view slice, const Request& request) {
   // Each library will be looked for in each folder.
   request.budget().spend(entry_cost * binary.libraries.size() * (binary.search_paths.size() / 4));
   add_exports_to_symbols(binary, request);
-  binary.strings = find_strings(slice, binary.sections, request);
+  binary.strings = find_strings(slice, binary.sections, request.strings(), request);
+  trace_components(slice, request, binary);
   evaluate_constants(slice, request, binary);
   if (request.wants_gpu_code()) read_gpu_code(slice, request, binary);
   // Shrinking copies the list, which is not worth it for a few spare places.

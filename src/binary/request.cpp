@@ -1,8 +1,10 @@
 #include "binary/request.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/demangle.h"
+#include "model/component.h"
 
 namespace wheelgate {
 namespace {
@@ -30,6 +32,7 @@ Request::Request(const ScanPlan& plan, std::string_view path, Budget& budget, Re
                  const OmittedRanges* omitted)
     : symbol_needles_(needles_of(plan.symbols, path)),
       constant_needles_(needles_of(plan.constants, path)),
+      components_(plan.components ? &plan.components() : nullptr),
       wants_gpu_code_(plan.read_gpu_code),
       wants_signature_(plan.verify_signatures),
       wants_decoding_(plan.decode_code),
@@ -46,6 +49,23 @@ Request::Request(const ScanPlan& plan, std::string_view path, Budget& budget, Re
 
 bool Request::wants_symbol(std::string_view raw) const { return holds_any(raw, symbol_needles_); }
 bool Request::wants_constant(std::string_view raw) const { return holds_any(raw, constant_needles_); }
+
+void Request::note_definition(std::string_view name, uint64_t address, bool is_function) const {
+  // Most names of a large library are mangled C++, and long.
+  if (components_ == nullptr || name.starts_with("_Z") || name.starts_with('?')) return;
+  for (const auto* wanted : {&components_->version_symbols, &components_->marker_symbols}) {
+    if (const auto found = wanted->find(name); found != wanted->end()) {
+      budget_.hold(entry_cost);
+      definitions_.push_back({*found, address, is_function});
+    }
+  }
+}
+
+std::vector<Request::Definition> Request::take_definitions() const {
+  std::ranges::sort(definitions_);
+  definitions_.erase(std::ranges::unique(definitions_).begin(), definitions_.end());
+  return std::exchange(definitions_, {});
+}
 
 void Request::release(std::string_view stretch) const {
   if (release_) release_(stretch);

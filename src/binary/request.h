@@ -21,6 +21,18 @@ class Request {
   bool wants_symbol(std::string_view raw) const;
   bool wants_constants() const { return !constant_needles_.empty(); }
   bool wants_constant(std::string_view raw) const;
+  // Null unless the plan asks for components.
+  const ComponentSignatures* components() const { return components_; }
+  // A reader shows it each symbol that the file defines, so that those which tell of a component are kept.
+  void note_definition(std::string_view name, uint64_t address, bool is_function) const;
+  struct Definition {
+    std::string_view name;  // it points into the signatures
+    uint64_t address = 0;
+    bool is_function = false;
+    auto operator<=>(const Definition&) const = default;
+  };
+  // Those noted since the last call, each once.
+  std::vector<Definition> take_definitions() const;
   bool wants_gpu_code() const { return wants_gpu_code_; }
   bool wants_signature() const { return wants_signature_; }
   bool wants_decoding() const { return wants_decoding_; }
@@ -33,6 +45,8 @@ class Request {
   std::vector<Pattern> strings_;
   std::vector<std::string> symbol_needles_;
   std::vector<std::string> constant_needles_;
+  const ComponentSignatures* components_;
+  mutable std::vector<Definition> definitions_;
   bool wants_gpu_code_;
   bool wants_signature_;
   bool wants_decoding_;

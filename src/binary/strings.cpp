@@ -19,25 +19,33 @@ size_t end_of_run(std::string_view data, size_t position) {
   return position;
 }
 
-void add_matches(std::string_view window, const Pattern& pattern, std::vector<std::string_view>& found) {
-  const std::string& needle = pattern.needle();
+// `next_hit` gives the offset of a byte in the first run that may match.
+void add_matches(std::string_view window, std::span<const Pattern> patterns, const auto& next_hit,
+                 std::vector<std::string_view>& found) {
   for (size_t position = 0; position < window.size();) {
-    size_t start = position;
-    if (!needle.empty()) {
-      const size_t hit = find_needle(window.substr(position), needle);
-      if (hit == std::string_view::npos) return;
-      start += hit;
-      while (start > position && is_printable(window[start - 1])) --start;
-    }
+    const size_t hit = next_hit(window.substr(position));
+    if (hit == std::string_view::npos) return;
+    size_t start = position + hit;
+    while (start > position && is_printable(window[start - 1])) --start;
     const std::string_view run = window.substr(start, end_of_run(window, start) - start);
-    if (run.size() >= shortest_string && pattern.matches(run)) found.push_back(run);
+    if (run.size() >= shortest_string && find_match(patterns, run) != nullptr) found.push_back(run);
     position = start + run.size() + 1;
   }
 }
 
-std::vector<std::string_view> matches_in(std::string_view window, const std::vector<Pattern>& patterns) {
+std::vector<std::string_view> matches_in(std::string_view window, std::span<const Pattern> patterns,
+                                         const NeedleSet* needles) {
   std::vector<std::string_view> found;
-  for (const Pattern& pattern : patterns) add_matches(window, pattern, found);
+  if (needles != nullptr) {
+    add_matches(window, patterns, [&](std::string_view rest) { return needles->find(rest); }, found);
+    return found;
+  }
+  for (const Pattern& pattern : patterns) {
+    const auto next_hit = [&](std::string_view rest) {
+      return pattern.needle().empty() ? 0 : find_needle(rest, pattern.needle());
+    };
+    add_matches(window, {&pattern, 1}, next_hit, found);
+  }
   const auto start = [](std::string_view run) { return run.begin(); };
   std::ranges::sort(found, {}, start);
   found.erase(std::ranges::unique(found, {}, start).begin(), found.end());
@@ -72,14 +80,15 @@ std::string_view window_of(std::string_view range, size_t index) {
 }  // namespace
 
 std::vector<EmbeddedString> find_strings(std::string_view slice, const std::vector<Section>& sections,
-                                         const Request& request) {
+                                         std::span<const Pattern> patterns, const Request& request,
+                                         const NeedleSet* needles) {
   std::vector<EmbeddedString> strings;
-  if (request.strings().empty()) return strings;
+  if (patterns.empty()) return strings;
   for (const std::string_view range : data_ranges(slice, sections)) {
     std::vector<std::vector<EmbeddedString>> found((range.size() + window_size - 1) / window_size);
     parallel_for(found.size(), [&](size_t index) {
       const std::string_view window = window_of(range, index);
-      for (const std::string_view run : matches_in(window, request.strings())) {
+      for (const std::string_view run : matches_in(window, patterns, needles)) {
         request.budget().hold(sizeof(EmbeddedString) + run.size());
         found[index].push_back({.offset = static_cast<uint64_t>(run.data() - slice.data()), .text = std::string(run)});
       }

@@ -34,6 +34,7 @@ class Parser {
         "Exit status: 0 passed, 1 findings, 2 bad usage, bad rules or an incomplete audit.");
     add_check();
     add_inspect();
+    add_sbom();
     add_release();
     add_deps();
     add_diff();
@@ -230,6 +231,17 @@ class Parser {
     choice(app, "--format", arguments_.report.format, {"text", "json"}, "How to print");
     app.add_flag("--all", arguments_.report.shows_all, "Leave nothing out of the summary");
     app.footer("Examples:\n  wheelgate inspect demo.whl\n  wheelgate inspect demo.whl --fact export --files '**/*.so'");
+  }
+
+  void add_sbom() {
+    CLI::App& app = command(app_, "sbom", "Write a software bill of materials from a package's bytes", run_sbom);
+    app.add_option("PATH", arguments_.operands, "One package, environment or image")
+        ->required()
+        ->expected(1)
+        ->type_name("");
+    add_scanning(app);
+    choice(app, "--format", arguments_.report.format, {"cyclonedx", "spdx"}, "The standard; cyclonedx by default");
+    app.footer("Examples:\n  wheelgate sbom demo.whl > demo.cdx.json\n  wheelgate sbom .venv --format spdx");
   }
 
   void add_init() {

@@ -48,6 +48,14 @@ ExitStatus run_inspect(Run& run, const Arguments& arguments) {
   return gaps.empty() ? exit_pass : exit_incomplete;
 }
 
+ExitStatus run_sbom(Run& run, const Arguments& arguments) {
+  const SbomFormat format = arguments.report.format == "spdx" ? SbomFormat::spdx : SbomFormat::cyclonedx;
+  const auto [document, gaps] = sbom(run, arguments.operands[0], format);
+  print_report(document);
+  for (const std::string& gap : gaps) print_error(run.redactor, text("{}: {}", arguments.operands[0], gap));
+  return gaps.empty() ? exit_pass : exit_incomplete;
+}
+
 ExitStatus run_init(Run& run, const Arguments& arguments) {
   init(run, arguments.operands, "wheelgate.toml");
   print_report("Wrote wheelgate.toml. Read it, commit it, and run `wheelgate check` on each build.\n");

@@ -58,6 +58,11 @@ ReleaseContext release_context(const Policy& policy, const FactDefinition& fact,
   for (const FactSummary* summary : summaries) {
     ReleasePackage& package = context.packages.emplace_back(summary->identity);
     for (const FactDefinition* used : fact.uses) {
+      if (std::ranges::contains(fact.builtin->optional_uses, used->name)) {
+        const auto found = summary->readings.find(whole_fact(*used).key);
+        package.facts[used->name] = found == summary->readings.end() ? std::span<const Value>() : found->second.values;
+        continue;
+      }
       const Reading& reading = summary->at(whole_fact(*used));
       package.facts[used->name] = reading.values;
       gaps.unread.append_range(reading.unread);

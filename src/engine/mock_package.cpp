@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "engine/mock_details.h"
 #include "knowledge/contents.h"
+#include "model/component.h"
 #include "model/platform.h"
 #include "model/site_path.h"
 #include "secrets/search.h"
@@ -143,6 +144,9 @@ class Builder {
       binary(member).search_paths.push_back({value.text, value.attribute("kind") == "runpath"});
     } else if (fact == "string") {
       binary(member).strings.push_back({.text = value.text});
+      ComponentTraces traces = binary(member).traces ? *binary(member).traces : ComponentTraces();
+      traces.strings.push_back(value.text);
+      binary(member).traces = std::make_shared<const ComponentTraces>(std::move(traces));
     } else if (fact == "export" || fact == "import") {
       (fact == "export" ? binary(member).exports : binary(member).imports).push_back(symbol(node, value));
       const std::string_view version = value.attribute("version");

@@ -48,19 +48,6 @@ void read_member(const Fact& fact, const Context& context, const Member& member,
   for (const Binary& binary : member.binaries) fact.of_binary(context, member, binary, in_member);
 }
 
-// With units 10000, 100 and 1, 21903 is "2.19.3". What is no number gives nothing.
-std::optional<std::string> in_units(const std::string& number, std::span<const uint64_t> units) {
-  if (units.empty()) return number;
-  std::optional<uint64_t> rest = parse_number(number);
-  if (!rest) return std::nullopt;
-  std::vector<std::string> parts;
-  for (const uint64_t unit : units) {
-    parts.push_back(std::to_string(*rest / unit));
-    *rest %= unit;
-  }
-  return join(parts, ".");
-}
-
 // Real packages have few matches for an `extract`, and a made-up one may have millions.
 bool spend_on_match(const Value& value) {
   spend_on_bytes(2 * sizeof(Value) + value.file.size() + value.text.size());

@@ -54,8 +54,10 @@ struct Fact {
   Reads reads = Reads::names;     // implied by `of_text` and `of_binary`
   Depth depth = Depth::contents;  // how much of a package must have been read; with less, its rules are skipped
   std::vector<std::string> uses;  // the facts that it takes from Context::read
-  std::string_view asked_by;      // the attribute whose `where` patterns `plan` gets in place of the value's
-  bool spans_projects = false;    // `of_release` gets all inputs at once, and not each release
+  // Those of `uses` that a fact about a release can do without, as when a snapshot is older than they are.
+  std::vector<std::string> optional_uses;
+  std::string_view asked_by;    // the attribute whose `where` patterns `plan` gets in place of the value's
+  bool spans_projects = false;  // `of_release` gets all inputs at once, and not each release
 
   // Optional. Adds to the plan what the fact needs, given the rule's `files` and the values that it asks about.
   void (*plan)(const Probe& asked, const Knowledge& table, ScanPlan& plan) = nullptr;

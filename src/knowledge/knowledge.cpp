@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "knowledge/components.h"
 #include "knowledge/contents.h"
 #include "knowledge/gpu.h"
 #include "knowledge/libraries.h"
@@ -23,11 +24,12 @@ std::map<std::string_view, Decoder> decoders_of() {
 
 const std::map<std::string_view, Decoder>& decoders() {
   static const auto all =
-      decoders_of<BinariesTable, ClassifiersTable, ContentsTable, CoreMetadataTable, EarlyExportsTable, GpuTable,
-                  ImportNamesTable, LibcSymbolsTable, LibrariesTable, LibstdcxxTable, ManylinuxTable, MuslTable,
-                  NumpyTable, OpenClaimsTable, OverviewTable, PlatformsTable, PypiTable, PythonExportsTable,
-                  PythonModulesTable, SecretsTable, SourcesTable, StableAbiTable, SystemLibrariesTable, SystemsTable,
-                  VcRuntimeTable, WheelMatrixTable, WindowsLibrariesTable, ZipReadersTable>();
+      decoders_of<BinariesTable, ClassifiersTable, ComponentsTable, ContentsTable, CoreMetadataTable, EarlyExportsTable,
+                  GpuTable, ImportNamesTable, LibcSymbolsTable, LibrariesTable, LibstdcxxTable, LicensesTable,
+                  ManylinuxTable, MuslTable, NumpyTable, OpenClaimsTable, OverviewTable, PlatformsTable, PypiTable,
+                  PythonExportsTable, PythonModulesTable, SecretsTable, SourcesTable, StableAbiTable,
+                  SystemLibrariesTable, SystemsTable, VcRuntimeTable, WheelMatrixTable, WindowsLibrariesTable,
+                  ZipReadersTable>();
   return all;
 }
 

@@ -240,6 +240,8 @@ struct GpuFault {
   std::string message;
 };
 
+struct ComponentTraces;
+
 // An ELF, PE or WebAssembly file, or one slice of a Mach-O file.
 struct Binary {
   std::variant<ElfDetails, MachODetails, PeDetails, WasmDetails> details;  // in the order of BinaryFormat
@@ -260,6 +262,7 @@ struct Binary {
   DecodedCode decoded;  // only if the scan plan asks
   std::vector<Section> sections;
   Protections protections;
+  std::shared_ptr<const ComponentTraces> traces;  // null if there are none, or the scan plan does not ask
 
   std::shared_ptr<const void> names;  // keeps alive what the symbols point into
 

@@ -68,6 +68,7 @@ std::span<const MitigationText> mitigations() {
       {not_code, "not-code", "none of the files is code, and images often leave such files out"},
       {other_installer, "other-installer",
        "pip and conda both manage the distribution, and one of their records is out of date"},
+      {own_copy, "own-copy", "each build loads its own copy, so only their behaviour and their fixes differ"},
   };
   return texts;
 }

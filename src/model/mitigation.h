@@ -68,6 +68,7 @@ enum class Mitigation {
   python_may_check,
   not_code,
   other_installer,
+  own_copy,
 };
 
 struct MitigationText {

@@ -108,6 +108,7 @@ struct Distribution {
   std::string record;  // the member or folder that describes it: METADATA, an .egg-info, or conda-meta's JSON file
   std::string root;    // its site-packages folder or conda prefix, with a final "/" unless it is empty
   bool is_conda = false;
+  std::string license;  // License-Expression, or else License; conda's `license`
   std::vector<std::string> requirements;
   std::vector<std::string> constraints;  // conda's
   std::vector<File> files;

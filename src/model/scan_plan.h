@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -7,6 +8,7 @@
 
 namespace wheelgate {
 
+struct ComponentSignatures;
 struct SecretTable;
 
 // Asks for something that costs time or memory, in the members that `files` selects.
@@ -35,6 +37,8 @@ struct ScanPlan {
   std::vector<Probe> constants;
   // If set, fills Member::secrets for every member.
   std::shared_ptr<const SecretTable> secrets;
+  // If set, fills Binary::traces. It is called for binaries only, so a package without any never decodes the table.
+  std::function<const ComponentSignatures&()> components;
 
   bool read_gpu_code = false;
   bool verify_signatures = false;

@@ -12,11 +12,13 @@ namespace {
 
 Distribution from_dist_info(const Package& package, const Member& metadata, std::string root) {
   const Headers headers = parse_headers(metadata.text.value_or(""), metadata.path);
-  Distribution distribution{.name = headers.first("Name").value_or(""),
-                            .version = headers.first("Version").value_or(""),
-                            .record = metadata.path,
-                            .root = std::move(root),
-                            .requirements = headers.all("Requires-Dist")};
+  Distribution distribution{
+      .name = headers.first("Name").value_or(""),
+      .version = headers.first("Version").value_or(""),
+      .record = metadata.path,
+      .root = std::move(root),
+      .license = headers.first("License-Expression").value_or(headers.first("License").value_or("")),
+      .requirements = headers.all("Requires-Dist")};
   const Member* record = package.find(text("{}/RECORD", folder_name(metadata.path)));
   if (record == nullptr || !record->text) return distribution;
   for (std::vector<std::string>& row : record_rows(*record->text)) {
@@ -48,6 +50,7 @@ Distribution from_conda_meta(const Member& member) {
   const Tree record = parse_json(member.text.value_or(""));
   distribution.name = record["name"].string();
   distribution.version = record["version"].string();
+  if (record["license"].is(Tree::Kind::string)) distribution.license = record["license"].string();
   distribution.requirements = record["depends"].strings();
   distribution.constraints = record["constrains"].strings();
   std::map<std::string_view, std::string_view> digests;

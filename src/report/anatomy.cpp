@@ -13,6 +13,7 @@ struct Sheet {
 constexpr Sheet sheets[] = {{"file-size", ""},
                             {"section-size", "name role"},
                             {"gpu-arch", "kind bytes"},
+                            {"component", "version how license evidence"},
                             {"dependency", "resolution path provider"}};
 
 std::string gap_in(const Reading& reading) {

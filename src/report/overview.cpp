@@ -139,7 +139,18 @@ class Overview {
     for (const auto& [fact, title] : components) {
       if (!values(fact).empty()) parts.push_back(text("{} {}", title, joined(distinct(fact), " and ")));
     }
-    prose("components", join(parts, ", "));
+    std::map<std::string_view, Names> by_kind;
+    for (const Value& value : values("component")) by_kind[value.attribute("kind")].insert(value.text);
+    for (const char* kind : {"library", "runtime"}) parts.append_range(by_kind[kind]);
+    for (const auto& [kind, noun] : {std::pair{"crate", "Rust crate"}, {"go-module", "Go module"}}) {
+      if (shows_all_) {
+        parts.append_range(by_kind[kind]);
+      } else if (!by_kind[kind].empty()) {
+        parts.push_back(count_of(by_kind[kind].size(), noun));
+        has_cut_ = true;
+      }
+    }
+    prose("components", samples_of(parts, shows_all_ ? parts.size() : 60));
   }
 
   void write_gpus() {
@@ -181,8 +192,8 @@ class Overview {
 }  // namespace
 
 std::vector<std::string> overview_facts() {
-  std::vector<std::string> facts{"earned-tag", "top-level",  "file-size", "machine",
-                                 "cxx-abi",    "dependency", "gpu-arch",  "gpu-coverage"};
+  std::vector<std::string> facts{"earned-tag", "top-level", "file-size",    "machine",  "cxx-abi",
+                                 "dependency", "gpu-arch",  "gpu-coverage", "component"};
   for (const auto& [fact, title] : components) facts.emplace_back(fact);
   return facts;
 }

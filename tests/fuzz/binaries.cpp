@@ -7,16 +7,26 @@
 #include "binary/formats.h"
 #include "binary/gpu.h"
 #include "binary/macho_file.h"
+#include "binary/records.h"
+#include "checks/licenses/shipped_sbom.h"
+#include "knowledge/components.h"
 #include "packing.h"
+#include "policy/policy.h"
 #include "target.h"
 
 namespace wheelgate::fuzz {
 namespace {
 
+const ComponentSignatures& signatures() {
+  static const Policy policy = load_pack("licenses");
+  return policy.knowledge->get<ComponentsTable>().signatures;
+}
+
 const ScanPlan& everything() {
   static const ScanPlan plan{.strings = {{.patterns = {Pattern("*version*"), Pattern("re:^/[a-z]+/")}}},
                              .symbols = {{}},
                              .constants = {{}},
+                             .components = signatures,
                              .read_gpu_code = true,
                              .verify_signatures = true,
                              .decode_code = true,
@@ -90,8 +100,39 @@ void signature(std::string_view input) {
   law(!signature_fault(slice, request).empty());
 }
 
-const Register registered[] = {{"elf", elf},   {"macho", macho}, {"pe", pe},
-                               {"wasm", wasm}, {"gpu", gpu},     {"signature", signature}};
+// One block that is stored as it is, so that the fuzzer gets past the checksum to the JSON.
+std::string as_zlib(std::string_view bytes) {
+  bytes = bytes.substr(0, UINT16_MAX);
+  uint32_t sum = 1;
+  uint32_t sum_of_sums = 0;
+  for (const char byte : bytes) {
+    sum = (sum + static_cast<uint8_t>(byte)) % 65521;
+    sum_of_sums = (sum_of_sums + sum) % 65521;
+  }
+  std::string out = "\x78\x01\x01";
+  append_numbers<uint16_t>(out, {static_cast<uint16_t>(bytes.size()), static_cast<uint16_t>(~bytes.size())});
+  out += bytes;
+  append_numbers<uint32_t>(out, {std::byteswap(sum_of_sums << 16 | sum)});
+  return out;
+}
+
+// Each list of components, in a binary or in a wheel's sboms folder.
+void records(std::string_view input) {
+  const std::string packed = as_zlib(input);
+  const auto read = [](auto reader, std::string_view section) {
+    succeeds([&] {
+      for (const RecordedComponent& entry : reader(Bytes(section)))
+        law(entry.name.empty() == (entry.source == RecordedComponent::Source::debug_link));
+    });
+  };
+  for (const auto reader : {read_cargo_auditable, read_go_build_info, read_package_note, read_debug_link})
+    read(reader, input);
+  read(read_cargo_auditable, packed);
+  parse_shipped_sbom(input);
+}
+
+const Register registered[] = {{"elf", elf}, {"macho", macho},         {"pe", pe},          {"wasm", wasm},
+                               {"gpu", gpu}, {"signature", signature}, {"records", records}};
 
 }  // namespace
 }  // namespace wheelgate::fuzz

@@ -15,6 +15,7 @@ from support.gpu import fatbin, fatbin_entry, hip_bundle, library_with
 from support.packages import MODULE, as_bytes, core_metadata, make_conda, make_wheel, tar_bytes
 from support.packages import record as record_of
 from support.program import FIXTURES, ROOT
+from support.records import cargo_record, go_record, package_note
 from support.servers import Site
 from support.toolchain import LINUX, MACOS, WASM, WINDOWS, compile_object, link_library, tool
 from support.zips import ODDITIES, odd_wheel
@@ -230,9 +231,23 @@ def snapshot(_):
         yield "\0".join(json.dumps(part, separators=(",", ":")) for part in (listing, changed, reading))
 
 
+def records(_):
+    crates = [{"name": "a", "version": "1.0", "source": "registry", "kind": "build"}, {"name": "b", "version": "2"}]
+    yield cargo_record(crates)
+    yield json.dumps({"packages": crates})
+    yield go_record("go1.23.4", "mod\ta\t(devel)\t\ndep\tb\tv1.0.0\th1:x\n=>\tc\tv2.0.0\th1:y\n")
+    yield package_note({"type": "rpm", "os": "fedora", "name": "a", "version": "1-2"})
+    yield b"liba.so.1-1.0.9-3.el8.x86_64.debug\0"
+    part = {"type": "file", "name": "a", "purl": "pkg:a/b@1", "hashes": [{"alg": "SHA-256", "content": "0"}]}
+    yield json.dumps({"bomFormat": "CycloneDX", "specVersion": "1.6", "components": [part | {"components": [part]}]})
+    header = dict.fromkeys(["spdxVersion", "SPDXID", "name", "dataLicense", "creationInfo"], "a")
+    yield json.dumps(header | {"packages": [{"SPDXID": "a", "name": "a", "downloadLocation": "a", "versionInfo": "1"}]})
+
+
 MAKERS = [versions, requirements, patterns, symbols, snapshot, record, metadata, gpu, signature, pages, elf, macho, pe]
 TARGETS = {make.__name__: make for make in MAKERS} | {
     "wasm": wasm,
+    "records": records,
     "zip": zip_files,
     "package": package,
     "python": python,

@@ -12,6 +12,7 @@ from pathlib import Path
 import zstandard
 
 MODULE = {"demo/__init__.py": "VALUE = 1\n"}
+TERMS = "The terms of a test.\n"
 
 
 def as_bytes(content):
@@ -71,6 +72,7 @@ def make_wheel(folder, files=MODULE, name="demo", version="1.0", tag="py3-none-a
     members = dict(files)
     members.setdefault(f"{stem}.dist-info/METADATA", core_metadata(name, version, **fields))
     members.setdefault(f"{stem}.dist-info/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: {purelib}\n{tags}")
+    members.setdefault(f"{stem}.dist-info/LICENSE", TERMS)
     members[f"{stem}.dist-info/RECORD"] = record(members, f"{stem}.dist-info/RECORD")
     members = {path: content for path, content in (members | (after or {})).items() if content is not None}
     return make_zip(folder / f"{stem}-{tag}.whl", members, modes)
@@ -79,7 +81,7 @@ def make_wheel(folder, files=MODULE, name="demo", version="1.0", tag="py3-none-a
 def make_sdist(folder, files=MODULE, name="demo", version="1.0", **fields):
     stem = f"{name.replace('-', '_')}-{version}"
     project = f'[project]\nname = "{name}"\nversion = "{version}"\n'
-    members = {"PKG-INFO": core_metadata(name, version, **fields), "pyproject.toml": project, **files}
+    members = {"PKG-INFO": core_metadata(name, version, **fields), "pyproject.toml": project, "LICENSE": TERMS, **files}
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{stem}.tar.gz"
     path.write_bytes(tar_bytes({f"{stem}/{key}": content for key, content in members.items()}, codec="gz"))
@@ -96,6 +98,7 @@ def make_conda(folder, files, suffix=".conda", modes=None, links=None, paths=Non
         entry = {"_path": path, "path_type": "hardlink", "sha256": digest, "size_in_bytes": size}
         entries.append(entry | (paths or {}).get(path, {}))
     info = {"info/index.json": json.dumps(index), "info/paths.json": json.dumps({"paths": entries, "paths_version": 1})}
+    info["info/licenses/LICENSE"] = TERMS
     members = {path: content for path, content in (info | files | (after or {})).items() if content is not None}
     stem = "{name}-{version}-{build}".format(**index)
     folder.mkdir(parents=True, exist_ok=True)

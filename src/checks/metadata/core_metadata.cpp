@@ -3,6 +3,7 @@
 
 #include "checks/metadata/core_metadata.h"
 
+#include "analysis/licenses.h"
 #include "analysis/python_modules.h"
 #include "base/limits.h"
 #include "knowledge/publishing.h"
@@ -71,42 +72,6 @@ std::string judge_licence_path(std::string_view value, const CoreMetadataTable& 
   return is_plain ? "" : text("'{}' is not a plain relative path", value);
 }
 
-// LICENCE[+] [WITH EXCEPTION], joined by AND, OR and parentheses.
-std::string judge_licence_expression(std::string_view value, const CoreMetadataTable& table) {
-  const std::string spaced = replace_all(replace_all(value, "(", " ( "), ")", " ) ");
-  const auto words = split_words(spaced);
-  enforce(Limit::terms, words.size(), "the number of words in License-Expression");
-  const auto& licences = table.licences;
-  const auto& exceptions = table.exceptions;
-  std::string malformed_text = text("'{}' is not an SPDX expression", value);
-  enum class Next { licence, exception, joint_or_with, joint } next = Next::licence;
-  int depth = 0;
-  for (const std::string_view written : words) {
-    const std::string word = lower(written);
-    if (next == Next::licence && word == "(") {
-      ++depth;
-    } else if (next == Next::licence) {
-      const std::string id = word.ends_with('+') ? word.substr(0, word.size() - 1) : word;
-      static const Pattern reference("re:^licenseref-[a-z0-9.-]+$");
-      if (!reference.matches(word) && !std::ranges::contains(licences, id))
-        return text("'{}' is not an SPDX licence", written);
-      next = Next::joint_or_with;
-    } else if (next == Next::exception) {
-      if (!std::ranges::contains(exceptions, word)) return text("'{}' is not an SPDX exception", written);
-      next = Next::joint;
-    } else if (word == "and" || word == "or") {
-      next = Next::licence;
-    } else if (word == "with" && next == Next::joint_or_with) {
-      next = Next::exception;
-    } else if (word == ")" && depth-- > 0) {
-      next = Next::joint;
-    } else {
-      return malformed_text;
-    }
-  }
-  return depth == 0 && next >= Next::joint_or_with ? "" : malformed_text;
-}
-
 constexpr std::pair<const char*, Judge> judges[] = {
     {"Summary", judge_summary},
     {"Description-Content-Type", judge_content_type},
@@ -115,7 +80,7 @@ constexpr std::pair<const char*, Judge> judges[] = {
     {"Project-URL", judge_project_url},
     {"Import-Name", judge_import_name},
     {"Import-Namespace", judge_import_name},
-    {"License-Expression", judge_licence_expression},
+    {"License-Expression", license_expression_fault},
 };
 
 void check_identity(const Headers& metadata, const Faults& faults) {

@@ -1,8 +1,9 @@
-// The builds of one release that differ in a GPU component.
+// The builds of one release that differ in a GPU component or a bundled library.
 
 #include <algorithm>
 #include <tuple>
 
+#include "analysis/components.h"
 #include "facts/release.h"
 
 namespace wheelgate {
@@ -58,7 +59,7 @@ bool are_named_alike(const Build& a, const Build& b) {
   return one.format == PackageFormat::wheel && one.platforms == other.platforms && one.version == other.version;
 }
 
-Value skew(std::string_view name, std::vector<Build> builds, bool is_certain) {
+Value skew(std::string_view name, std::vector<Build> builds, std::optional<Mitigation> mitigation) {
   std::ranges::stable_sort(builds, {}, [](const Build& build) { return DottedVersion(build.version); });
   std::vector<std::string> versions;
   size_t width = 0;
@@ -66,23 +67,21 @@ Value skew(std::string_view name, std::vector<Build> builds, bool is_certain) {
     if (!std::ranges::contains(versions, build.version)) versions.push_back(build.version);
     width = std::max(width, build.version.size());
   }
-  Value value{.text = std::string(name),
-              .mitigation = only_if(!is_certain, Mitigation::other_toolkit),
-              .detail = join(versions, ", ")};
+  Value value{.text = std::string(name), .mitigation = mitigation, .detail = join(versions, ", ")};
   for (const Build& build : builds) {
     value.notes.push_back(text("{:{}}  {}", build.version, width, build.package->identity.file));
   }
   return value;
 }
 
-struct Component {
+struct GpuPart {
   std::string_view name;
   std::string_view fact;
   bool is_toolkit = false;
 };
 
 // False if no two packages have the component.
-bool compare_builds(const ReleaseContext& release, const Component& component, Sink& sink) {
+bool compare_builds(const ReleaseContext& release, const GpuPart& component, Sink& sink) {
   std::vector<Build> builds;
   for (const ReleasePackage& package : release.packages) {
     // RCCL is numbered like NCCL, but released apart from it.
@@ -102,25 +101,51 @@ bool compare_builds(const ReleaseContext& release, const Component& component, S
       has_skew |= !component.is_toolkit && component.name != "RCCL";
     }
   }
-  if (has_skew || is_certain) sink.add(skew(component.name, builds, is_certain));
+  if (has_skew || is_certain) sink.add(skew(component.name, builds, only_if(!is_certain, Mitigation::other_toolkit)));
   return builds.size() > 1;
 }
 
-std::optional<SkipReason> skews(const ReleaseContext& release, Sink& sink) {
-  constexpr std::array components{Component{"NCCL", "nccl-version"}, Component{"RCCL", "nccl-version"},
-                                  Component{"cuDNN", "cudnn-version"}, Component{"CUDA", "cuda-version", true},
-                                  Component{"ROCm", "rocm-version", true}};
+// Each build has one version of a library: its oldest copy, which lacks the most fixes. Runtimes and what was copied
+// from a distribution follow the build machine, and differ between platforms on purpose.
+bool compare_libraries(const ReleaseContext& release, Sink& sink) {
+  std::map<std::string_view, std::vector<Build>> by_name;
+  for (const ReleasePackage& package : release.packages) {
+    for (const Value& value : package.values("component")) {
+      const std::string version(value.attribute("version"));
+      if (value.attribute("kind") != "library" || version.empty() || version.contains('-')) continue;
+      std::vector<Build>& builds = by_name[value.attribute("name")];
+      if (builds.empty() || builds.back().package != &package) builds.push_back({&package, version});
+      if (compare_naturally(version, builds.back().version) < 0) builds.back().version = version;
+    }
+  }
   bool has_compared = false;
-  for (const Component& component : components) has_compared |= compare_builds(release, component, sink);
-  return has_compared ? std::nullopt : std::optional(not_applicable("no two packages with the same GPU component"));
+  for (const auto& [name, builds] : by_name) {
+    has_compared |= builds.size() > 1;
+    const std::string& fullest =
+        std::ranges::max_element(builds, {}, [](const Build& one) { return one.version.size(); })->version;
+    if (!std::ranges::all_of(builds, [&](const Build& one) { return may_be_one_release(one.version, fullest); }))
+      sink.add(skew(name, builds, Mitigation::own_copy));
+  }
+  return has_compared;
+}
+
+std::optional<SkipReason> skews(const ReleaseContext& release, Sink& sink) {
+  constexpr std::array components{GpuPart{"NCCL", "nccl-version"}, GpuPart{"RCCL", "nccl-version"},
+                                  GpuPart{"cuDNN", "cudnn-version"}, GpuPart{"CUDA", "cuda-version", true},
+                                  GpuPart{"ROCm", "rocm-version", true}};
+  bool has_compared = compare_libraries(release, sink);
+  for (const GpuPart& component : components) has_compared |= compare_builds(release, component, sink);
+  return has_compared ? std::nullopt : std::optional(not_applicable("no two packages with the same component"));
 }
 
 const RegisterFacts registration{
     {.name = "component-version-skew",
-     .summary = "Each of NCCL, RCCL, cuDNN, CUDA and ROCm whose version differs between the packages of a release. "
-                "`harm` is certain within one toolkit, and possible across CUDA versions.",
+     .summary = "Each of NCCL, RCCL, cuDNN, CUDA, ROCm and the bundled libraries whose version differs between the "
+                "packages of a release. "
+                "`harm` is certain for a GPU component within one toolkit, and else possible.",
      .attributes = {"harm"},
-     .uses = {"nccl-version", "rccl-version", "cudnn-version", "cuda-version", "rocm-version"},
+     .uses = {"nccl-version", "rccl-version", "cudnn-version", "cuda-version", "rocm-version", "component"},
+     .optional_uses = {"component"},
      .of_release = skews},
 };
 

@@ -6,6 +6,7 @@ function availableViews() {
     ["Changes", changesView, report.changes],
     ["Sizes", sizesView, legend.anatomies.length],
     ["Libraries", librariesView, legend.anatomies.length],
+    ["Components", componentsView, legend.anatomies.length],
     ["Release", releaseView, report.packages.length],
   ]
     .filter(([, , hasData]) => hasData)

@@ -1,0 +1,63 @@
+#include "audit/sbom.h"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "archive/stream.h"
+#include "audit/inputs.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "engine/plan.h"
+#include "engine/redaction.h"
+#include "report/sbom.h"
+
+namespace wheelgate {
+namespace {
+
+std::vector<Query> sbom_queries(const Policy& policy) {
+  std::vector<Query> queries;
+  for (const std::string& name : sbom_facts()) queries.push_back(whole_fact(find_fact(policy.facts, name)));
+  return queries;
+}
+
+// Empty for a folder.
+std::string hash_of_file(const std::string& path) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return "";
+  const FileSource file(path);
+  Chunks chunks = chunks_of(range_reader(file, 0, file.size()), file.size());
+  Hasher hasher;
+  for (std::string_view chunk = chunks(); !chunk.empty(); chunk = chunks()) hasher.update(chunk);
+  return to_hex(hasher.finish());
+}
+
+// The clock would make two runs differ, so the time is the one that reproducible builds agree on, or else 1970.
+uint64_t source_date() {
+  constexpr uint64_t year_10000 = 253'402'300'800;
+  const char* setting = std::getenv("SOURCE_DATE_EPOCH");
+  if (setting == nullptr || trim(setting).empty()) return 0;
+  const std::optional<uint64_t> seconds = parse_number(trim(setting));
+  if (!seconds || *seconds >= year_10000)
+    fail(ErrorKind::usage, "SOURCE_DATE_EPOCH must be a number of seconds since 1970, and is '{}'", setting);
+  return *seconds;
+}
+
+}  // namespace
+
+ScanPlan sbom_scan_plan(const Policy& policy) { return plan_scan(policy, {}, sbom_queries(policy)); }
+
+std::string cyclonedx_of(const Package& package, const Policy& policy, const Redactor& redactor) {
+  const FactReader reader(policy, package, {});
+  FactSummary summary{.identity = identity_of(package)};
+  for (const Query& query : sbom_queries(policy)) summary.readings[query.fact->name] = reader.read(query);
+  hide_secrets({&summary, 1}, redactor);
+  return render_cyclonedx(make_sbom({std::move(summary.identity), std::move(summary.readings)}, ""));
+}
+
+SbomResult sbom(Run& run, const std::string& path, SbomFormat format) {
+  const uint64_t created = format == SbomFormat::spdx ? source_date() : 0;
+  InspectResult result = inspect(run, path, sbom_facts());
+  const Sbom graph = make_sbom(result.inspection, hash_of_file(find_packages({&path, 1}).at(0).path));
+  return {format == SbomFormat::spdx ? render_spdx(graph, created) : render_cyclonedx(graph), std::move(result.gaps)};
+}
+
+}  // namespace wheelgate
