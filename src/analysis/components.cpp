@@ -61,6 +61,13 @@ std::string version_in(const Pattern& pattern, std::string_view value) {
   return join(parts, ".");
 }
 
+// No release is numbered like 1.0.3840, which is what a port of Brotli to Rust says of itself.
+std::string version_in(std::span<const uint64_t> units, std::string_view number) {
+  const std::string version = in_units(number, units).value_or("");
+  const bool is_plausible = std::ranges::all_of(split(version, '.'), [](auto part) { return part.size() < 4; });
+  return is_plausible ? version : "";
+}
+
 class Identifier {
  public:
   Identifier(const ComponentsTable& table, const Member& member, const Binary& binary)
@@ -94,7 +101,7 @@ class Identifier {
       Versions versions;
       for (const auto& [name, value, is_number] : traces_.values) {
         if (name != symbol.name || is_number != symbol.is_number || value == "0") continue;
-        versions[symbol.pattern ? version_in(*symbol.pattern, value) : in_units(value, symbol.units).value_or("")] =
+        versions[symbol.pattern ? version_in(*symbol.pattern, value) : version_in(symbol.units, value)] =
             "the symbol " + name;
       }
       versions.erase("");

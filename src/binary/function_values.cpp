@@ -106,29 +106,13 @@ class Tracer {
       registers_[argument] = fresh();
     }
     Decoder decoder(is_x86_ ? Machine::x86_64 : Machine::aarch64);
-    std::set<uint64_t> seen;
-    std::vector<std::pair<uint64_t, Registers>> paths{{start, registers_}};
-    while (!paths.empty()) {
-      uint64_t address = paths.back().first;
-      registers_ = std::move(paths.back().second);
-      paths.pop_back();
-      while (seen.size() < most_instructions && seen.insert(address).second) {
-        budget.spend(4 * entry_cost);
-        const std::optional<Instruction> instruction = decoder.decode(code.at(address, 16), address);
-        if (!instruction || instruction->flow == Instruction::Flow::stop) break;
-        next_ = address + instruction->size;
-        if (instruction->flow == Instruction::Flow::next) step(*instruction);
-        if (instruction->flow == Instruction::Flow::call) forget_scratch_registers();
-        const bool is_jump = instruction->flow == Instruction::Flow::jump;
-        if (const std::optional<uint64_t> target = instruction->target;
-            target && instruction->flow != Instruction::Flow::call) {
-          // An export may be nothing but a jump to the function.
-          if (is_jump && seen.size() == 1) start = *target;
-          if (*target - start < longest_function) paths.emplace_back(*target, registers_);
-        }
-        if (is_jump) break;
-        address = next_;
-      }
+    start_ = start;
+    paths_.emplace_back(start, registers_);
+    while (!paths_.empty() || take_case()) {
+      const uint64_t address = paths_.back().first;
+      registers_ = std::move(paths_.back().second);
+      paths_.pop_back();
+      follow(address, decoder, code, budget);
     }
     add_stored();
     texts_.erase("");
@@ -136,6 +120,39 @@ class Tracer {
   }
 
  private:
+  void follow(uint64_t address, Decoder& decoder, const CodeMap& code, Budget& budget) {
+    using enum Instruction::Flow;
+    for (; seen_.size() < most_instructions && seen_.insert(address).second; address = next_) {
+      budget.spend(4 * entry_cost);
+      const std::optional<Instruction> instruction = decoder.decode(code.at(address, 16), address);
+      if (!instruction) return;
+      next_ = address + instruction->size;
+      const Instruction::Flow flow = instruction->flow;
+      if (flow == next) step(*instruction);
+      if (flow == call) forget_scratch_registers();
+      if (const std::optional<uint64_t> target = instruction->target; target && flow != call) {
+        // An export may be nothing but a jump to the function.
+        if (flow == jump && seen_.size() == 1) start_ = *target;
+        if (*target - start_ < longest_function) {
+          paths_.emplace_back(*target, registers_);
+          if (flow == branch) last_branch_target_ = std::max(last_branch_target_, *target);
+        }
+      }
+      has_switch_ |= flow == jump && !instruction->target && !instruction->slot;
+      if (flow == jump || flow == stop) {
+        after_ends_.insert(next_);
+        return;
+      }
+    }
+  }
+
+  // Only a table leads to the cases of a switch. They are the gaps between the parts that branches lead to.
+  bool take_case() {
+    if (!has_switch_ || after_ends_.empty() || *after_ends_.begin() > last_branch_target_) return false;
+    paths_.emplace_back(after_ends_.extract(after_ends_.begin()).value(), Registers());
+    return true;
+  }
+
   Term fresh() { return {.unknown = ++unknowns_}; }
   Register named(std::string_view name) const { return is_x86_ ? x86_register(name) : aarch64_register(name); }
 
@@ -180,7 +197,7 @@ class Tracer {
   // A function that returns a struct, as nghttp2's does, has the string in one of its first fields.
   Term refer_to(Term address) {
     if (address.unknown != 0 || !referred_.insert(address.low).second) return address;
-    if (!texts_.emplace(data_.string_at(address.low)).first->empty()) return address;
+    texts_.emplace(data_.string_at(address.low));
     for (const uint64_t field : {0U, 8U}) {
       if (const std::optional<uint64_t> target = data_.pointer_at(address.low + field))
         texts_.emplace(data_.string_at(*target));
@@ -277,6 +294,12 @@ class Tracer {
   bool is_x86_;
   bool is_windows_;
   const AddressSpace& data_;
+  uint64_t start_ = 0;
+  std::vector<std::pair<uint64_t, Registers>> paths_;
+  std::set<uint64_t> seen_;
+  std::set<uint64_t> after_ends_;  // what follows each jump and return
+  uint64_t last_branch_target_ = 0;
+  bool has_switch_ = false;
   uint64_t next_ = 0;  // the address after the current instruction
   uint64_t unknowns_ = 0;
   Registers registers_;

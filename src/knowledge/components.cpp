@@ -9,7 +9,7 @@ namespace {
 Pattern pattern_at(const Tree& node, const std::string& source) try {
   return node.origin.starts_with("rules/data/") ? Pattern::unchecked(source) : Pattern(source);
 } catch (const Error& error) {
-  reject_layout(node, error.what());
+  reject(node, error.what());
 }
 
 std::optional<Pattern> optional_pattern(const Tree& node) {
@@ -20,13 +20,13 @@ std::optional<Pattern> optional_pattern(const Tree& node) {
 Pattern banner_at(const Tree& node, const std::string& source) {
   Pattern banner = pattern_at(node, source);
   if (banner.needle().size() < 3)
-    reject_layout(node, text("the banner '{}' needs three plain characters in a row, outside any group", source));
+    reject(node, text("the banner '{}' needs three plain characters in a row, outside any group", source));
   return banner;
 }
 
 std::string license_at(Row& row, std::string_view key) {
   std::string license = row.string(key);
-  if (license.contains('(')) reject_layout(row[key], "write the licence without parentheses; AND binds before OR");
+  if (license.contains('(')) reject(row[key], "write the licence without parentheses; AND binds before OR");
   return license;
 }
 
@@ -34,7 +34,7 @@ KnownComponent::VersionSymbol number_symbol(const Tree& node, std::string_view n
   if (!node.is(Tree::Kind::list)) return {.name = name, .is_number = true, .pattern = optional_pattern(node)};
   KnownComponent::VersionSymbol symbol{.name = name, .is_number = true};
   for (const Tree& unit : node.items()) {
-    if (unit.integer() < 1) reject_layout(unit, "a unit is at least 1");
+    if (unit.integer() < 1) reject(unit, "a unit is at least 1");
     symbol.units.push_back(static_cast<uint64_t>(unit.integer()));
   }
   return symbol;
@@ -42,7 +42,7 @@ KnownComponent::VersionSymbol number_symbol(const Tree& node, std::string_view n
 
 KnownComponent decode_component(Row& row, const std::string& name) {
   if (name.empty() || name.find_first_of(" <>=!~[(;") != std::string::npos)
-    reject_layout(row.tree(), text("a component's name is one word, and '{}' is not", name));
+    reject(row.tree(), text("a component's name is one word, and '{}' is not", name));
   KnownComponent component{.name = name,
                            .license = license_at(row, "license"),
                            .cpe = row.string("cpe"),
@@ -90,9 +90,20 @@ ComponentSignatures signatures_of(std::span<const KnownComponent> components) {
   return signatures;
 }
 
+void check_ancestry(const ComponentsTable& table, const KnownComponent& fork, const Tree& rows) {
+  size_t steps = 0;
+  for (const KnownComponent* step = &fork; !step->fork_of.empty();) {
+    const Tree& node = rows[step->name]["fork-of"];
+    step = table.named(step->fork_of);
+    if (step == nullptr) reject(node, text("no component is named '{}'", node.scalar()));
+    if (++steps > table.components.size()) reject(node, "a component cannot be a fork of itself");
+  }
+}
+
 }  // namespace
 
-ComponentsTable ComponentsTable::decode(Row& row) {
+// Every mistake keeps the rule file from opening. During a scan it would pass for damage to a binary.
+ComponentsTable ComponentsTable::decode(Row& row) try {
   ComponentsTable table;
   table.components.reserve(row.tree().entries().size());
   row.each_table([&](Row& one, const std::string& component) {
@@ -103,13 +114,13 @@ ComponentsTable ComponentsTable::decode(Row& row) {
         table.by_library[library] = table.components.size();
       }
     }
-    // A fork comes after its original, which rules out circles.
-    if (one["fork-of"] && table.named(one.string("fork-of")) == nullptr)
-      reject_layout(one["fork-of"], text("no component before this one is named '{}'", one.string("fork-of")));
     table.components.push_back(decode_component(one, component));
   });
+  for (const KnownComponent& component : table.components) check_ancestry(table, component, row.tree());
   table.signatures = signatures_of(table.components);
   return table;
+} catch (const Error& error) {
+  throw LayoutError(error.kind(), error.what());
 }
 
 const KnownComponent* ComponentsTable::named(std::string_view component) const {

@@ -145,7 +145,7 @@ MODULES = (
 )
 def test_records_of_rust_and_go(target, cargo, go):
     source = with_section(cargo, cargo_record(CRATES), "a") + with_section(go, go_record("go1.23.4", MODULES), "b")
-    path = library("core.bin", source, target)
+    path = library("core.bin", f"{source}API {ANSWER}", target)
     go_modules = {"stdlib 1.23.4", "x.invalid/a v1.2.0", "x.invalid/c v2.0.0"}
     assert components(path) == {"serde 1.0.210", "demo 0.1.0", *go_modules}
     assert {one["purl"] for one in sbom(path)["components"] if "purl" in one} == {
@@ -338,7 +338,7 @@ def test_a_rule_file_adds_a_component_and_sets_a_floor():
     [
         ("banners = ['re:(']", "is not valid"),
         (r"banners = ['re:\d+']", "needs three plain characters"),
-        ("fork-of = 'Acme'", "no component before this one"),
+        ("fork-of = 'Acme'", "a fork of itself"),
         ("numbers.acme_version = [0]", "a unit is at least 1"),
         ("banner = 'x'", "did you mean 'banners'"),
     ],

@@ -18,7 +18,7 @@ namespace wheelgate::fuzz {
 namespace {
 
 const ComponentSignatures& signatures() {
-  static const Policy policy = load_pack("licenses");
+  static const Policy policy = load_pack("builtin:licenses");
   return policy.knowledge->get<ComponentsTable>().signatures;
 }
 

@@ -9,7 +9,7 @@ namespace wheelgate {
 namespace {
 
 TEST_CASE("the built-in components have valid expressions and licences, which a run does not check") {
-  const Policy policy = load_pack("licenses");
+  const Policy policy = load_pack("builtin:licenses");
   for (const KnownComponent& component : policy.knowledge->get<ComponentsTable>().components) {
     CAPTURE(component.name);
     std::vector<std::string> licenses{component.license};
