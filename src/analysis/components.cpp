@@ -1,6 +1,7 @@
 // A file holds a component if it is named like one of its libraries, defines one of its symbols, or has one of its
 // banners and does not take the code from elsewhere. The version comes from the strongest evidence that states one:
-// a distribution's record, a symbol, a banner, a lone string, the file's name, and last the library beside it.
+// a distribution's record, a symbol, a banner, a lone string, the file's name or version resource, and last the library
+// beside it.
 
 #include "analysis/components.h"
 
@@ -72,7 +73,8 @@ class Identifier {
  public:
   Identifier(const ComponentsTable& table, const Member& member, const Binary& binary)
       : table_(table), member_(member), binary_(binary), traces_(binary.traces ? *binary.traces : no_traces) {
-    if (binary.kind != BinaryKind::library || is_extension_module(member.path, binary)) return;
+    is_library_ = binary.kind == BinaryKind::library && !is_extension_module(member.path, binary);
+    if (!is_library_) return;
     own_ = component_named_by(table, member.path);
     if (own_ == nullptr && binary.pe() == nullptr) own_ = component_named_by(table, binary.soname);
   }
@@ -84,6 +86,7 @@ class Identifier {
       look_for(*own_);
     }
     drop_originals_of_forks();
+    if (const PeDetails* pe = binary_.pe(); pe != nullptr && is_library_) add_resource(pe->version_resource);
     for (const RecordedComponent& entry : traces_.recorded) add_recorded(entry);
     for (Component& component : found_) {
       if (component.known != nullptr) component.license = license_of(*component.known, component.version);
@@ -187,6 +190,25 @@ class Identifier {
     });
   }
 
+  // It is about the DLL as a whole, and is written by hand, so what the code says comes first.
+  void add_resource(const VersionResource& resource) {
+    static const Pattern numbers(R"(re:^v?(\d+(?:\.\d+)+[a-z]?)(?:$|[ +-]))");
+    const std::string version = version_in(numbers, resource.version);
+    if (version.empty()) return;
+    auto whole = std::ranges::find_if(found_, &Component::is_shared);
+    if (whole == found_.end()) {
+      if (resource.product.empty()) return;
+      const KnownComponent* known = table_.named(resource.product);
+      whole = std::ranges::find(found_, resource.product, &Component::name);
+      if (whole == found_.end())
+        whole = found_.insert(whole, {.member = &member_, .known = known, .name = resource.product});
+      whole->is_shared = true;
+    }
+    if (!whole->version.empty()) return;
+    whole->evidence = "the version resource";
+    if (whole->known == nullptr || !whole->known->has_misleading_resource) whole->version = version;
+  }
+
   void add_recorded(const RecordedComponent& entry) {
     constexpr std::array evidence{"the cargo-auditable record", "the Go build information", "the section .note.package",
                                   "the section .gnu_debuglink"};
@@ -240,6 +262,7 @@ class Identifier {
   const Member& member_;
   const Binary& binary_;
   const ComponentTraces& traces_;
+  bool is_library_ = false;
   const KnownComponent* own_ = nullptr;  // by the file's name
   std::vector<Component> found_;
 };
@@ -292,6 +315,7 @@ std::string_view upstream_version(std::string_view version) {
 const std::vector<Component>& components_of(const Analysis& analysis) { return analysis.shared<find_components>(); }
 
 void plan_components(const Knowledge& knowledge, ScanPlan& plan) {
+  plan.pe_records.version_resource = true;
   plan.components = [&knowledge]() -> const ComponentSignatures& {
     return knowledge.get<ComponentsTable>().signatures;
   };

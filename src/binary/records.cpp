@@ -107,8 +107,8 @@ std::vector<RecordedComponent> read_package_note(Bytes section) {
   const std::string type = optional(note, "type");
   if (name.empty()) return {};
   const bool has_purl = type == "rpm" || type == "deb" || type == "apk";
-  return {{package_note, name, optional(note, "version"),
-           has_purl ? join_path(type, optional(note, "os")) : "generic"}};
+  return {
+      {package_note, name, optional(note, "version"), has_purl ? join_path(type, optional(note, "os")) : "generic"}};
 }
 
 // rpmbuild names a file's debug information FILE-VERSION-RELEASE.ARCH.debug.

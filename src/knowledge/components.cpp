@@ -51,6 +51,7 @@ KnownComponent decode_component(Row& row, const std::string& name) {
                            .imitates = row.flag("imitates"),
                            .is_runtime = row.flag("runtime"),
                            .has_own_banners = row.flag("own-banners"),
+                           .has_misleading_resource = row.flag("misleading-resource"),
                            .lone_version = optional_pattern(row["lone-version"]),
                            .file_version = optional_pattern(row["file-version"]),
                            .parts = row.words("parts"),

@@ -31,6 +31,7 @@ struct KnownComponent {
 
   std::vector<Pattern> banners;
   bool has_own_banners = false;
+  bool has_misleading_resource = false;
   std::optional<Pattern> lone_version;
   std::optional<Pattern> file_version;
   std::vector<VersionSymbol> symbols;

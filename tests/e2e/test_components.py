@@ -13,7 +13,7 @@ from support.images import make_image
 from support.packages import core_metadata, make_conda, make_wheel
 from support.program import check, inspect, report, run
 from support.records import cargo_record, go_record, package_note, with_section
-from support.toolchain import ANSWER, LINUX, MACOS, WINDOWS, link_library
+from support.toolchain import ANSWER, LINUX, MACOS, WINDOWS, link_library, tool
 
 TAG = "cp312-cp312-manylinux_2_28_x86_64"
 TARGETS = [LINUX, "aarch64-linux-gnu", MACOS, "x86_64-apple-macos11", WINDOWS, "aarch64-pc-windows-msvc"]
@@ -127,6 +127,23 @@ def test_a_lone_string_counts_only_if_it_is_the_only_one():
     sign = "Application built with libpng-"
     assert components(library("one.so", holding(sign, "1.6.44"))) == {"libpng 1.6.44"}
     assert components(library("two.so", holding(sign, "1.6.44", "1.6.2"))) == {"libpng"}
+
+
+def test_a_version_resource_fills_in_what_the_code_does_not_state():
+    def dll(product, version, source="API " + ANSWER):
+        strings = f'VALUE "ProductName", L"{product}" VALUE "ProductVersion", L"{version}"'
+        Path("a.rc").write_text(f'1 VERSIONINFO {{ BLOCK "StringFileInfo" {{ BLOCK "040904b0" {{ {strings} }} }} }}')
+        tool("llvm-rc", "/no-preprocess", "/fo", "a.res", "a.rc")
+        return library("a.dll", source, WINDOWS, link=["a.res"]).read_bytes()
+
+    files = {
+        "a/gdal-0123abcd.dll": dll("GDAL/OGR", "3.6.4"),
+        "a/libcurl.dll": dll("The curl library", "7.0", holding("libcurl/8.11.0")),
+        "a/libwebp.dll": dll("WebP DLL", "1.0.6"),
+        "a/other.dll": dll("Acme Engine", "2.1"),
+        "a/unfilled.dll": dll("Template", "VER_FILEVERSION"),
+    }
+    assert components(wheel_of(files)) == {"GDAL 3.6.4", "curl 8.11.0", "libwebp", "Acme Engine 2.1"}
 
 
 CRATES = [

@@ -154,6 +154,14 @@ def test_hostile_names_stay_text(page_of, tmp_path):
     assert page.texts("g.missing title") == [PAYLOADS[4]]
 
 
+def test_components_are_listed_with_their_licences(page_of, tmp_path):
+    source = 'const char *banner(void) { return "OpenSSL 3.4.0 22 Oct 2024"; }'
+    files = {"demo/libcore.so": link_library(tmp_path / "libcore.so", source)}
+    page = page_of("check", make_wheel(tmp_path, MODULE | files, tag=TAG))
+    page.click("nav a", "Components")
+    assert page.texts("main summary") == ["OpenSSL 3.4.0 Apache-2.0"]
+
+
 def test_the_policy_refuses_other_scripts_and_the_text_report_stands_in(chromium):
     run("check", make_wheel(Path("dist")), "--output", "html=report.html")
     Path("edited.html").write_text(Path("report.html").read_text().replace('"use strict";', ""))
