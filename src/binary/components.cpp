@@ -31,8 +31,10 @@ void read_definitions(std::string_view slice, const Binary& binary, const Reques
   const CodeMap code(slice, binary.sections);
   const AddressSpace data(slice, binary, request.budget());
   for (const auto& [name, address, is_function] : definitions) {
-    if (is_function && request.components()->marker_symbols.contains(name)) traces.markers.emplace_back(name);
-    if (!request.components()->version_symbols.contains(name)) continue;
+    if (request.components()->markers.contains(name)) {
+      if (is_function) traces.markers.emplace_back(name);
+      continue;
+    }
     const auto add = [&](std::string value, bool is_number) {
       request.budget().hold(2 * entry_cost + value.size());
       if (!value.empty()) traces.values.push_back({std::string(name), std::move(value), is_number});

@@ -53,12 +53,10 @@ bool Request::wants_constant(std::string_view raw) const { return holds_any(raw,
 void Request::note_definition(std::string_view name, uint64_t address, bool is_function) const {
   // Most names of a large library are mangled C++, and long.
   if (components_ == nullptr || name.starts_with("_Z") || name.starts_with('?')) return;
-  for (const auto* wanted : {&components_->version_symbols, &components_->marker_symbols}) {
-    if (const auto found = wanted->find(name); found != wanted->end()) {
-      budget_.hold(entry_cost);
-      definitions_.push_back({*found, address, is_function});
-    }
-  }
+  const auto found = components_->symbols.find(name);
+  if (found == components_->symbols.end()) return;
+  budget_.hold(entry_cost);
+  definitions_.push_back({*found, address, is_function});
 }
 
 std::vector<Request::Definition> Request::take_definitions() const {

@@ -79,10 +79,10 @@ ComponentSignatures signatures_of(std::span<const KnownComponent> components) {
     signatures.banners.append_range(component.banners);
     for (const auto& [banner, license] : component.license_if) signatures.banners.push_back(banner);
     if (component.lone_version) signatures.lone_strings.push_back({component.banners, *component.lone_version});
-    for (const KnownComponent::VersionSymbol& symbol : component.symbols)
-      signatures.version_symbols.insert(symbol.name);
-    signatures.version_symbols.insert_range(component.parts);
-    signatures.marker_symbols.insert_range(component.markers);
+    for (const KnownComponent::VersionSymbol& symbol : component.symbols) signatures.symbols.insert(symbol.name);
+    signatures.symbols.insert_range(component.parts);
+    signatures.symbols.insert_range(component.markers);
+    signatures.markers.insert_range(component.markers);
   }
   std::vector<std::string> needles;
   needles.reserve(signatures.banners.size());

@@ -24,8 +24,8 @@ struct ComponentSignatures {
   std::vector<Pattern> banners;  // each has a needle
   NeedleSet needles;
   std::vector<LoneStrings> lone_strings;
-  std::unordered_set<std::string_view> version_symbols;
-  std::unordered_set<std::string_view> marker_symbols;
+  std::unordered_set<std::string_view> symbols;  // all that are wanted
+  std::unordered_set<std::string_view> markers;  // those of them that state no version
 };
 
 // An entry of a list that a compiler or a distribution has put into a binary.

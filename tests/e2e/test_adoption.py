@@ -151,7 +151,7 @@ def test_init_neither_overwrites_nor_hides_a_file():
 def test_inspect_sums_a_wheel_up():
     lines = [
         " ".join(line.split())
-        for line in run("inspect", native("dist", ["libc.so.6", "libgone.so"])).stdout.splitlines()
+        for line in run("inspect", native("dist", ["libc.so.6", "libgone.so"]), "--all").stdout.splitlines()
     ]
     assert lines[1:4] == ["package wheel demo 1.0", f"claims {TAG}", "earns linux_x86_64"]
     assert "binaries 1 x elf x86_64 library" in lines
