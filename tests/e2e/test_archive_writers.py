@@ -122,6 +122,7 @@ def test_metadata_as_windows_and_older_tools_write_it(tmp_path, ending):
         "METADATA": core_metadata(requires=["other (>=1) ; os.name == 'nt'"], fields=fields),
         "WHEEL": "Wheel-Version: 1.0\nGenerator: one\n two\nRoot-Is-Purelib: true\nTag: py3-none-any\n\n",
         "entry_points.txt": "[console_scripts]\ndémo = demo:main\n\n",
+        "LICENSE": "Granted\n",
     }
     files = {"demo/__init__.py": "def main(): pass", "demo/é, ü.txt": "x"}
     files |= {f"demo-1.0.dist-info/{name}": text.replace("\n", ending) for name, text in texts.items()}

@@ -167,7 +167,7 @@ def test_oversized_and_crowded_paths_json(tmp_path):
 
 
 def test_at_the_member_limit_and_past_it(tmp_path):
-    files = {f"demo/m{number}.txt": "" for number in range(997)}
+    files = {f"demo/m{number}.txt": "" for number in range(996)}
     wheel, sdist = make_wheel(tmp_path, files), make_sdist(tmp_path, files | MODULE)
     for package in wheel, sdist, make_conda(tmp_path, files | MODULE):
         assert check(package, "--limit", "members=1000", preexec_fn=capped).exit == 0

@@ -28,7 +28,7 @@ def test_the_example_rules_load_and_judge(tmp_path):
     wheel = make_wheel(tmp_path, MODULE | {"other.py": ""})
     report = check(wheel, "--config", tmp_path / "rules.toml")
     assert report.failed == {"own-names-only", "lost-files"}
-    assert [count["value"] for count in inspect(wheel, "file-count")] == ["5"]
+    assert [count["value"] for count in inspect(wheel, "file-count")] == ["6"]
 
 
 @pytest.mark.parametrize(
