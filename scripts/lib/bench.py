@@ -27,6 +27,10 @@ PACKAGES = {
         "scipy-1.15.3-cp312-cp312-manylinux_2_17_x86_64.manylinux2014_x86_64.whl",
         "271e3713e645149ea5ea3e97b57fdab61ce61333f97cfae392c28ba786f9bb49",
     ),
+    "pyarrow": (
+        "pyarrow-27.0.0-cp312-cp312-manylinux_2_28_x86_64.whl",
+        "b7c4215d1230d7af4f53c88010bd94a30d91c5b6fc75b4e2dbc49dd366e9fd69",
+    ),
     "torch": (
         "torch-2.5.0-cp311-cp311-manylinux1_x86_64.whl",
         "499a68a756d3b30d10f7e0f6214dc3767b130b797265db3b1c02e9094e2a07be",
@@ -63,6 +67,7 @@ PEERS = {
     "twine": ("twine==7.0.0", "check"),
     "abi3audit": ("abi3audit==0.0.26",),
 }
+PATCHELF = "patchelf==0.17.2.4"
 RUFF = "ruff==0.17.8"
 GPU_RULES = "*-gpu*,nccl-*,cudnn-*,cuda-*,component-version-skew"
 COMPONENT_RULES = "undeclared-copyleft,sbom-mismatch,component-version-skew"
@@ -291,6 +296,33 @@ def dependencies(runs: int) -> Iterator[Cells]:
             yield [work, seconds(ours), judged("target 2 s", ours.seconds < 2), f"{ours.mebibytes:.0f} MiB"]
 
 
+def repair_costs(wheel: Path, libraries: Path | None, runs: int) -> tuple[Cost, Cost]:
+    """auditwheel runs only once. It finds the libraries that are in the wheel by itself."""
+    variables = [f"PATH={install(PATCHELF) / 'bin'}:{os.environ['PATH']}", f"LD_LIBRARY_PATH={libraries or ''}"]
+    (ours,) = compare(runs, command("env", *variables, BUILD / "wheelgate", "repair", wheel))
+    folder = install(PEERS["auditwheel"][0])
+    return ours, command(
+        "env", *variables, f"PYTHONPATH={folder}", sys.executable, "-m", "auditwheel", "repair", wheel
+    )()
+
+
+def repair_published(name: str, runs: int) -> Iterator[Cells]:
+    ours, theirs = repair_costs(package(name), None, runs)
+    yield [
+        f"`repair` of {title(name)}",
+        seconds(ours),
+        faster(ours, theirs, "`auditwheel repair`", 10),
+        memory(ours, 256),
+    ]
+
+
+def repair_large_library(runs: int) -> Iterator[Cells]:
+    build = workloads.unrepaired_build(package("torch"))
+    ours, theirs = repair_costs(next(build.glob("*.whl")), build, runs)
+    ratio = faster(ours, theirs, "`auditwheel repair`", 3)
+    yield ["`repair` that bundles 500 MB", seconds(ours), ratio, memory(ours, 256)]
+
+
 def own_rules(count: int) -> list[str | Path]:
     return ["--config", workloads.many_rules(count), package("scipy")]
 
@@ -315,6 +347,9 @@ TARGETS: dict[str, Row] = {
     "snapshots": snapshots,
     "abicheck": abicheck,
     "deps": dependencies,
+    "repair-scipy": functools.partial(repair_published, "scipy"),
+    "repair-pyarrow": functools.partial(repair_published, "pyarrow"),
+    "repair-large": repair_large_library,
 }
 GROWTH: dict[str, Row] = {
     "members": functools.partial(growth, "{:,} members", 120_000, lambda n: [workloads.many_members(n)]),

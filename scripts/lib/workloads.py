@@ -166,3 +166,29 @@ def large_library(kind: str, torch: Path) -> Path:
 
     make.__name__ = f"large_{kind}"
     return cached(make)(1000)
+
+
+def unrepaired_build(torch: Path) -> Path:
+    """A folder with a library of 500 MB, made of the bytes of torch's libraries, and a wheel whose module links it."""
+
+    def unrepaired(folder: Path, megabytes: int) -> None:
+        work, build = folder.parent, folder / "build"
+        build.mkdir()
+        with zipfile.ZipFile(torch) as wheel:
+            code, data = (wheel.extract(f"torch/lib/libtorch_{part}.so", work) for part in ("cpu", "cuda"))
+        names = [function_name(number) for number in range(50_000)]
+        lines = [".text", *(f".globl {each}\n{each}: ret" for each in names), ".section .rodata", f'.incbin "{code}"']
+        lines += [f'.incbin "{data}", 0, {megabytes * MEGABYTE - Path(code).stat().st_size}']
+        (work / "large.s").write_text("\n".join([*lines, ""]))
+        (work / "core.s").write_text(f".globl PyInit__core\nPyInit__core: jmp {names[0]}@PLT\n")
+        for step in (
+            "clang --no-default-config --target=x86_64-linux-gnu -c large.s core.s",
+            "ld.lld -shared -soname liblarge.so -o liblarge.so large.o",
+            "ld.lld -shared -o core.so core.o liblarge.so",
+        ):
+            subprocess.run(step.split(), cwd=work, check=True)
+        (work / "liblarge.so").rename(build / "liblarge.so")
+        module = "demo/_core.cpython-312-x86_64-linux-gnu.so"
+        write_wheel(build, "cp312-cp312-linux_x86_64", [(module, [(work / "core.so").read_bytes()])])
+
+    return cached(unrepaired)(500)

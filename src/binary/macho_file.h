@@ -11,6 +11,35 @@
 
 namespace wheelgate {
 
+// The top bit marks a command that the loader must understand.
+enum class MachOCommand : uint32_t {
+  segment = 0x1,
+  symbols = 0x2,
+  load_dylib = 0xc,
+  id_dylib = 0xd,
+  weak_dylib = 0x80000018,
+  segment_64 = 0x19,
+  uuid = 0x1b,
+  rpath = 0x8000001c,
+  signature = 0x1d,
+  split_info = 0x1e,
+  reexport_dylib = 0x8000001f,
+  lazy_dylib = 0x20,
+  dyld_info = 0x22,
+  only_dyld_info = 0x80000022,
+  upward_dylib = 0x80000023,
+  minimum_macos = 0x24,
+  minimum_ios = 0x25,
+  function_starts = 0x26,
+  entry_point = 0x80000028,
+  minimum_tvos = 0x2f,
+  minimum_watchos = 0x30,
+  build_version = 0x32,
+  export_trie = 0x80000033,
+  chained_fixups = 0x80000034,
+  fileset_entry = 0x80000035,
+};
+
 struct MachOSection {
   std::string segment;
   std::string name;
@@ -39,6 +68,16 @@ struct MachOFile {
   uint64_t word(Bytes from, uint64_t offset) const { return is_64 ? from.u64(offset) : from.u32(offset); }
   uint64_t symbol_size() const { return is_64 ? 16 : 12; }
 };
+
+struct FatSlice {
+  uint32_t cpu_type = 0;
+  uint32_t subtype = 0;
+  uint64_t offset = 0;
+  std::string_view bytes;
+};
+
+// `file` is big-endian. The slices lie within it, and do not overlap.
+std::vector<FatSlice> fat_slices(Bytes file);
 
 // Empty for a GPU.
 Machine macho_machine(uint32_t cpu_type);

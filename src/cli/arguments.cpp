@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/completions.h"
 #include "cli/console.h"
+#include "cli/repair_command.h"
 #include "platform/host.h"
 #include "policy/embedded.h"
 #include "report/report.h"
@@ -16,6 +17,7 @@ namespace {
 CommandSyntax syntax_of(const CLI::App& app) {
   CommandSyntax syntax{app.get_name(), app.get_description()};
   for (const CLI::Option* option : app.get_options()) {
+    if (option->get_group().empty()) continue;
     const std::string letter = option->get_snames().empty() ? "" : "-" + option->get_snames().front();
     const std::string type = option->get_items_expected_max() == 0 ? "" : option->get_type_name();
     syntax.arguments.push_back({option->get_name(), letter, type, option->get_description()});
@@ -38,6 +40,7 @@ class Parser {
     add_release();
     add_deps();
     add_diff();
+    add_repair();
     add_init();
     add_explain();
     add_rules();
@@ -242,6 +245,14 @@ class Parser {
     add_scanning(app);
     choice(app, "--format", arguments_.report.format, {"cyclonedx", "spdx"}, "The standard; cyclonedx by default");
     app.footer("Examples:\n  wheelgate sbom demo.whl > demo.cdx.json\n  wheelgate sbom .venv --format spdx");
+  }
+
+  void add_repair() {
+    CLI::App& app =
+        command(app_, "repair", "Bundle the libraries that wheels need, retag them, and prove the result", run_repair);
+    add_repair_options(app, arguments_, run_);
+    list(app, "--ignore", run_.rules.ignore, "ID,...", "Leave these rules out of the proof; takes globs");
+    add_scanning(app);
   }
 
   void add_init() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "audit/audit.h"
+#include "audit/repair.h"
 
 namespace wheelgate {
 
@@ -15,6 +16,7 @@ struct Arguments {
   std::vector<std::string> facts;
   std::vector<std::string> files;
   DepsOptions deps;
+  RepairOptions repair;
   std::string shell;
   bool tests_builtin = false;
 };

@@ -168,11 +168,7 @@ EarnedTag earn(const Analysis& analysis, Machine machine, const SystemNeeds& nee
   return earned;
 }
 
-std::vector<EarnedTag> earn_all(const Analysis& analysis) {
-  std::vector<EarnedTag> tags;
-  for (const auto& [machine, needs] : needs_by_machine(analysis)) tags.push_back(earn(analysis, machine, needs));
-  return tags;
-}
+std::vector<EarnedTag> earn_all(const Analysis& analysis) { return earned_linux_tags(analysis, {}); }
 
 std::vector<std::string> earn_macos(const Analysis& analysis) {
   std::map<Machine, DottedVersion> newest;
@@ -197,6 +193,15 @@ std::vector<std::string> earn_macos(const Analysis& analysis) {
 }  // namespace
 
 const std::vector<EarnedTag>& earned_linux_tags(const Analysis& analysis) { return analysis.shared<earn_all>(); }
+
+std::vector<EarnedTag> earned_linux_tags(const Analysis& analysis, const std::set<std::string>& spared) {
+  std::vector<EarnedTag> tags;
+  for (auto& [machine, needs] : needs_by_machine(analysis)) {
+    for (const std::string& library : spared) needs.libraries.erase(library);
+    tags.push_back(earn(analysis, machine, needs));
+  }
+  return tags;
+}
 
 const std::vector<std::string>& earned_macos_tags(const Analysis& analysis) { return analysis.shared<earn_macos>(); }
 

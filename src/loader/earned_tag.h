@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "analysis/analysis.h"
 
 namespace wheelgate {
@@ -13,6 +15,8 @@ struct EarnedTag {
 };
 
 const std::vector<EarnedTag>& earned_linux_tags(const Analysis& analysis);
+// The same, if the libraries of these names need not be bundled.
+std::vector<EarnedTag> earned_linux_tags(const Analysis& analysis, const std::set<std::string>& spared);
 
 // The same for macOS: one tag for each machine, or one for both of universal2.
 const std::vector<std::string>& earned_macos_tags(const Analysis& analysis);

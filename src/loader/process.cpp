@@ -5,6 +5,7 @@
 #include <ranges>
 #include "analysis/bundled.h"
 #include "base/effort.h"
+#include "loader/matching.h"
 
 namespace wheelgate {
 namespace {
@@ -17,24 +18,6 @@ Loader loader_of(const Binary& binary, const SearchEnvironment& environment) {
   if (environment.platform.os == Os::android) return Loader::bionic;
   if (promised != Libc::unstated) return promised == Libc::musl ? Loader::musl : Loader::glibc;
   return named_libc(binary) == Libc::musl ? Loader::musl : Loader::glibc;
-}
-
-// dyld loads only its process's platform, but for macOS's libraries under Catalyst; glibc only the ABIs that it knows.
-bool is_for_other_system(const Binary& library, const Binary& requester, Libc libc) {
-  if (library.format() == BinaryFormat::elf) {
-    return libc == Libc::glibc && has_glibc_abi(requester) && !has_glibc_abi(library);
-  }
-  const std::string_view given = library.apple_platform();
-  const std::string_view wanted = requester.apple_platform();
-  return !given.empty() && !wanted.empty() && given != wanted && !(wanted == "maccatalyst" && given == "macos");
-}
-
-// What follows `token` in `path`, if the path starts with it as a whole part.
-std::optional<std::string_view> after_token(std::string_view path, std::string_view token) {
-  if (!path.starts_with(token)) return std::nullopt;
-  path.remove_prefix(token.size());
-  if (!path.empty() && !path.starts_with('/')) return std::nullopt;
-  return path.substr(std::min(path.find_first_not_of('/'), path.size()));
 }
 
 bool has_foreign_token(const SearchPath& entry) {
@@ -169,13 +152,7 @@ int Loaders::slice_for(const Node* file, const Object& requester) const {
   const Binary& wanted = *requester.binary;
   for (const int index : found->second) {
     spend(10);
-    const Binary& slice = *objects_[index].binary;
-    const bool fits = slice.machine == wanted.machine && slice.bits == wanted.bits;
-    const bool adapts = slice.is_hybrid() || slice.is_any_cpu() || wanted.is_hybrid();
-    if (slice.format() == wanted.format() && (fits || adapts) &&
-        !is_for_other_system(slice, wanted, environment_.libc)) {
-      return index;
-    }
+    if (can_load_beside(*objects_[index].binary, wanted, environment_.libc)) return index;
   }
   return -1;
 }

@@ -67,6 +67,8 @@ bool is_stream(const std::string& path);
 void expect_writable(const std::string& path);
 // Replaces the file in one step, so that it is never half written. A symbolic link is written through.
 void write_file(const std::string& path, std::string_view content);
+// The same for a large file. `path` must not be a stream.
+void write_file(const std::string& path, const InputFile& content);
 
 enum class StandardStream { output, error };
 bool is_terminal(StandardStream stream);

@@ -86,7 +86,7 @@ int append(const std::string& path, std::string_view content) {
   return close_after(descriptor, code);
 }
 
-int replace(const fs::path& target, std::string_view content) {
+int replace(const fs::path& target, const std::function<int(int descriptor)>& fill) {
   const BlockedSignals blocked;
   std::string temporary;
   int descriptor = -1;
@@ -98,7 +98,7 @@ int replace(const fs::path& target, std::string_view content) {
     if (descriptor < 0 && errno != EEXIST) return errno;
   }
   if (struct stat old{}; stat(target.c_str(), &old) == 0) fchmod(descriptor, old.st_mode);
-  int code = close_after(descriptor, write_all(descriptor, content));
+  int code = close_after(descriptor, fill(descriptor));
   if (code == 0 && std::rename(temporary.c_str(), target.c_str()) != 0) code = errno;
   if (code != 0) unlink(temporary.c_str());
   return code;
@@ -126,8 +126,27 @@ void expect_writable(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::string_view content) {
-  const int code = is_stream(path) ? append(path, content) : replace(target_of(path), content);
+  const auto fill = [&](int descriptor) { return write_all(descriptor, content); };
+  const int code = is_stream(path) ? append(path, content) : replace(target_of(path), fill);
   if (code != 0) fail_to_write(path, code);
+}
+
+void write_file(const std::string& path, const InputFile& content) {
+  std::string buffer(1 << 20, '\0');
+  const auto fill = [&](int descriptor) {
+    int code = 0;
+    for (uint64_t at = 0; code == 0 && at < content.size(); at += buffer.size()) {
+      buffer.resize(std::min<uint64_t>(buffer.size(), content.size() - at));
+      try {
+        content.read(at, buffer);
+        code = write_all(descriptor, buffer);
+      } catch (const Error&) {
+        code = EIO;
+      }
+    }
+    return code;
+  };
+  if (const int code = replace(target_of(path), fill)) fail_to_write(path, code);
 }
 
 bool is_terminal(StandardStream stream) { return isatty(descriptor_of(stream)) != 0; }

@@ -4,7 +4,6 @@ import json
 import os
 import random
 import re
-import subprocess
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,23 +11,12 @@ from pathlib import Path
 import pytest
 from support.packages import make_wheel
 from support.program import check
-from support.sanitizers import skip_if_sanitized
-from support.toolchain import WINDOWS, compile_object, link_library, tool
+from support.toolchain import WINDOWS, compile_object, link_library
+from support.windows import DELAY_HELPER, LOAD_CONFIG, import_library
 
 GRAPHS = int(os.environ.get("WHEELGATE_GRAPHS", "60"))
 COUNT = 3
 FOLDERS = ["", "lib", "more"]
-# The linker takes /DEPENDENTLOADFLAG only for a file that has a load configuration.
-LOAD_CONFIG = "const struct { unsigned size, rest[63]; } __attribute__((aligned(8))) _load_config_used = {256};"
-# As Microsoft's helper does, it opens the DLL with no flags.
-DELAY_HELPER = """
-extern char __ImageBase;
-__declspec(dllimport) void* LoadLibraryExA(const char*, void*, unsigned);
-static int absent(void) { return -100; }
-static int present(void) { return 1; }
-void* __delayLoadHelper2(const unsigned* entry, void** slot) {
-  return LoadLibraryExA(&__ImageBase + entry[1], 0, 0) ? present : absent;
-}"""
 IMPORT_ALL = """
 import importlib, json, os, sys
 path, results = os.environ["PATH"], {}
@@ -83,13 +71,6 @@ def random_graph(seed):
     return Graph(f"g{seed}", dlls, added, on_path, COUNT + 1 if rng.random() < 0.4 else None)
 
 
-def import_library(folder, dll, *names):
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / f"{dll}.def").write_text(f"LIBRARY {dll}.dll\nEXPORTS\n" + "\n".join(names))
-    tool("lld-link", f"/def:{folder / dll}.def", "/machine:x64", f"/out:{folder / dll}.lib")
-    return folder / f"{dll}.lib"
-
-
 def build(graph, root):
     """The package's files. Its module sets KeyError if the delayed call fails, and else returns no module."""
     name, work = graph.name, root / "work"
@@ -130,24 +111,6 @@ def build(graph, root):
     for file, text in texts.items():
         (root / name / file).write_text(text)
     return files | {f"{name}/{file}": text for file, text in texts.items()}
-
-
-@pytest.fixture(scope="module")
-def windows_python(tmp_path_factory):
-    skip_if_sanitized("Wine is slow to start, and the model is the same")
-    python = Path(os.environ.get("WHEELGATE_WINDOWS", ""), "python.exe")
-    if not python.exists():
-        pytest.skip("scripts/test found no wine")
-    prefix = tmp_path_factory.mktemp("wine")
-    environment = {
-        **os.environ,
-        "WINEPREFIX": str(prefix),
-        "WINEDEBUG": "-all,warn+module",
-        "WINEDLLOVERRIDES": "mscoree,mshtml=",
-    }
-    options = {"env": environment, "input": "", "capture_output": True, "text": True, "timeout": 300, "check": True}
-    yield lambda *words, cwd: subprocess.run(["wine", python, "-B", *words], cwd=cwd, **options)
-    subprocess.run(["wineserver", "--kill"], env=environment, check=False)
 
 
 def test_verdicts_equal_wines(windows_python, tmp_path):

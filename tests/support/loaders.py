@@ -43,3 +43,21 @@ def loads(*command):
 def qemu(machine):
     found = shutil.which(f"qemu-{machine}-static") or shutil.which(f"qemu-{machine}")
     return found or pytest.skip(f"qemu-{machine} is not installed")
+
+
+def aarch64_python():
+    """The command for CPython on an emulated aarch64 system."""
+    prefix = Path(os.environ.get("WHEELGATE_AARCH64") or pytest.skip("scripts/test found no qemu-aarch64"))
+    system = prefix / "aarch64-conda-linux-gnu/sysroot"
+    return [qemu("aarch64"), "-L", system, prefix / "bin/python3"]
+
+
+def large_page_host(folder):
+    """As `host_command`, for aarch64 with pages of 64 KiB. CPython and conda's glibc do not start under those in qemu."""
+    system = Path("/usr/aarch64-linux-gnu")
+    if not system.exists():
+        pytest.skip("libc6-arm64-cross is not installed")
+    code = compile_object(folder / "host.o", FIXTURES / "loading/host.c", "aarch64-linux-gnu")
+    libraries = [system / "lib/libc.so.6", "--allow-shlib-undefined"]
+    tool("ld.lld", "-pie", "--dynamic-linker", "/lib/ld-linux-aarch64.so.1", "-o", folder / "host", code, *libraries)
+    return [qemu("aarch64"), "-p", "65536", "-L", system, folder / "host"]

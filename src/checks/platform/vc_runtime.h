@@ -9,6 +9,10 @@ namespace wheelgate {
 
 bool is_among(const std::vector<Pattern>& patterns, std::string_view name);
 
+// Whether it is a DLL of the redistributable that must be there to load, and that neither Python nor a dependency
+// brings.
+bool needs_redistributable(const Analysis& analysis, const Library& library);
+
 bool is_windows_code(const Context& context, const Binary& binary);
 
 // 14.4 of 14.41: the last digit is an update that needs no newer runtime.

@@ -1,0 +1,190 @@
+// A worker process plans each repair, writes the new wheel into a scratch file, reads that back and judges it. Only
+// then does the supervisor copy it to its place, in one step.
+
+#include "audit/repair.h"
+
+#include <deque>
+#include <filesystem>
+
+#include "analysis/claims.h"
+#include "audit/build_machine.h"
+#include "audit/packages.h"
+#include "audit/repair_environment.h"
+#include "audit/report_writer.h"
+#include "base/files.h"
+#include "engine/judge.h"
+#include "engine/plan.h"
+#include "package/system_packages.h"
+#include "repair/plan.h"
+#include "report/repair_plan.h"
+#include "write/wheel_writer.h"
+
+namespace wheelgate {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The rules about platforms and loading, and those that would show a fault in what was written.
+std::vector<const Rule*> proof_rules(const Run& run, const Policy& policy) {
+  constexpr std::array groups{"Platform", "Loading"};
+  constexpr std::array ids{"ambiguous-zip",   "corrupt-archive",    "malformed-binary",  "native-in-pure-wheel",
+                           "record-mismatch", "wheel-tag-mismatch", "wrong-architecture"};
+  std::vector<const Rule*> rules = select_rules(run, policy, {Scope::package}).rules;
+  std::erase_if(rules, [&](const Rule* rule) {
+    return !std::ranges::contains(groups, rule->group) && !std::ranges::contains(ids, rule->id);
+  });
+  return rules;
+}
+
+void excuse_exclusions(std::vector<Outcome>& outcomes, const RepairPlan& plan) {
+  for (Outcome& outcome : outcomes) {
+    if (outcome.rule != "unresolved-library" && outcome.rule != "needs-vc-redistributable") continue;
+    std::erase_if(outcome.findings, [&](const Finding& finding) {
+      return std::ranges::contains(plan.trusted, lower(finding.value.text), lower);
+    });
+  }
+}
+
+struct Repairer {
+  const RepairOptions& options;
+  const Policy& policy;
+  std::vector<const Rule*> rules;
+  ScanPlan scan;
+  int level = compression_level(options);
+  uint64_t time = member_time();
+
+  // The audit's notices are the steps, its errors the refusals, and its one package is the new wheel.
+  Audit repair(const Input& input, const Package& package, std::span<const Package* const> alongside,
+               ScratchFile& output) const {
+    Analysis analysis(package, *policy.knowledge);
+    analysis.alongside = alongside;
+    const RepairSettings settings = with_environment(options.settings, oldest_claim(analysis).os);
+    PlannedRepair planned;
+    Effort().run([&] { planned = plan_repair(analysis, settings, open_build_machine(settings.sysroot, scan)); });
+    const RepairPlan& plan = planned.plan;
+    Audit audit{.packages = {{{.file = plan.file}}}, .notices = describe_plan(plan)};
+    for (const std::string& refusal : plan.refusals) audit.errors.push_back({input.name, refusal});
+    if (options.is_dry_run || !plan.refusals.empty()) return audit;
+
+    write(input, package, std::move(planned.bundled), plan, output);
+    const Package result = read_package(FileSource(output), plan.file, scan, {});
+    audit.packages = {{identity_of(result)}};
+    audit.outcomes = judge_package(policy, rules, audit.packages[0].identity, FactReader(policy, result, alongside));
+    excuse_exclusions(audit.outcomes, plan);
+    return audit;
+  }
+
+  void write(const Input& input, const Package& package, Package bundled, const RepairPlan& plan,
+             ScratchFile& output) const {
+    const FileSource wheel(input.path);
+    WheelWriter writer(wheel, package, level);
+    writer.apply(plan);
+    std::vector<std::string> libraries;
+    for (const PlannedBinary& binary : plan.binaries) {
+      if (binary.is_bundled) libraries.push_back(binary.source);
+    }
+    const std::string dist_info = package.wheel ? package.wheel->dist_info : "";
+    for (const auto& [library, owner] : find_system_packages(libraries, options.settings.sysroot)) {
+      for (const std::string& path : owner.license_files)
+        writer.put(text("{}/licenses/bundled/{}/{}", dist_info, base_name(owner.name), base_name(path)),
+                   read_file(path));
+    }
+    for (Member& member : bundled.members) writer.update(member);
+    writer.finish(time, [&](std::string_view bytes) { output.append(bytes); });
+  }
+};
+
+void check_folders(RepairOptions& options) {
+  RepairSettings& settings = options.settings;
+  std::error_code error;
+  if (options.folder.empty() || (fs::exists(options.folder, error) && !fs::is_directory(options.folder, error)))
+    fail(ErrorKind::usage, "--wheel-dir: '{}' is not a folder", options.folder);
+  if (settings.folder_suffix.contains("..") || settings.folder_suffix.contains('\\'))
+    fail(ErrorKind::usage, "--lib-sdir: '{}' must stay inside the wheel", settings.folder_suffix);
+  if (settings.sysroot.empty()) return;
+  if (!fs::is_directory(settings.sysroot, error))
+    fail(ErrorKind::usage, "--sysroot: {} is not a folder", settings.sysroot);
+  settings.sysroot = fs::canonical(settings.sysroot);
+  if (settings.sysroot == "/") settings.sysroot.clear();
+}
+
+class Publisher {
+ public:
+  Publisher(const RepairOptions& options, std::vector<std::string> inputs)
+      : options_(options), taken_(std::move(inputs)) {}
+
+  // Returns the path.
+  std::string publish(const std::string& name, const ScratchFile& wheel) {
+    const std::string path = fs::path(options_.folder) / name;
+    for (const std::string& other : taken_) {
+      if (std::error_code ignored; path == other || fs::equivalent(path, other, ignored))
+        fail(ErrorKind::usage, "will not write {}: it is an input, or the result of another one", path);
+    }
+    taken_.push_back(path);
+    if (options_.is_dry_run) return path;
+    std::error_code error;
+    fs::create_directories(options_.folder, error);
+    if (error) fail(ErrorKind::io, "cannot make {}: {}", options_.folder, error.message());
+    write_file(path, InputFile(wheel));
+    return path;
+  }
+
+ private:
+  const RepairOptions& options_;
+  std::vector<std::string> taken_;
+};
+
+void conclude_proof(const ReportWriter& reports, Audit audit, RepairResult& result) {
+  AuditResult proof = reports.finish(std::move(audit), {});
+  result.verdict = proof.audit.verdict;
+  result.warnings = std::ranges::count(proof.audit.outcomes, Status::failed, &Outcome::status);
+  if (result.verdict == Verdict::pass) return;
+  result.report = std::move(proof.report);
+  result.errors.emplace_back("The repaired wheel does not pass the platform and loading rules.");
+}
+
+}  // namespace
+
+std::vector<RepairResult> repair(Run& run, std::span<const std::string> paths, RepairOptions options) {
+  const LimitScope limits(run.limits);
+  check_folders(options);
+  const Inputs inputs{find_packages(paths)};
+  const Policy policy = load_rules(run, inputs.paths());
+  Repairer repairer{options, policy, proof_rules(run, policy)};
+  repairer.scan = plan_scan(policy, repairer.rules, {});
+  add_repair_probes(repairer.scan);
+  const ReportOptions report_options{.paint = options.paint};
+  const ReportWriter reports(run, report_options, policy, paths, ReportWriter::Targets::unchecked);
+
+  std::deque<ScratchFile> wheels(inputs.found.size());
+  const auto work = [&](const Input& input, const Package* package, std::span<const Package* const> alongside) {
+    return Results{repairer.repair(input, *package, alongside, wheels[&input - inputs.found.data()])};
+  };
+  auto outcomes = read_in_workers(run, inputs.found, repairer.scan, run.jobs, work);
+
+  std::vector<std::string> sources = inputs.paths();
+  for (const Input& other : find_packages(run.alongside)) sources.push_back(other.path);
+  Publisher publisher(options, std::move(sources));
+  std::vector<RepairResult> results(outcomes.size());
+  for (size_t i = 0; i < results.size(); ++i) {
+    RepairResult& result = results[i] = {.input = inputs.found[i].path};
+    try {
+      if (!outcomes[i]) throw Error(outcomes[i].error());
+      Audit& audit = outcomes[i]->audit;
+      const std::string name = audit.packages.at(0).identity.file;
+      result.steps = std::exchange(audit.notices, {});
+      for (const InputError& refusal : audit.errors) result.errors.push_back(refusal.message);
+      result.verdict = result.errors.empty() ? Verdict::pass : Verdict::fail;
+      if (result.errors.empty() && !options.is_dry_run) conclude_proof(reports, std::move(audit), result);
+      if (result.errors.empty()) result.output = publisher.publish(name, wheels[i]);
+    } catch (const Error& error) {
+      result.verdict = Verdict::incomplete;
+      result.errors.emplace_back(error.what());
+    }
+    for (std::string& line : result.steps) line = run.redactor.hidden(line);
+    for (std::string& line : result.errors) line = run.redactor.hidden(line);
+  }
+  return results;
+}
+
+}  // namespace wheelgate

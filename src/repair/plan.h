@@ -1,0 +1,21 @@
+#pragma once
+
+#include "analysis/analysis.h"
+#include "model/repair_plan.h"
+#include "model/scan_plan.h"
+#include "repair/settings.h"
+
+namespace wheelgate {
+
+// Adds what planning needs of a scan.
+void add_repair_probes(ScanPlan& plan);
+
+struct PlannedRepair {
+  RepairPlan plan;
+  Package bundled;  // the wheel with the bundled libraries at their new paths, and nothing edited yet
+};
+
+// Throws an Error for a package that is not a sound wheel for a system that can be repaired.
+PlannedRepair plan_repair(const Analysis& wheel, const RepairSettings& settings, const BuildMachine& machine);
+
+}  // namespace wheelgate

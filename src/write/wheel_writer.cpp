@@ -1,0 +1,168 @@
+#include "write/wheel_writer.h"
+
+#include <utility>
+
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "model/tag.h"
+#include "package/containers.h"
+#include "write/binary_rewrite.h"
+#include "write/python_code.h"
+#include "write/zip_writer.h"
+
+namespace wheelgate {
+namespace {
+
+constexpr uint16_t stored = 0, deflated = 8;
+
+// Installers look at no other bit of a mode.
+uint32_t file_mode(bool is_executable) { return is_executable ? 0100755 : 0100644; }
+bool is_executable(const ZipEntry& entry) { return (entry.unix_mode.value_or(0) & 0111) != 0; }
+
+std::string csv_field(const std::string& value) {
+  return value.find_first_of(",\"\r\n") == std::string::npos ? value : '"' + replace_all(value, "\"", "\"\"") + '"';
+}
+
+// The new tags take the place of the first old one.
+std::string with_tags(std::string_view wheel_file, const std::vector<Tag>& tags) {
+  std::string lines;
+  for (const Tag& tag : tags) lines += text("Tag: {}\n", to_string(tag));
+  std::string result;
+  for (const std::string_view line : split_lines(wheel_file)) {
+    const bool is_tag = lower(line).starts_with("tag:");
+    if (is_tag || line.empty()) result += std::exchange(lines, "");
+    if (!is_tag) result += text("{}\n", line);
+  }
+  return result + lines;
+}
+
+void naming(const std::string& file, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    fail(error.kind(), "{}: {}", file, error.what());
+  }
+}
+
+}  // namespace
+
+WheelWriter::WheelWriter(const Source& wheel, const Package& package, int level)
+    : wheel_(wheel), package_(package), dist_info_(package.wheel ? package.wheel->dist_info : ""), deflater_(level) {
+  Zip zip = read_zip_directory(wheel);
+  check_zip_layout(wheel, zip);
+  for (ZipEntry& entry : zip.entries) old_entries_[member_path(entry.name)] = std::move(entry);
+  for (const Member& member : package.members) {
+    // RECORD is written anew, and its signatures would no longer match it.
+    const std::string record = dist_info_ + "/RECORD";
+    if (member.path == record || member.path == record + ".jws" || member.path == record + ".p7s") continue;
+    const ZipEntry& old = old_entry(member.path);
+    Entry& entry = entries_[member.path] = {.zip = old, .sha256 = member.sha256, .is_copied = true};
+    const bool is_folder = member.type == MemberType::directory;
+    entry.zip.name = member.path + (is_folder ? "/" : "");
+    entry.zip.unix_mode = is_folder ? 040755 : file_mode(is_executable(old));
+    if (old.size == 0) {
+      entry.zip.method = stored;
+    } else {
+      entry.pieces = {{old.data_offset.value_or(0), old.packed_size}};
+    }
+  }
+}
+
+const ZipEntry& WheelWriter::old_entry(const std::string& path) const {
+  const auto found = old_entries_.find(path);
+  if (found == old_entries_.end()) fail(ErrorKind::io, "the wheel was changed while it was being repaired");
+  return found->second;
+}
+
+std::string WheelWriter::old_content(const std::string& path) const {
+  return read_whole(open_zip_entry(wheel_, old_entry(path)));
+}
+
+void WheelWriter::put(const std::string& path, std::string_view content, bool is_executable, const Release& release) {
+  Deflated packed = deflater_.deflate(content, release);
+  const bool is_ascii = std::ranges::all_of(path, [](uint8_t c) { return c < 128; });
+  ZipEntry zip{.name = path,
+               .flags = !is_ascii && is_utf8(path) ? ZipEntry::utf8_name : uint16_t{0},
+               .method = deflated,
+               .crc = packed.crc,
+               .size = packed.size,
+               .unix_mode = file_mode(is_executable)};
+  const std::scoped_lock lock(mutex_);
+  entries_[path] = {std::move(zip), packed.sha256, std::move(packed.pieces)};
+}
+
+void WheelWriter::update(Member& member) const {
+  const auto found = entries_.find(member.path);
+  if (found == entries_.end()) return;
+  member.sha256 = found->second.sha256;
+  member.size = found->second.zip.size;
+}
+
+void WheelWriter::put_binary(const PlannedBinary& planned) {
+  std::unique_ptr<Spool> file;
+  bool can_run = planned.is_bundled || planned.path != planned.source;
+  if (planned.is_bundled) {
+    const FileSource source(planned.source);
+    file = rewrite_binary(range_reader(source, 0, source.size()), source.size(), planned);
+  } else {
+    const ZipEntry& old = old_entry(planned.source);
+    file = rewrite_binary(open_zip_entry(wheel_, old), old.size, planned);
+    can_run |= is_executable(old);
+  }
+  put(planned.path, file->view(), can_run, [&](std::string_view /*stretch*/) { file->release_pages(); });
+}
+
+void WheelWriter::apply(const RepairPlan& plan) {
+  parallel_for(plan.binaries.size(),
+               [&](size_t index) { naming(plan.binaries[index].source, [&] { put_binary(plan.binaries[index]); }); });
+  for (const DllHook& hook : plan.hooks)
+    naming(hook.member, [&] { put(hook.member, with_dll_hook(old_content(hook.member), hook)); });
+  for (const ProgramLauncher& launcher : plan.launchers) put(launcher.member, launcher_script(launcher), true);
+  const std::string wheel_file = dist_info_ + "/WHEEL";
+  put(wheel_file, with_tags(old_content(wheel_file), expand_tags(package_.pythons, package_.abis, plan.platforms)));
+}
+
+void WheelWriter::recompress(const std::string& path) {
+  const ZipEntry& old = old_entry(path);
+  Spool file(old.size, false);
+  Chunks chunks = chunks_of(open_zip_entry(wheel_, old), old.size);
+  for (std::string_view chunk = chunks(); !chunk.empty(); chunk = chunks()) file.append(chunk);
+  put(path, file.view(), is_executable(old), [&](std::string_view /*stretch*/) { file.release_pages(); });
+}
+
+// The wheel format asks for .dist-info at the end.
+std::vector<const WheelWriter::Entry*> WheelWriter::in_order() const {
+  std::vector<const Entry*> order;
+  order.reserve(entries_.size());
+  for (const auto& [path, entry] : entries_) order.push_back(&entry);
+  const std::string folder = dist_info_ + '/';
+  const std::string record = folder + "RECORD";
+  std::ranges::stable_sort(order, {}, [&](const Entry* entry) {
+    return std::pair(entry->zip.name.starts_with(folder), entry->zip.name == record);
+  });
+  return order;
+}
+
+void WheelWriter::finish(uint64_t time, const ByteSink& sink) {
+  // PyPI takes no other methods.
+  std::vector<std::string> odd;
+  for (const auto& [path, entry] : entries_) {
+    if (entry.zip.method != stored && entry.zip.method != deflated) odd.push_back(path);
+  }
+  parallel_for(odd.size(), [&](size_t index) { recompress(odd[index]); });
+
+  std::string record;
+  for (const Entry* entry : in_order()) {
+    if (entry->zip.name.ends_with('/')) continue;
+    record += text("{},sha256={},{}\n", csv_field(entry->zip.name), to_base64(entry->sha256), entry->zip.size);
+  }
+  put(dist_info_ + "/RECORD", record + csv_field(dist_info_ + "/RECORD") + ",,\n");
+
+  const FileSource packed(deflater_.file());
+  ZipWriter zip(sink, time);
+  for (const Entry* entry : in_order()) zip.add(entry->zip, entry->is_copied ? wheel_ : packed, entry->pieces);
+  zip.finish();
+}
+
+}  // namespace wheelgate
