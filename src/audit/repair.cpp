@@ -9,12 +9,12 @@
 #include "analysis/claims.h"
 #include "audit/build_machine.h"
 #include "audit/packages.h"
+#include "audit/provenance.h"
 #include "audit/repair_environment.h"
 #include "audit/report_writer.h"
-#include "base/files.h"
+#include "audit/sbom.h"
 #include "engine/judge.h"
 #include "engine/plan.h"
-#include "package/system_packages.h"
 #include "repair/plan.h"
 #include "report/repair_plan.h"
 #include "write/wheel_writer.h"
@@ -49,9 +49,11 @@ struct Repairer {
   const RepairOptions& options;
   const Policy& policy;
   std::vector<const Rule*> rules;
-  ScanPlan scan;
+  const Redactor& redactor;
+  ScanPlan scan;       // for planning and for the proof
+  ScanPlan full_scan;  // for the SBOM as well
   int level = compression_level(options);
-  uint64_t time = member_time();
+  uint64_t time = source_date();
 
   // The audit's notices are the steps, its errors the refusals, and its one package is the new wheel.
   Audit repair(const Input& input, const Package& package, std::span<const Package* const> alongside,
@@ -59,14 +61,14 @@ struct Repairer {
     Analysis analysis(package, *policy.knowledge);
     analysis.alongside = alongside;
     const RepairSettings settings = with_environment(options.settings, oldest_claim(analysis).os);
-    PlannedRepair planned;
-    Effort().run([&] { planned = plan_repair(analysis, settings, open_build_machine(settings.sysroot, scan)); });
-    const RepairPlan& plan = planned.plan;
+    RepairPlan plan;
+    Effort().run([&] { plan = plan_repair(analysis, settings, open_build_machine(settings.sysroot, scan)); });
     Audit audit{.packages = {{{.file = plan.file}}}, .notices = describe_plan(plan)};
     for (const std::string& refusal : plan.refusals) audit.errors.push_back({input.name, refusal});
     if (options.is_dry_run || !plan.refusals.empty()) return audit;
 
-    write(input, package, std::move(planned.bundled), plan, output);
+    for (const auto& [path, reason] : write(input, package, plan, output))
+      audit.notices.push_back(text("note   only wheelgate's own readers have confirmed {}: {}", path, reason));
     const Package result = read_package(FileSource(output), plan.file, scan, {});
     audit.packages = {{identity_of(result)}};
     audit.outcomes = judge_package(policy, rules, audit.packages[0].identity, FactReader(policy, result, alongside));
@@ -74,23 +76,15 @@ struct Repairer {
     return audit;
   }
 
-  void write(const Input& input, const Package& package, Package bundled, const RepairPlan& plan,
-             ScratchFile& output) const {
+  // Returns the binaries that LIEF has not confirmed, each with the reason.
+  std::map<std::string, std::string> write(const Input& input, const Package& package, const RepairPlan& plan,
+                                           ScratchFile& output) const {
     const FileSource wheel(input.path);
     WheelWriter writer(wheel, package, level);
-    writer.apply(plan);
-    std::vector<std::string> libraries;
-    for (const PlannedBinary& binary : plan.binaries) {
-      if (binary.is_bundled) libraries.push_back(binary.source);
-    }
-    const std::string dist_info = package.wheel ? package.wheel->dist_info : "";
-    for (const auto& [library, owner] : find_system_packages(libraries, options.settings.sysroot)) {
-      for (const std::string& path : owner.license_files)
-        writer.put(text("{}/licenses/bundled/{}/{}", dist_info, base_name(owner.name), base_name(path)),
-                   read_file(path));
-    }
-    for (Member& member : bundled.members) writer.update(member);
+    writer.apply(plan, full_scan);
+    add_provenance(writer, plan, options.settings.sysroot, policy, redactor);
     writer.finish(time, [&](std::string_view bytes) { output.append(bytes); });
+    return writer.unconfirmed();
   }
 };
 
@@ -150,9 +144,11 @@ std::vector<RepairResult> repair(Run& run, std::span<const std::string> paths, R
   check_folders(options);
   const Inputs inputs{find_packages(paths)};
   const Policy policy = load_rules(run, inputs.paths());
-  Repairer repairer{options, policy, proof_rules(run, policy)};
+  Repairer repairer{options, policy, proof_rules(run, policy), run.redactor};
   repairer.scan = plan_scan(policy, repairer.rules, {});
+  repairer.full_scan = plan_scan(policy, repairer.rules, sbom_queries(policy));
   add_repair_probes(repairer.scan);
+  add_repair_probes(repairer.full_scan);
   const ReportOptions report_options{.paint = options.paint};
   const ReportWriter reports(run, report_options, policy, paths, ReportWriter::Targets::unchecked);
 
@@ -160,7 +156,7 @@ std::vector<RepairResult> repair(Run& run, std::span<const std::string> paths, R
   const auto work = [&](const Input& input, const Package* package, std::span<const Package* const> alongside) {
     return Results{repairer.repair(input, *package, alongside, wheels[&input - inputs.found.data()])};
   };
-  auto outcomes = read_in_workers(run, inputs.found, repairer.scan, run.jobs, work);
+  auto outcomes = read_in_workers(run, inputs.found, repairer.full_scan, run.jobs, work);
 
   std::vector<std::string> sources = inputs.paths();
   for (const Input& other : find_packages(run.alongside)) sources.push_back(other.path);

@@ -59,6 +59,4 @@ int compression_level(const RepairOptions& options) {
   return options.level.value_or(number_in("AUDITWHEEL_ZIP_COMPRESSION_LEVEL", 9).value_or(usual));
 }
 
-uint64_t member_time() { return number_in("SOURCE_DATE_EPOCH", INT64_MAX).value_or(0); }
-
 }  // namespace wheelgate

@@ -10,7 +10,5 @@ namespace wheelgate {
 // Each throws a `usage` Error for a value that is wrong.
 RepairSettings with_environment(RepairSettings settings, Os os);
 int compression_level(const RepairOptions& options);
-// In seconds since 1970.
-uint64_t member_time();
 
 }  // namespace wheelgate

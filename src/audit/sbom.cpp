@@ -7,18 +7,11 @@
 #include "audit/inputs.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "engine/plan.h"
 #include "engine/redaction.h"
 #include "report/sbom.h"
 
 namespace wheelgate {
 namespace {
-
-std::vector<Query> sbom_queries(const Policy& policy) {
-  std::vector<Query> queries;
-  for (const std::string& name : sbom_facts()) queries.push_back(whole_fact(find_fact(policy.facts, name)));
-  return queries;
-}
 
 // Empty for a folder.
 std::string hash_of_file(const std::string& path) {
@@ -30,7 +23,8 @@ std::string hash_of_file(const std::string& path) {
   return to_hex(hasher.finish());
 }
 
-// The clock would make two runs differ, so the time is the one that reproducible builds agree on, or else 1970.
+}  // namespace
+
 uint64_t source_date() {
   constexpr uint64_t year_10000 = 253'402'300'800;
   const char* setting = std::getenv("SOURCE_DATE_EPOCH");
@@ -41,16 +35,18 @@ uint64_t source_date() {
   return *seconds;
 }
 
-}  // namespace
+std::vector<Query> sbom_queries(const Policy& policy) {
+  std::vector<Query> queries;
+  for (const std::string& name : sbom_facts()) queries.push_back(whole_fact(find_fact(policy.facts, name)));
+  return queries;
+}
 
-ScanPlan sbom_scan_plan(const Policy& policy) { return plan_scan(policy, {}, sbom_queries(policy)); }
-
-std::string cyclonedx_of(const Package& package, const Policy& policy, const Redactor& redactor) {
+Sbom sbom_of(const Package& package, const Policy& policy, const Redactor& redactor) {
   const FactReader reader(policy, package, {});
   FactSummary summary{.identity = identity_of(package)};
   for (const Query& query : sbom_queries(policy)) summary.readings[query.fact->name] = reader.read(query);
   hide_secrets({&summary, 1}, redactor);
-  return render_cyclonedx(make_sbom({std::move(summary.identity), std::move(summary.readings)}, ""));
+  return make_sbom({std::move(summary.identity), std::move(summary.readings)}, "");
 }
 
 SbomResult sbom(Run& run, const std::string& path, SbomFormat format) {

@@ -92,6 +92,7 @@ std::vector<std::string> unversioned_past(const Analysis& analysis, const Binary
   std::vector<std::string> past;
   for (const Symbol& symbol : binary.imports) {
     if (symbol.binding != Binding::strong || !symbol.version.empty() || is_python_symbol(symbol.name)) continue;
+    if (analysis.table<SystemLibrariesTable>().process_symbols.contains(symbol.name)) continue;
     const ProcessSymbol in_glibc =
         find_in_glibc(analysis, libc == Libc::glibc ? version : DottedVersion(), symbol.name);
     const bool is_missing = libc == Libc::musl

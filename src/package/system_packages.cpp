@@ -38,6 +38,15 @@ bool is_same_file(std::string_view recorded, std::string_view file, const std::s
   return recorded == file || (file.starts_with("/usr/") && recorded == file.substr(4));
 }
 
+// "deb/debian" of "deb".
+std::string with_distribution(const std::string& type, const std::string& sysroot) {
+  const std::string release = text_of(sysroot + "/usr/lib/os-release") + '\n' + text_of(sysroot + "/etc/os-release");
+  for (const std::string_view line : split_lines(release)) {
+    if (line.starts_with("ID=")) return join_path(type, replace_all(trim(line.substr(3)), "\"", ""));
+  }
+  return type;
+}
+
 std::string debian_version(std::string_view status, std::string_view name) {
   bool is_its_paragraph = false;
   for (const std::string_view line : split_lines(status)) {
@@ -148,6 +157,8 @@ Owners find_system_packages(std::span<const std::string> files, const std::strin
     if (!owners.contains(file)) ask_rpm(file, sysroot, owners);
   }
   for (auto& [file, package] : owners) {
+    if (package.ecosystem != "conda" && package.ecosystem != "brew")
+      package.ecosystem = with_distribution(package.ecosystem, sysroot);
     std::erase_if(package.license_files, [](const std::string& path) {
       std::error_code ignored;
       return !fs::is_regular_file(path, ignored);

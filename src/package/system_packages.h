@@ -10,7 +10,7 @@
 namespace wheelgate {
 
 struct SystemPackage {
-  std::string type;  // as a package URL has it: "deb", "apk", "rpm", "conda"; or "brew"
+  std::string ecosystem;  // the type and namespace of its package URL: "deb/debian", "conda"
   std::string name;
   std::string version;
   std::string license;                     // as the records spell it; may be empty

@@ -16,7 +16,7 @@ std::string dylibs_folder(const Package& package, const std::string& suffix) {
     if (base_name(member.site_path) != "__init__.py" || top.empty() || top.contains('/')) continue;
     if (chosen.empty() || normalize_name(top) == normalize_name(package.name)) chosen = top;
   }
-  return chosen.empty() ? package.name + suffix : join_path(chosen, suffix);
+  return chosen.empty() ? package.name + suffix : normal_path(join_path(chosen, suffix));
 }
 
 std::string libraries_folder(const Package& package, Os os, const std::string& suffix) {

@@ -109,11 +109,12 @@ void add_repair_probes(ScanPlan& plan) {
   plan.texts.push_back(shared_init_files());
 }
 
-PlannedRepair plan_repair(const Analysis& wheel, const RepairSettings& settings, const BuildMachine& machine) {
+RepairPlan plan_repair(const Analysis& wheel, const RepairSettings& settings, const BuildMachine& machine) {
   expect_sound(wheel.package);
   expect_supported(wheel, settings);
-  PlannedRepair result{.bundled = wheel.package};
-  auto& [plan, package] = result;
+  RepairPlan plan;
+  // This copy first gets the tag that is aimed at, and then the bundled libraries, from which its own tag follows.
+  Package package = wheel.package;
   package.platforms = target_platforms(package, settings);
   std::set<std::string> spared;
   std::vector<Member> added;
@@ -136,7 +137,7 @@ PlannedRepair plan_repair(const Analysis& wheel, const RepairSettings& settings,
   plan.file = file_name(package.file, plan.platforms);
   std::ranges::sort(plan.refusals);
   plan.refusals.erase(std::ranges::unique(plan.refusals).begin(), plan.refusals.end());
-  return result;
+  return plan;
 }
 
 }  // namespace wheelgate

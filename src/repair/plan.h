@@ -10,12 +10,7 @@ namespace wheelgate {
 // Adds what planning needs of a scan.
 void add_repair_probes(ScanPlan& plan);
 
-struct PlannedRepair {
-  RepairPlan plan;
-  Package bundled;  // the wheel with the bundled libraries at their new paths, and nothing edited yet
-};
-
 // Throws an Error for a package that is not a sound wheel for a system that can be repaired.
-PlannedRepair plan_repair(const Analysis& wheel, const RepairSettings& settings, const BuildMachine& machine);
+RepairPlan plan_repair(const Analysis& wheel, const RepairSettings& settings, const BuildMachine& machine);
 
 }  // namespace wheelgate

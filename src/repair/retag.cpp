@@ -38,6 +38,7 @@ std::vector<std::string> linux_tags(const Analysis& bundled, const std::set<std:
     if (best.libc != claim.libc || best.floor >= claim.floor) return {settings.platform};
     return {best.tag, settings.platform};
   }
+  if (best.libc == Libc::unstated && claim.libc != Libc::unstated) return bundled.package.platforms;
   if (best.libc == Libc::unstated)
     plan.refusals.push_back(text("It earns no portable tag: {}.", join(earned->obstacles, "; ")));
   return {best.tag};

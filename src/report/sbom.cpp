@@ -17,15 +17,8 @@ std::string percent_encoded(std::string_view part, std::string_view kept = "") {
 }
 
 std::string purl_of(const Value& value) {
-  const std::string_view ecosystem = value.attribute("ecosystem");
-  const std::string_view version = value.attribute("version");
-  std::string name(value.attribute(value.attribute("package").empty() ? "name" : "package"));
-  if (ecosystem.empty() || name.empty()) return "";
-  if (ecosystem == "pypi") name = normalize_name(name);
-  if (ecosystem == "generic") name = lower(name);
-  return text("pkg:{}/{}{}{}", percent_encoded(lower(ecosystem), "/"),
-              percent_encoded(name, ecosystem == "golang" ? "/" : ""), version.empty() ? "" : "@",
-              percent_encoded(version, ":"));
+  const std::string name(value.attribute(value.attribute("package").empty() ? "name" : "package"));
+  return package_url(value.attribute("ecosystem"), name, value.attribute("version"));
 }
 
 // Without a version it would match every advisory. A distribution's own release has fixes that the name cannot show.
@@ -147,6 +140,15 @@ class Builder {
 };
 
 }  // namespace
+
+std::string package_url(std::string_view ecosystem, std::string name, std::string_view version) {
+  if (ecosystem.empty() || name.empty()) return "";
+  if (ecosystem == "pypi") name = normalize_name(name);
+  if (ecosystem == "generic") name = lower(name);
+  return text("pkg:{}/{}{}{}", percent_encoded(lower(ecosystem), "/"),
+              percent_encoded(name, ecosystem == "golang" ? "/" : ""), version.empty() ? "" : "@",
+              percent_encoded(version, ":"));
+}
 
 std::vector<std::string> sbom_facts() { return {"project", "binary", "component", "dependency"}; }
 

@@ -39,6 +39,9 @@ std::string render_cyclonedx(const Sbom& sbom);
 // SPDX wants the time of its making, which is in seconds since 1970.
 std::string render_spdx(const Sbom& sbom, uint64_t created);
 
+// `ecosystem` is its type and any namespace, such as "rpm/fedora". Empty without that or a name.
+std::string package_url(std::string_view ecosystem, std::string name, std::string_view version);
+
 // A UUID, as a URN, that is derived from `content`.
 std::string urn_for(std::string_view content);
 

@@ -2,7 +2,11 @@
 
 #include "write/binary_proof.h"
 
+#include <ranges>
 #include <tuple>
+
+#include "base/limits.h"
+#include "binary/lief.h"
 
 namespace wheelgate {
 namespace {
@@ -86,7 +90,41 @@ void compare_contents(const Slice& before, const Slice& after, const SliceEdit& 
     malformed("its interpreter has changed");
 }
 
+std::vector<LiefLinkage> read_by_lief(const ReadBinary& file) {
+  std::vector<LiefLinkage> slices = reread_with_lief(file.bytes);
+  file.release(file.bytes);
+  const auto agrees = [](const LiefLinkage& theirs, const Binary& ours) {
+    return theirs.soname == ours.soname &&
+           std::ranges::equal(theirs.libraries, ours.libraries, {}, {}, &Library::name) &&
+           std::ranges::equal(theirs.search_paths, ours.search_paths, {}, {}, &SearchPath::path);
+  };
+  if (!std::ranges::equal(slices, file.slices, agrees)) malformed("LIEF finds other names in it than wheelgate does");
+  return slices;
+}
+
 }  // namespace
+
+std::optional<std::string> confirm_with_lief(const ReadBinary& before, const ReadBinary& after,
+                                             const PlannedBinary& planned) {
+  std::vector<LiefLinkage> old;
+  try {
+    old = read_by_lief(before);
+    auto kept = std::views::zip(before.slices, old) | std::views::filter([&](const auto& slice) {
+                  return !planned.is_bundled ||
+                         std::ranges::contains(planned.slices, std::get<0>(slice).offset, &SliceEdit::offset);
+                });
+    old = kept | std::views::values | std::ranges::to<std::vector>();
+    enforce(Limit::reread_size, after.bytes.size(), "the size of a file for LIEF to read");
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::limit && error.kind() != ErrorKind::malformed) throw;
+    return error.what();
+  }
+  const auto has_same_symbols = [](const LiefLinkage& a, const LiefLinkage& b) {
+    return a.exports == b.exports && a.imports == b.imports;
+  };
+  if (!std::ranges::equal(old, read_by_lief(after), has_same_symbols)) malformed("LIEF finds other symbols in it");
+  return std::nullopt;
+}
 
 void prove_edit(const ReadBinary& before, const ReadBinary& after, const PlannedBinary& planned) {
   const SliceEdit no_edit;

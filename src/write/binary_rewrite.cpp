@@ -49,9 +49,9 @@ std::unique_ptr<Spool> edited(Spool& original, BinaryFormat format, PlannedBinar
   });
 }
 
-ReadBinary read(Spool& file, std::string_view path, bool verifies_signatures) {
+ReadBinary read(Spool& file, std::string_view path, const ScanPlan& scan) {
   const Release release = release_of(file);
-  Code code = read_code(file.view(), path, {.verify_signatures = verifies_signatures}, release);
+  Code code = read_code(file.view(), path, scan, release);
   if (code.binaries.empty()) malformed("it is not a binary");
   file.release_pages();
   return {file.view(), release, std::move(code.binaries)};
@@ -59,17 +59,19 @@ ReadBinary read(Spool& file, std::string_view path, bool verifies_signatures) {
 
 }  // namespace
 
-std::unique_ptr<Spool> rewrite_binary(Reader data, uint64_t size, PlannedBinary planned) {
+RewrittenBinary rewrite_binary(Reader data, uint64_t size, PlannedBinary planned, const ScanPlan& scan) {
   const std::unique_ptr<Spool> original = hold(std::move(data), size, planned);
-  const ReadBinary before = read(*original, planned.path, false);
+  const ReadBinary before = read(*original, planned.path, {});
   std::unique_ptr<Spool> result = edited(*original, before.slices.front().format(), planned);
   try {
-    prove_edit(before, read(*result, planned.path, true), planned);
+    ReadBinary after = read(*result, planned.path, scan);
+    prove_edit(before, after, planned);
+    std::optional<std::string> unconfirmed = confirm_with_lief(before, after, planned);
+    return {std::move(result), std::move(after.slices), std::move(unconfirmed)};
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::malformed) throw;
     fail(ErrorKind::unsupported, "wheelgate's edit of it went wrong: {}", error.what());
   }
-  return result;
 }
 
 }  // namespace wheelgate

@@ -5,8 +5,10 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "model/site_path.h"
 #include "model/tag.h"
 #include "package/containers.h"
+#include "syntax/python_summary.h"
 #include "write/binary_rewrite.h"
 #include "write/python_code.h"
 #include "write/zip_writer.h"
@@ -47,12 +49,15 @@ void naming(const std::string& file, const std::function<void()>& work) {
 
 }  // namespace
 
-WheelWriter::WheelWriter(const Source& wheel, const Package& package, int level)
-    : wheel_(wheel), package_(package), dist_info_(package.wheel ? package.wheel->dist_info : ""), deflater_(level) {
+WheelWriter::WheelWriter(const Source& wheel, Package package, int level)
+    : wheel_(wheel),
+      package_(std::move(package)),
+      dist_info_(package_.wheel ? package_.wheel->dist_info : ""),
+      deflater_(level) {
   Zip zip = read_zip_directory(wheel);
   check_zip_layout(wheel, zip);
   for (ZipEntry& entry : zip.entries) old_entries_[member_path(entry.name)] = std::move(entry);
-  for (const Member& member : package.members) {
+  for (const Member& member : package_.members) {
     // RECORD is written anew, and its signatures would no longer match it.
     const std::string record = dist_info_ + "/RECORD";
     if (member.path == record || member.path == record + ".jws" || member.path == record + ".p7s") continue;
@@ -92,33 +97,58 @@ void WheelWriter::put(const std::string& path, std::string_view content, bool is
   entries_[path] = {std::move(zip), packed.sha256, std::move(packed.pieces)};
 }
 
-void WheelWriter::update(Member& member) const {
-  const auto found = entries_.find(member.path);
-  if (found == entries_.end()) return;
-  member.sha256 = found->second.sha256;
-  member.size = found->second.zip.size;
-}
-
-void WheelWriter::put_binary(const PlannedBinary& planned) {
-  std::unique_ptr<Spool> file;
+Member WheelWriter::put_binary(const PlannedBinary& planned, const ScanPlan& scan) {
+  RewrittenBinary result;
   bool can_run = planned.is_bundled || planned.path != planned.source;
   if (planned.is_bundled) {
     const FileSource source(planned.source);
-    file = rewrite_binary(range_reader(source, 0, source.size()), source.size(), planned);
+    result = rewrite_binary(range_reader(source, 0, source.size()), source.size(), planned, scan);
   } else {
     const ZipEntry& old = old_entry(planned.source);
-    file = rewrite_binary(open_zip_entry(wheel_, old), old.size, planned);
+    result = rewrite_binary(open_zip_entry(wheel_, old), old.size, planned, scan);
     can_run |= is_executable(old);
   }
-  put(planned.path, file->view(), can_run, [&](std::string_view /*stretch*/) { file->release_pages(); });
+  put(planned.path, result.file->view(), can_run, [&](std::string_view /*stretch*/) { result.file->release_pages(); });
+  if (const std::scoped_lock lock(mutex_); result.unconfirmed) unconfirmed_[planned.path] = *result.unconfirmed;
+  return {.path = planned.path, .content = Content::binary, .binaries = std::move(result.slices)};
 }
 
-void WheelWriter::apply(const RepairPlan& plan) {
-  parallel_for(plan.binaries.size(),
-               [&](size_t index) { naming(plan.binaries[index].source, [&] { put_binary(plan.binaries[index]); }); });
-  for (const DllHook& hook : plan.hooks)
-    naming(hook.member, [&] { put(hook.member, with_dll_hook(old_content(hook.member), hook)); });
-  for (const ProgramLauncher& launcher : plan.launchers) put(launcher.member, launcher_script(launcher), true);
+Member WheelWriter::put_python(const std::string& path, const std::string& source, bool is_executable) {
+  put(path, source, is_executable);
+  return {.path = path,
+          .content = Content::text,
+          .python = std::make_shared<const PythonSummary>(summarize_python(source))};
+}
+
+void WheelWriter::replace_members(std::vector<Member> members) {
+  for (Member& member : members) {
+    const Entry& entry = entries_.at(member.path);
+    member.size = entry.zip.size;
+    member.sha256 = entry.sha256;
+  }
+  std::erase_if(package_.members, [&](const Member& member) {
+    const auto entry = entries_.find(member.path);
+    return entry != entries_.end() && !entry->second.is_copied;
+  });
+  std::ranges::move(members, std::back_inserter(package_.members));
+  settle_members(package_);
+  assign_site_paths(package_);
+}
+
+void WheelWriter::apply(const RepairPlan& plan, const ScanPlan& scan) {
+  std::vector<Member> members(plan.binaries.size());
+  parallel_for(members.size(), [&](size_t index) {
+    naming(plan.binaries[index].source, [&] { members[index] = put_binary(plan.binaries[index], scan); });
+  });
+  for (const DllHook& hook : plan.hooks) {
+    naming(hook.member,
+           [&] { members.push_back(put_python(hook.member, with_dll_hook(old_content(hook.member), hook), false)); });
+  }
+  for (const ProgramLauncher& launcher : plan.launchers)
+    members.push_back(put_python(launcher.member, launcher_script(launcher), true));
+  replace_members(std::move(members));
+  package_.file = plan.file;
+  package_.platforms = plan.platforms;
   const std::string wheel_file = dist_info_ + "/WHEEL";
   put(wheel_file, with_tags(old_content(wheel_file), expand_tags(package_.pythons, package_.abis, plan.platforms)));
 }

@@ -10,15 +10,17 @@ namespace wheelgate {
 // Makes a new wheel from an old one. Members that are not replaced are copied still compressed.
 class WheelWriter {
  public:
-  // `package` is what a scan found in `wheel`. Both must outlive the writer.
-  WheelWriter(const Source& wheel, const Package& package, int level);
+  // `package` is what a scan found in `wheel`, which must outlive the writer.
+  WheelWriter(const Source& wheel, Package package, int level);
 
-  // Rewrites the binaries, the Python files and the tags.
-  void apply(const RepairPlan& plan);
+  // Rewrites the binaries, the Python files and the tags. The new binaries are read by `scan`.
+  void apply(const RepairPlan& plan, const ScanPlan& scan);
   // Adds or replaces a member. Threads may call it at once.
   void put(const std::string& path, std::string_view content, bool is_executable = false, const Release& release = {});
-  // Gives a member the hash and size that it has in the new wheel.
-  void update(Member& member) const;
+  // The wheel so far, as a scan would find it, but without the files that the caller has put.
+  const Package& package() const { return package_; }
+  // By path: why LIEF has not confirmed the edit of a binary.
+  const std::map<std::string, std::string>& unconfirmed() const { return unconfirmed_; }
 
   // Writes RECORD and the zip. `time` is that of every member, in seconds since 1970.
   void finish(uint64_t time, const ByteSink& sink);
@@ -33,17 +35,20 @@ class WheelWriter {
 
   const ZipEntry& old_entry(const std::string& path) const;
   std::string old_content(const std::string& path) const;
-  void put_binary(const PlannedBinary& planned);
+  Member put_binary(const PlannedBinary& planned, const ScanPlan& scan);
+  Member put_python(const std::string& path, const std::string& source, bool is_executable);
+  void replace_members(std::vector<Member> members);
   void recompress(const std::string& path);
   std::vector<const Entry*> in_order() const;
 
   const Source& wheel_;
-  const Package& package_;
+  Package package_;
   std::string dist_info_;
   std::map<std::string, ZipEntry> old_entries_;
   Deflater deflater_;
   std::mutex mutex_;
   std::map<std::string, Entry> entries_;
+  std::map<std::string, std::string> unconfirmed_;
 };
 
 }  // namespace wheelgate

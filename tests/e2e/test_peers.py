@@ -19,7 +19,7 @@ def test_the_page_links_only_to_rules_and_facts_that_exist():
 
 def test_our_column_names_only_options_that_exist():
     ours = " ".join(row.split(" | ", 1)[1] for row in PAGE.splitlines() if row.startswith("| "))
-    usage = "".join(run(command, "--help").stdout for command in ("check", "inspect", "release"))
+    usage = "".join(run(command, "--help").stdout for command in ("check", "inspect", "release", "repair"))
     assert set(re.findall(r"`(--[a-z-]+)", ours)) <= set(re.findall(r"--[a-z-]+", usage))
 
 

@@ -1,5 +1,6 @@
 """What `repair` writes and refuses. tests/differential loads its results with the real loaders."""
 
+import hashlib
 import json
 import os
 import random
@@ -87,7 +88,7 @@ def test_more_members_than_a_plain_zip_can_count():
     end = repaired.read_bytes()[-98:]
     assert (
         end.startswith(b"PK\6\6")
-        and struct.unpack_from("<Q", end, 32)[0] == len(zipfile.ZipFile(repaired).namelist()) == 66_003
+        and struct.unpack_from("<Q", end, 32)[0] == len(zipfile.ZipFile(repaired).namelist()) == 66_004
     )
 
 
@@ -201,11 +202,21 @@ def test_a_sysroot_is_searched_as_its_loader_would_and_gives_licences(manager):
         "conda": {"root/opt/f/conda-meta/eff.json": json.dumps(record), "cache/info/licenses/COPYING": "the terms"},
         "brew": {"root/opt/Cellar/eff/1.2/COPYING": "the terms"},
     }
-    write(records[manager])
+    write(records[manager] | {"root/etc/os-release": 'ID="unix"\n'})
     if manager == "rpm":
         Path("bin/rpm").chmod(0o755)
     files = members(repair(wheel_needing(library), "--sysroot", "root", env={"PATH": "bin"}))
     assert b"the terms" in [content for name, content in files.items() if "/licenses/bundled/eff/" in name]
+    components = json.loads(files["demo-1.0.dist-info/sboms/wheelgate.cdx.json"])["components"]
+    ecosystem = {"dpkg": "deb/unix", "apk": "apk/unix", "rpm": "rpm/unix"}.get(manager, manager)
+    assert f"pkg:{ecosystem}/eff@1.2" in [component.get("purl") for component in components]
+    hashes = {each["name"]: each["hashes"][0]["content"] for each in components if each["type"] == "file"}
+    assert hashes == {name: hashlib.sha256(content).hexdigest() for name, content in files.items() if ".so" in name}
+
+
+def test_it_says_which_files_lief_has_not_read(wheel):
+    assert "own readers" not in attempt(wheel).stdout
+    assert attempt(wheel, "--limit", "reread-size=100").stdout.count("own readers") == 2
 
 
 def test_the_input_is_never_replaced(wheel):

@@ -46,6 +46,7 @@ def repair(wheel, *words, folder="out", **options):
     """Returns the new wheel."""
     done = attempt(wheel, "-w", folder, *words, **options)
     assert done.returncode == 0, done.stdout + done.stderr
+    assert "own readers" not in done.stdout
     return Path(done.stdout.splitlines()[-1].removeprefix("Wrote ")).absolute()
 
 
