@@ -5,9 +5,11 @@
 #include <map>
 
 #include "base/files.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "binary/read.h"
-#include "package/read.h"
+#include "platform/host.h"
+#include "write/file_hash.h"
 
 namespace wheelgate {
 namespace {
@@ -53,9 +55,16 @@ std::vector<std::string> names_in(const std::string& folder) {
 // A linker script may have a library's name.
 std::optional<MachineFile> read_library(const std::string& path, const ScanPlan& plan) try {
   if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return std::nullopt;
-  if (!may_be_code(read_range(FileSource(path), 0, magic_size))) return std::nullopt;
-  Member member = std::move(read_package(path, plan, {}).members.at(0));
-  if (member.problem) throw Error(member.problem->kind, member.problem->message);
+  InputFile file(path);
+  const std::string_view bytes = file.map();
+  if (!may_be_code(bytes.substr(0, magic_size))) return std::nullopt;
+  const Release release = [&](std::string_view /*stretch*/) { file.release_pages(); };
+  Member member{.path = std::string(base_name(path)), .size = bytes.size()};
+  Task hashing([&] { member.sha256 = sha256_of_mapped(bytes, release); });
+  Code code = read_code(bytes, member.path, plan, release);
+  hashing.wait();
+  member.content = code.content;
+  member.binaries = std::move(code.binaries);
   return MachineFile{path, std::move(member)};
 } catch (const Error& error) {
   fail(error.kind(), "{}: {}", path, error.what());

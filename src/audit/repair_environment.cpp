@@ -54,7 +54,7 @@ RepairSettings with_environment(RepairSettings settings, Os os) {
 }
 
 int compression_level(const RepairOptions& options) {
-  // On binaries it is about three times as fast as zlib's default of 6, and a few percent larger.
+  // On binaries it is twice as fast as zlib's default of 6, and the result is about 4% larger.
   constexpr int usual = 4;
   return options.level.value_or(number_in("AUDITWHEEL_ZIP_COMPRESSION_LEVEL", 9).value_or(usual));
 }

@@ -52,12 +52,16 @@ class InputFile {
   void read(uint64_t offset, std::span<char> buffer) const;
   // Throws if the file was written to since it was opened, or if `path` now names another file.
   void expect_unchanged(const std::string& path) const;
+  // As for ScratchFile. A process crashes if a file that it has mapped is cut short, so only a worker may call this.
+  std::string_view map();
+  void release_pages() const;
 
  private:
   explicit InputFile(int handle);
   int handle_;
   uint64_t size_ = 0;
   std::array<int64_t, 5> version_{};
+  void* mapping_ = nullptr;
 };
 
 // Whether `write_file` appends to `path`: a pipe, a device, an open descriptor such as /dev/stdout, or a CI job's

@@ -82,7 +82,23 @@ InputFile::InputFile(int handle) : handle_(handle) {
   version_ = version_of(status);
 }
 
-InputFile::~InputFile() { close(handle_); }
+InputFile::~InputFile() {
+  if (mapping_ != nullptr) munmap(mapping_, size_);
+  close(handle_);
+}
+
+std::string_view InputFile::map() {
+  if (mapping_ == nullptr && size_ > 0) {
+    void* mapping = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, handle_, 0);
+    if (mapping == MAP_FAILED) fail_with_code(errno, "cannot be mapped");
+    mapping_ = mapping;
+  }
+  return {static_cast<const char*>(mapping_), size_};
+}
+
+void InputFile::release_pages() const {
+  if (mapping_ != nullptr) madvise(mapping_, size_, MADV_DONTNEED);
+}
 
 void InputFile::read(uint64_t offset, std::span<char> buffer) const {
   while (!buffer.empty()) {

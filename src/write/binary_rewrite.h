@@ -2,12 +2,16 @@
 
 #include <memory>
 
-#include "archive/stream.h"
+#include "binary/read.h"
 #include "model/repair_plan.h"
 #include "model/scan_plan.h"
 #include "package/spool.h"
 
 namespace wheelgate {
+
+inline Release release_of(const Spool& file) {
+  return [&file](std::string_view /*stretch*/) { file.release_pages(); };
+}
 
 struct RewrittenBinary {
   std::unique_ptr<Spool> file;
@@ -15,8 +19,9 @@ struct RewrittenBinary {
   std::optional<std::string> unconfirmed;  // why LIEF has not read it too
 };
 
-// Makes the planned changes to the file that `data` gives, then reads the result by `scan` and compares it with the
+// Makes the planned changes to a file, then reads the result by `scan` and compares it with the
 // original. Throws an Error unless it differs in just those changes.
-RewrittenBinary rewrite_binary(Reader data, uint64_t size, PlannedBinary planned, const ScanPlan& scan);
+RewrittenBinary rewrite_binary(std::string_view original, const Release& release, PlannedBinary planned,
+                               const ScanPlan& scan);
 
 }  // namespace wheelgate

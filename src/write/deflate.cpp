@@ -7,8 +7,8 @@
 #include <zlib.h>
 
 #include "archive/codec.h"
-#include "base/hash.h"
 #include "base/parallel.h"
+#include "write/file_hash.h"
 
 namespace wheelgate {
 namespace {
@@ -37,14 +37,10 @@ std::string deflate_block(std::string_view content, size_t start, int level) {
 }
 
 void add_sums(std::string_view content, const Release& release, Deflated& result) {
-  Hasher hasher;
-  for (size_t start = 0; start < content.size(); start += block_size) {
-    const std::string_view block = content.substr(start, block_size);
-    hasher.update(block);
-    result.crc = update_crc32(result.crc, block);
-    if (release) release(block);
-  }
-  std::ranges::copy(hasher.finish(), result.sha256.begin());
+  result.sha256 = sha256_of_mapped(content, [&](std::string_view stretch) {
+    result.crc = update_crc32(result.crc, stretch);
+    if (release) release(stretch);
+  });
 }
 
 }  // namespace

@@ -39,6 +39,13 @@ std::string with_tags(std::string_view wheel_file, const std::vector<Tag>& tags)
   return result + lines;
 }
 
+std::unique_ptr<Spool> unpacked(const Source& wheel, const ZipEntry& entry) {
+  auto file = std::make_unique<Spool>(entry.size, false);
+  Chunks chunks = chunks_of(open_zip_entry(wheel, entry), entry.size);
+  for (std::string_view chunk = chunks(); !chunk.empty(); chunk = chunks()) file->append(chunk);
+  return file;
+}
+
 void naming(const std::string& file, const std::function<void()>& work) {
   try {
     work();
@@ -101,14 +108,15 @@ Member WheelWriter::put_binary(const PlannedBinary& planned, const ScanPlan& sca
   RewrittenBinary result;
   bool can_run = planned.is_bundled || planned.path != planned.source;
   if (planned.is_bundled) {
-    const FileSource source(planned.source);
-    result = rewrite_binary(range_reader(source, 0, source.size()), source.size(), planned, scan);
+    InputFile file(planned.source);
+    result = rewrite_binary(file.map(), [&](std::string_view /*stretch*/) { file.release_pages(); }, planned, scan);
   } else {
     const ZipEntry& old = old_entry(planned.source);
-    result = rewrite_binary(open_zip_entry(wheel_, old), old.size, planned, scan);
+    const std::unique_ptr<Spool> file = unpacked(wheel_, old);
+    result = rewrite_binary(file->view(), release_of(*file), planned, scan);
     can_run |= is_executable(old);
   }
-  put(planned.path, result.file->view(), can_run, [&](std::string_view /*stretch*/) { result.file->release_pages(); });
+  put(planned.path, result.file->view(), can_run, release_of(*result.file));
   if (const std::scoped_lock lock(mutex_); result.unconfirmed) unconfirmed_[planned.path] = *result.unconfirmed;
   return {.path = planned.path, .content = Content::binary, .binaries = std::move(result.slices)};
 }
@@ -155,10 +163,8 @@ void WheelWriter::apply(const RepairPlan& plan, const ScanPlan& scan) {
 
 void WheelWriter::recompress(const std::string& path) {
   const ZipEntry& old = old_entry(path);
-  Spool file(old.size, false);
-  Chunks chunks = chunks_of(open_zip_entry(wheel_, old), old.size);
-  for (std::string_view chunk = chunks(); !chunk.empty(); chunk = chunks()) file.append(chunk);
-  put(path, file.view(), is_executable(old), [&](std::string_view /*stretch*/) { file.release_pages(); });
+  const std::unique_ptr<Spool> file = unpacked(wheel_, old);
+  put(path, file->view(), is_executable(old), release_of(*file));
 }
 
 // The wheel format asks for .dist-info at the end.
