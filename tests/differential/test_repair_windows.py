@@ -132,7 +132,8 @@ def test_the_runtime_is_bundled_and_the_headers_are_mended():
         b"# only a comment",
         b"\xef\xbb\xbfx = 1\r\n",
         b"# coding: latin-1\n'''\xe9\n'''\nx = '\xe9'\n",
-        b"('a'\n 'b')\nfrom __future__ import (\n  annotations,\n)\n# note\nfrom __future__ import division;\n@id\ndef f(): pass",
+        b"('a'\n 'b')\nfrom __future__ import (\n  annotations,\n)\n"
+        b"# note\nfrom __future__ import division;\n@id\ndef f(): pass",
         b"'a'.upper()\nx = 1\n",
         b"'doc'\rx = 1\r",
     ],

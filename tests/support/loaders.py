@@ -53,7 +53,7 @@ def aarch64_python():
 
 
 def large_page_host(folder):
-    """As `host_command`, for aarch64 with pages of 64 KiB. CPython and conda's glibc do not start under those in qemu."""
+    """As `host_command`, for aarch64 with pages of 64 KiB. conda's glibc does not start under those in qemu."""
     system = Path("/usr/aarch64-linux-gnu")
     if not system.exists():
         pytest.skip("libc6-arm64-cross is not installed")
