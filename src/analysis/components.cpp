@@ -125,8 +125,11 @@ class Identifier {
   Versions from_strings(std::span<const Pattern> patterns) const {
     Versions versions;
     for (const std::string& string : traces_.strings) {
-      if (const Pattern* pattern = find_match(patterns, string))
-        versions.try_emplace(version_in(*pattern, string), text("the string '{}'", trim(string).substr(0, 100)));
+      const Pattern* pattern = find_match(patterns, string);
+      if (pattern == nullptr) continue;
+      // Part of a string could end inside a credential, which would then not be recognised and hidden.
+      versions.try_emplace(version_in(*pattern, string),
+                           string.size() > 100 ? "a long string" : text("the string '{}'", trim(string)));
     }
     return versions;
   }

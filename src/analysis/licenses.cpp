@@ -20,6 +20,8 @@ bool is_license_path(std::string_view path) {
   const auto is_in = [](std::string_view whole, std::initializer_list<std::string_view> words) {
     return std::ranges::any_of(words, [&](std::string_view word) { return whole.contains(word); });
   };
+  static const Pattern named_gpl(R"(re:^[al]?gpl[-_.v\d]*(txt|md)?$)");
+  if (name.contains("gpl") && named_gpl.matches(name)) return true;
   if (!is_in(lowered, {"licen", "copying", "copyright", "notice"})) return false;
   constexpr std::array<std::string_view, 12> of_code{".py",  ".pyc", ".pyi", ".js", ".h",    ".c",
                                                      ".cpp", ".rs",  ".go",  ".sh", ".json", ".svg"};
@@ -116,9 +118,12 @@ std::vector<std::vector<std::string>> license_choices(std::string_view expressio
 
 std::string license_heading(std::string_view license) {
   std::string heading;
-  for (const std::string_view word : split_words(license.substr(0, 10 * longest_label))) {
-    if (heading.size() + word.size() >= longest_label) break;
-    heading.append(heading.empty() ? "" : " ").append(word);
+  for (const std::string_view line : split_lines(license.substr(0, 10 * longest_label))) {
+    if (trim(line).starts_with("Copyright") && line.size() < longest_label / 2) continue;
+    for (const std::string_view word : split_words(line)) {
+      if (heading.size() + word.size() >= longest_label) return heading;
+      heading.append(heading.empty() ? "" : " ").append(word);
+    }
   }
   return heading;
 }

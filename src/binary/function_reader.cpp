@@ -17,7 +17,7 @@ constexpr uint64_t longest_unlisted = 4096;
 
 void note_use(const Instruction& instruction, InstructionSet set, bool is_unconditional, FunctionSummary& summary) {
   std::optional<FunctionSummary::Use>& use = summary.uses[std::to_underlying(set)];
-  if (!use) use.emplace();
+  if (!use) use = FunctionSummary::Use();
   use->is_unconditional |= is_unconditional;
   const auto is_wide = [](std::string_view written) { return written.contains("ymm") || written.contains("zmm"); };
   if (use->instruction.empty() || (is_wide(instruction.operands) && !is_wide(use->instruction))) {

@@ -2,7 +2,6 @@
 // ${NAME} stands for a variable. A line is a requirement with its own options, such as --hash, or else options for the
 // whole run. Paths of -r, -c and -f start at the file that names them, and those of requirements at the working folder.
 
-#include <cstring>
 #include <filesystem>
 
 #include "base/files.h"
@@ -24,7 +23,7 @@ constexpr size_t npos = std::string_view::npos;
 template <typename Unit>
 std::string from_units(std::string_view bytes, bool is_big_endian) {
   std::basic_string<Unit> units(bytes.size() / sizeof(Unit), 0);
-  std::memcpy(units.data(), bytes.data(), units.size() * sizeof(Unit));
+  bytes.copy(reinterpret_cast<char*>(units.data()), units.size() * sizeof(Unit));
   if (is_big_endian != (std::endian::native == std::endian::big)) {
     std::ranges::transform(units, units.begin(), std::byteswap<Unit>);
   }

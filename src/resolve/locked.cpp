@@ -92,7 +92,7 @@ class LockReader {
 
   Pick judge(const LockedPackage& package) {
     if (!installer_.meets(package.requires_python)) return {.reason = "it requires Python " + package.requires_python};
-    const Pick missing{.reason = "there is no " + package.missing_path};
+    Pick missing{.reason = "there is no " + package.missing_path};
     if (package.kind == SourceKind::folder && !package.missing_path.empty()) return missing;
     if (package.kind >= SourceKind::repository) return pick_of_source(package.kind, package.version);
     Files locked;

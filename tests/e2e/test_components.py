@@ -109,6 +109,28 @@ def test_a_mention_is_not_a_copy():
     assert components(wheel_of(files)) == set()
 
 
+def test_words_that_any_user_of_a_library_may_hold_name_nothing():
+    words = holding("requires FFmpeg version 4.4", "XML_CATALOG_FILES", "PGSERVICEFILE", "FREETYPE_PROPERTIES", "3.9.0")
+    words += (
+        'int sqlite3_open(const char *); int f(void) { return sqlite3_open("attempt to write a readonly database"); }'
+    )
+    files = {"demo/m.so": library("m.so", words), "demo/libhistory.so": library("libhistory.so")}
+    assert components(wheel_of(files)) == set()
+
+
+def test_a_long_banner_is_not_cut_inside_a_credential():
+    banner = f"{'x' * 65} https://bob:hunter2Secret9hunter2Secret@host.invalid/ HDF5 library version: 1.14.2"
+    said = str(sbom(wheel_of({"demo/m.so": library("m.so", holding(banner))})))
+    assert "1.14.2" in said and "hunter2" not in said
+
+
+def test_a_gpl_notice_counts_after_many_copyright_lines():
+    notice = ["Demo", *["Copyright (c) 2004-2026 The authors of the demonstration."] * 5, "GNU General Public License"]
+    files = {"demo/libgsl.so": library("libgsl.so")}
+    files["demo-1.0.dist-info/METADATA"] = core_metadata(fields=["License: " + "\n  ".join(notice)])
+    assert not check(wheel_of(files)).findings("undeclared-copyleft")
+
+
 def test_libraries_are_named_under_hashes_and_take_a_version_only_from_their_own_project():
     files = {
         "a.libs/libcrypto-0123abcd.so.3": openssl("3.4.0"),

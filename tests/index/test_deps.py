@@ -198,7 +198,7 @@ def test_a_special_kernel_is_not_assumed(publish, ask):
 
 @pytest.mark.parametrize("token", ["sesame-open", "k3Jd9sLq0Zx7"])
 def test_a_variable_in_an_address_is_not_shown(scripted, token):
-    for line in ("a @ ftp://index.invalid/${TOKEN}/a.zip", "a @ %s/${TOKEN}/a-1.0-py3-none-any.whl" % scripted.address):
+    for line in ("a @ ftp://index.invalid/${TOKEN}/a.zip", f"a @ {scripted.address}/${{TOKEN}}/a-1.0-py3-none-any.whl"):
         done = run("deps", write("requirements.txt", line), *TARGET, "-i", scripted.index, env=sealed(TOKEN=token))
         assert done.returncode == 2 and token not in done.stdout + done.stderr
 
