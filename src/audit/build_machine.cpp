@@ -37,7 +37,7 @@ std::string real_path(const std::string& path, const std::string& sysroot) {
       continue;
     }
     if (++links > 40) return "";
-    if (target.starts_with('/')) real = (real + '/').starts_with(sysroot + '/') ? sysroot : "";
+    if (target.starts_with('/')) real = text("{}/", real).starts_with(text("{}/", sysroot)) ? sysroot : "";
     prepend(target);
   }
   return real;
