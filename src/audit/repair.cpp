@@ -95,6 +95,9 @@ void check_folders(RepairOptions& options) {
     fail(ErrorKind::usage, "--wheel-dir: '{}' is not a folder", options.folder);
   if (settings.folder_suffix.contains("..") || settings.folder_suffix.contains('\\'))
     fail(ErrorKind::usage, "--lib-sdir: '{}' must stay inside the wheel", settings.folder_suffix);
+  const std::string_view top = std::string_view(settings.folder_suffix).substr(0, settings.folder_suffix.find('/'));
+  if (top.ends_with(".data") || top.ends_with(".dist-info"))
+    fail(ErrorKind::usage, "--lib-sdir: installers give a folder that ends in '{}' another meaning", top);
   if (settings.sysroot.empty()) return;
   if (!fs::is_directory(settings.sysroot, error))
     fail(ErrorKind::usage, "--sysroot: {} is not a folder", settings.sysroot);
@@ -134,7 +137,8 @@ void conclude_proof(const ReportWriter& reports, Audit audit, RepairResult& resu
   result.warnings = std::ranges::count(proof.audit.outcomes, Status::failed, &Outcome::status);
   if (result.verdict == Verdict::pass) return;
   result.report = std::move(proof.report);
-  result.errors.emplace_back("The repaired wheel does not pass the platform and loading rules.");
+  result.errors.emplace_back(
+      "The repaired wheel does not pass the platform and loading rules. If a finding is meant, pass --ignore RULE.");
 }
 
 }  // namespace

@@ -26,6 +26,8 @@ void expect_sound(const Package& package) {
   for (const Flaw& flaw : package.flaws) {
     if (flaw.kind == Flaw::Kind::corrupt || std::ranges::contains(codes, flaw.code) || flaw.code == "missing-file")
       malformed("{}: {}", flaw.file, flaw.detail);
+    if (flaw.code == "wrong-hash")
+      malformed("{} has changed since RECORD was written; if that was meant, run `wheel pack` first", flaw.file);
   }
 }
 

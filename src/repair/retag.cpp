@@ -25,6 +25,9 @@ std::vector<std::string> linux_tags(const Analysis& bundled, const std::set<std:
   const PlatformClaim& claim = oldest_claim(bundled);
   const bool is_given = !settings.platform.empty();
   if (is_given && !settings.adds_earned_tag) return {settings.platform};
+  // A static program may be tagged for glibc and musl at once, and one earned tag would lose the users of the other.
+  const auto claims = [&](Libc libc) { return std::ranges::contains(claims_of(bundled), libc, &PlatformClaim::libc); };
+  if (!is_given && claims(Libc::glibc) && claims(Libc::musl)) return bundled.package.platforms;
   const std::vector<EarnedTag> all = earned_linux_tags(bundled, spared);
   const auto earned = std::ranges::find_if(
       all, [&](const EarnedTag& tag) { return std::ranges::contains(claim.machines, tag.machine); });

@@ -83,7 +83,19 @@ class ElfEditor {
     return strings_.size() - terminated.size();
   }
 
+  // A path of the build machine should not stay in the file. Its last part does, since the linker may have let a
+  // symbol's name share those bytes.
+  void erase_search_paths() {
+    for (const auto& [tag, value] : dynamic_.entries) {
+      if (tag != ElfTag::rpath && tag != ElfTag::runpath) continue;
+      const size_t length = string_at(value).rfind('/') + 1;
+      strings_.replace(value, length, length, '\0');
+      file_.zero(old_strings_.start + value, length);
+    }
+  }
+
   void change_entries(const SliceEdit& edit) {
+    if (edit.search_paths) erase_search_paths();
     std::erase_if(dynamic_.entries, [&](const auto& entry) {
       const auto& [tag, value] = entry;
       return (tag == ElfTag::needed && edit.removed.contains(string_at(value))) ||
@@ -167,7 +179,7 @@ class ElfEditor {
       if (std::has_single_bit(other.alignment)) segment.alignment = std::max(segment.alignment, other.alignment);
     }
     top = round_up(top, segment.alignment);
-    segment.offset = round_up(file_.size(), 64) + displaced_.start % 64;
+    segment.offset = round_up(file_.size(), 64);
     segment.address = top + segment.offset % segment.alignment;
     if (has_headers) {
       const ElfSegment& first = *std::ranges::find(elf_.segments, ElfSegment::load, &ElfSegment::type);
@@ -185,6 +197,7 @@ class ElfEditor {
 
   void move_displaced() {
     if (displaced_.size() == 0) return;
+    file_.resize(round_up(file_.size(), 64) + displaced_.start % 64);
     displaced_to_ = file_.append(std::string(file_.original().substr(displaced_.start, displaced_.size())));
     const auto moved = [&](uint64_t offset) { return offset - displaced_.start + displaced_to_; };
     for (auto& [tag, value] : dynamic_.entries) {
@@ -240,11 +253,11 @@ class ElfEditor {
     added_ = place_segment(!displaced);
     file_.resize(added_.offset);
     if (!displaced) table = file_.append(std::string(table_size, '\0'));
-    move_displaced();
-
+    // The strings come before what is displaced, since llvm-strip misplaces a segment that starts with PT_INTERP.
     const Range taken = displaced ? growth : Range();
     file_.zero(old_strings_.start, old_strings_.size());
     const uint64_t strings = rewrite_table(old_strings_, strings_, taken);
+    move_displaced();
     for (auto& [tag, value] : dynamic_.entries) {
       if (tag == ElfTag::strings) value = address_of(strings);
       if (tag == ElfTag::strings_size) value = strings_.size();

@@ -157,8 +157,10 @@ def test_a_program_in_scripts_runs_from_where_it_is_installed(linker, kind, tmp_
     (bundled,) = os.listdir(site / "demo.libs")
     assert tool("prefix/bin/tool", bundled, env={"PYTHONPATH": str(site)}) == "7\n"
     if kind != "without section headers":
-        tool("strip", site / "demo.scripts/tool")
-        assert tool(site / "demo.scripts/tool", bundled) == "7\n"
+        for strip in "strip", "llvm-strip":
+            tool(strip, "-o", site / "demo.scripts/stripped", site / "demo.scripts/tool")
+            assert tool(site / "demo.scripts/stripped", bundled) == "7\n"
+    assert os.fsencode(library.parent.parent) not in (site / "demo.scripts/tool").read_bytes()
 
 
 def test_a_library_of_another_wheel_is_reached_by_a_relative_path(tmp_path):

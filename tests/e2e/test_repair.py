@@ -160,6 +160,22 @@ def test_libpython_is_unlinked_and_the_driver_left_out():
     assert "libcuda.so.1" in shown and "libpython" not in shown
 
 
+def test_a_file_that_changed_after_record_was_written_is_not_passed_off():
+    wheel = wheel_needing(library_at("build/libf.so"), after={"demo/__init__.py": "changed = 1"})
+    done = attempt(wheel, "--library-path", "build", "-w", "out")
+    assert done.returncode == 2 and "has changed since RECORD" in done.stderr and not Path("out").exists()
+
+
+def test_a_folder_that_installers_treat_apart_is_refused(wheel):
+    assert [attempt(wheel, f"--lib-sdir={name}").returncode for name in (".data", "-1.0.dist-info/x")] == [2, 2]
+
+
+def test_tags_for_both_c_libraries_stay():
+    files = {"demo/__init__.py": "", "demo/libf.so": library_at("build/libf.so")}
+    wheel = make_wheel(Path("dist"), files, tag="py3-none-manylinux_2_28_x86_64.musllinux_1_2_x86_64")
+    assert repair(wheel).name == wheel.name
+
+
 def test_strip_removes_debug_information():
     library = link_library(Path("build/libf.so"), function("f", 1, []), flags=["-g"], link=["-soname=libf.so"])
     wheel = wheel_needing(library)
