@@ -2,6 +2,7 @@
 
 #include "audit/sbom.h"
 #include "base/files.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "package/system_packages.h"
 
@@ -9,19 +10,31 @@ namespace wheelgate {
 namespace {
 
 // A distribution's release tells a scanner which fixes a library has, and the library's own version does not.
-void add_system_package(Sbom& sbom, const SystemPackage& package, const std::string& member) {
-  const std::string purl = package_url(package.ecosystem, package.name, package.version);
-  auto node = std::ranges::find(sbom, purl, &SbomNode::purl);
+void add_system_package(Sbom& sbom, SbomNode package, const std::string& member) {
+  auto node = std::ranges::find(sbom, package.purl, &SbomNode::purl);
   if (node == sbom.end()) {
-    node = sbom.insert(node, {.id = text("system-{}", sbom.size()),
-                              .name = package.name,
-                              .version = package.version,
-                              .license_label = package.license,
-                              .purl = purl});
+    package.id = text("system-{}", sbom.size());
+    node = sbom.insert(node, std::move(package));
   }
   node->locations.insert(member);
   for (SbomNode& file : sbom) {
     if (file.type == SbomNode::Type::file && file.name == member) file.contains.insert(node - sbom.begin());
+  }
+}
+
+// Only the SBOM of an earlier repair knows where that repair took its libraries from.
+void keep_earlier_packages(Sbom& sbom, const Package& package, std::string_view earlier) {
+  const Tree document = parse_json(earlier);
+  for (const Tree& entry : document["components"].items()) {
+    if (!entry["bom-ref"].string().starts_with("system-")) continue;
+    SbomNode node{.name = entry["name"].string(),
+                  .version = entry["version"] ? entry["version"].string() : "",
+                  .purl = entry["purl"] ? entry["purl"].string() : ""};
+    for (const Tree& license : entry["licenses"].items()) node.license_label = license["license"]["name"].string();
+    for (const Tree& occurrence : entry["evidence"]["occurrences"].items()) {
+      const std::string& member = occurrence["location"].string();
+      if (package.find(member) != nullptr) add_system_package(sbom, node, member);
+    }
   }
 }
 
@@ -41,13 +54,19 @@ void add_provenance(WheelWriter& writer, const RepairPlan& plan, const std::stri
   }
   const std::map<std::string, SystemPackage> owners = find_system_packages(libraries, sysroot);
   Sbom sbom = sbom_of(package, policy, redactor);
+  if (package.find(sbom_path) != nullptr) keep_earlier_packages(sbom, package, writer.old_content(sbom_path));
   for (const PlannedBinary& binary : plan.binaries) {
     const auto owner = owners.find(binary.source);
     if (!binary.is_bundled || owner == owners.end()) continue;
-    add_system_package(sbom, owner->second, binary.path);
-    const std::string folder = text("{}/licenses/bundled/{}", dist_info, base_name(owner->second.name));
-    for (const std::string& path : owner->second.license_files)
-      writer.put(join_path(folder, base_name(path)), read_file(path));
+    const SystemPackage& from = owner->second;
+    add_system_package(sbom,
+                       {.name = from.name,
+                        .version = from.version,
+                        .license_label = from.license,
+                        .purl = package_url(from.ecosystem, from.name, from.version)},
+                       binary.path);
+    const std::string folder = text("{}/licenses/bundled/{}", dist_info, base_name(from.name));
+    for (const std::string& path : from.license_files) writer.put(join_path(folder, base_name(path)), read_file(path));
   }
   writer.put(sbom_path, render_cyclonedx(sbom));
 }

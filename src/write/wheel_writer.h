@@ -19,6 +19,7 @@ class WheelWriter {
   void put(const std::string& path, std::string_view content, bool is_executable = false, const Release& release = {});
   // The wheel so far, as a scan would find it, but without the files that the caller has put.
   const Package& package() const { return package_; }
+  std::string old_content(const std::string& path) const;
   // By path: why LIEF has not confirmed the edit of a binary.
   const std::map<std::string, std::string>& unconfirmed() const { return unconfirmed_; }
 
@@ -34,7 +35,7 @@ class WheelWriter {
   };
 
   const ZipEntry& old_entry(const std::string& path) const;
-  std::string old_content(const std::string& path) const;
+
   Member put_binary(const PlannedBinary& planned, const ScanPlan& scan);
   Member put_python(const std::string& path, const std::string& source, bool is_executable);
   void replace_members(std::vector<Member> members);

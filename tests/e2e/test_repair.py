@@ -221,7 +221,9 @@ def test_a_sysroot_is_searched_as_its_loader_would_and_gives_licences(manager):
     write(records[manager] | {"root/etc/os-release": 'ID="unix"\n'})
     if manager == "rpm":
         Path("bin/rpm").chmod(0o755)
-    files = members(repair(wheel_needing(library), "--sysroot", "root", env={"PATH": "bin"}))
+    first = repair(wheel_needing(library), "--sysroot", "root", env={"PATH": "bin"})
+    # A second repair has no build machine to ask, and must keep what the first one found.
+    files = members(repair(first, "--strip", folder="again") if manager in ("dpkg", "conda") else first)
     assert b"the terms" in [content for name, content in files.items() if "/licenses/bundled/eff/" in name]
     components = json.loads(files["demo-1.0.dist-info/sboms/wheelgate.cdx.json"])["components"]
     ecosystem = {"dpkg": "deb/unix", "apk": "apk/unix", "rpm": "rpm/unix"}.get(manager, manager)
