@@ -149,11 +149,12 @@ QUESTIONS = {
     "pcre2_config_8": ("PCRE2", pcre2),
 }
 
+# Pillow is not asked for zlib_ng. It gives the version of a header, also where it links the system's zlib.
 THROUGH_PYTHON = {
     "pillow": """
 from PIL import features
 names = {"freetype2": "FreeType", "littlecms2": "lcms2", "webp": "libwebp", "avif": "libavif", "jpg_2000": "OpenJPEG",
-         "libjpeg_turbo": "libjpeg-turbo", "zlib_ng": "zlib-ng", "libtiff": "libtiff"}
+         "libjpeg_turbo": "libjpeg-turbo", "libtiff": "libtiff"}
 said = {name: features.version(key) for key, name in names.items() if key in features.get_supported()}""",
     "lxml": """
 from lxml import etree
