@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 from support.images import make_image
 from support.packages import core_metadata, make_conda, make_wheel
-from support.program import check, inspect, report, run
+from support.program import BUILD, check, inspect, report, run
 from support.records import cargo_record, go_record, package_note, with_section
+from support.sanitizers import skip_if_sanitized
 from support.toolchain import ANSWER, LINUX, MACOS, WINDOWS, link_library, tool
 
 TAG = "cp312-cp312-manylinux_2_28_x86_64"
@@ -116,6 +117,12 @@ def test_words_that_any_user_of_a_library_may_hold_name_nothing():
     )
     files = {"demo/m.so": library("m.so", words), "demo/libhistory.so": library("libhistory.so")}
     assert components(wheel_of(files)) == set()
+
+
+def test_the_program_does_not_take_its_own_table_for_the_libraries():
+    skip_if_sanitized("the program is very large")
+    found = inspect(wheel_of({"demo/wheelgate": BUILD / "wheelgate"}), "component")
+    assert [one["value"] for one in found if "string" in one["evidence"] and one["value"] != "libstdc++"] == []
 
 
 def test_a_long_banner_is_not_cut_inside_a_credential():
