@@ -45,12 +45,14 @@ constexpr size_t read_ahead(size_t failed) { return std::clamp<size_t>(failed, 1
 std::optional<int> newest_patch(const std::optional<Marker>& marker, const Environment& environment, bool if_unknown);
 
 // Those of `items`, each with a name and a marker, that one installation may get. Where those of one name are for
-// different patch releases, the newest counts.
+// different patch releases, the newest counts. With `only`, those of other names are left out.
 template <typename Item>
-std::vector<const Item*> applying(const std::vector<Item>& items, const Environment& environment) {
+std::vector<const Item*> applying(const std::vector<Item>& items, const Environment& environment,
+                                  std::optional<std::string_view> only = {}) {
   std::vector<std::pair<const Item*, int>> held;
   std::map<std::string_view, int> newest;
   for (const Item& item : items) {
+    if (only && item.name != *only) continue;
     const std::optional<int> patch = newest_patch(item.marker, environment, true);
     if (!patch) continue;
     held.emplace_back(&item, *patch);

@@ -6,20 +6,6 @@
 namespace wheelgate {
 namespace {
 
-template <typename Item>
-std::vector<const Item*> applying_to(const std::string& name, const std::vector<Item>& items,
-                                     const Environment& environment) {
-  std::vector<const Item*> found;
-  std::optional<int> newest;
-  for (const Item& item : items) {
-    const std::optional<int> patch = item.name == name ? newest_patch(item.marker, environment, true) : std::nullopt;
-    if (patch > newest) found.clear();
-    newest = std::max(newest, patch);
-    if (patch && patch == newest) found.push_back(&item);
-  }
-  return found;
-}
-
 bool names_prerelease(const Requirement* requirement) {
   return std::ranges::any_of(requirement->specifiers.clauses, [](const Specifier& clause) {
     return clause.relation != "!=" && clause.version && clause.version->is_prerelease();
@@ -36,21 +22,21 @@ bool is_in(const std::set<std::string>& names, const std::string& name) {
 
 Offer::Offer(const std::string& name, const Manifest& manifest, const Installer& installer,
              const Environment& environment)
-    : constraints(applying_to(name, manifest.constraints, environment)),
+    : constraints(applying(manifest.constraints, environment, name)),
       name_(name),
       manifest_(manifest),
       installer_(installer),
       environment_(environment),
       key_(name),
       rules_(rules_for(manifest, name)) {
-  for (const ProjectSource* source : applying_to(name, manifest.sources, environment)) {
+  for (const ProjectSource* source : applying(manifest.sources, environment, name)) {
     if (source_ != nullptr && source_->file.url != source->file.url) {
       fault_ = text("{} and {} take it from different places", source_->origin, source->origin);
     }
     source_ = source;
     key_ = source->kind == SourceKind::index ? project_key(name, source->file.url) : "";
   }
-  std::vector<const StatedRequirement*> stated = applying_to(name, manifest.requirements, environment);
+  std::vector<const StatedRequirement*> stated = applying(manifest.requirements, environment, name);
   stated.append_range(constraints);
   // A file must have a hash from each line that states any.
   for (const StatedRequirement* requirement : stated) {

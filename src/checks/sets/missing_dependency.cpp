@@ -36,10 +36,9 @@ bool sees_system_packages(const Member* venv) {
 bool may_see(const Context& context, const Distribution& requirer, const Distribution& other) {
   const Member* own = venv_of(context.package, requirer.root);
   const Member* others = venv_of(context.package, other.root);
-  // A folder outside any environment may be meant for PYTHONPATH.
-  if (own != others &&
-      (own != nullptr ? others != nullptr || !sees_system_packages(own) : requirer.root.ends_with("-packages/")))
-    return false;
+  if (own != nullptr && others != own && (others != nullptr || !sees_system_packages(own))) return false;
+  // The system's Python sees no virtual environment. A folder that is no site-packages may be on any Python's path.
+  if (own == nullptr && others != nullptr && requirer.root.ends_with("-packages/")) return false;
   const std::string version = marker_environment(context, requirer)["python_version"];
   const std::string other_version = marker_environment(context, other)["python_version"];
   return version.empty() || other_version.empty() || version == other_version;
