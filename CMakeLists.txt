@@ -16,19 +16,24 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 # GCC 15 reports this falsely for vectors of strings made from braced lists.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-free-nonheap-object>)
+# GCC takes the sources of a folder that is compiled as one file for headers.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 include(cmake/Dependencies.cmake)
 include(cmake/EmbedPage.cmake)
 include(cmake/EmbedRules.cmake)
 include(cmake/Sanitize.cmake)
 include(cmake/Lief.cmake)
+include(cmake/Unity.cmake)
 
 # Object libraries, because facts register themselves and nothing else refers to their files.
 file(GLOB base_sources CONFIGURE_DEPENDS src/platform/*.cpp src/base/*.cpp src/syntax/toml.cpp src/policy/packed_tree.cpp)
 add_library(base OBJECT ${base_sources})
 target_include_directories(base PUBLIC src)
 target_link_libraries(base PUBLIC dependencies)
-target_precompile_headers(base PUBLIC ${common_headers})
+compile_by_folder(base)
+# It includes the rest of fmt, which may not follow a use of its base.
+set_source_files_properties(src/base/text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 embed_rules(${PROJECT_SOURCE_DIR}/rules base embedded_rules)
 embed_page(${PROJECT_SOURCE_DIR}/src/report/page embedded_page)
@@ -39,10 +44,12 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/(cli|binary/lief)/[^/]*$")
 list(REMOVE_ITEM sources ${base_sources})
 add_library(core OBJECT ${sources})
+compile_by_folder(core)
 target_link_libraries(core PUBLIC base INTERFACE $<TARGET_OBJECTS:base> $<TARGET_OBJECTS:embedded>)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(wheelgate ${cli_sources})
+compile_by_folder(wheelgate)
 target_link_libraries(wheelgate PRIVATE core)
 add_dependencies(wheelgate wheelgate-lief)
 include(cmake/Install.cmake)

@@ -15,8 +15,4 @@ endif()
 if(WHEELGATE_SANITIZE)
   add_compile_definitions(WHEELGATE_SANITIZED)
   set(CMAKE_CXX_FLAGS_RELEASE "-gline-tables-only -fno-omit-frame-pointer")
-  # Without its time stamp, ccache can keep a precompiled header.
-  add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
-  set(common_headers
-    <algorithm> <array> <functional> <map> <memory> <optional> <set> <span> <stdexcept> <string> <unordered_map> <vector>)
 endif()

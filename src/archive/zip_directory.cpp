@@ -18,7 +18,7 @@ namespace {
 constexpr uint64_t end_record_size = 22;
 constexpr uint64_t locator_size = 20;
 constexpr uint64_t zip64_record_size = 56;
-constexpr uint64_t header_size = 46;
+constexpr uint64_t central_header_size = 46;
 
 struct Tail {
   std::string bytes;
@@ -129,12 +129,14 @@ void check_features(const ZipEntry& entry, Zip& zip) {
 
 // Returns the size of the header.
 uint64_t read_header(Bytes header, Zip& zip) {
-  if (!header.view().starts_with("PK\1\2") || header.size() < header_size) {
+  if (!header.view().starts_with("PK\1\2") || header.size() < central_header_size) {
     malformed("the zip directory is damaged at entry {}", zip.entries.size() + 1);
   }
-  const Bytes name = header.slice(header_size, header.u16(28), "a name in the zip directory");
-  const Bytes fields = header.slice(header_size + name.size(), header.u16(30), "an extra field in the zip directory");
-  const Bytes comment = header.slice(header_size + name.size() + fields.size(), header.u16(32), "an entry's comment");
+  const Bytes name = header.slice(central_header_size, header.u16(28), "a name in the zip directory");
+  const Bytes fields =
+      header.slice(central_header_size + name.size(), header.u16(30), "an extra field in the zip directory");
+  const Bytes comment =
+      header.slice(central_header_size + name.size() + fields.size(), header.u16(32), "an entry's comment");
   enforce(Limit::path_length, name.size(), "the length of a path");
   ZipEntry entry{.name = std::string(name.view()),
                  .version = header.u8(6),
@@ -155,7 +157,7 @@ uint64_t read_header(Bytes header, Zip& zip) {
   check_features(entry, zip);
   if (comment.size() > 0) zip.note(entry.name, "entry-comment", "the entry has a comment");
   zip.entries.push_back(std::move(entry));
-  return header_size + name.size() + fields.size() + comment.size();
+  return central_header_size + name.size() + fields.size() + comment.size();
 }
 
 void check_duplicates(Zip& zip) {

@@ -14,15 +14,15 @@
 namespace wheelgate {
 namespace {
 
-constexpr uint64_t header_size = 30;
+constexpr uint64_t local_header_size = 30;
 
 // With its name and extra fields. The entry's data must end by `next`.
 std::string read_local_header(const Source& source, const ZipEntry& entry, uint64_t next) {
-  std::string header = read_range(source, entry.header_offset, header_size + entry.name.size() + 64);
-  if (header.size() < header_size || !header.starts_with("PK\3\4")) {
+  std::string header = read_range(source, entry.header_offset, local_header_size + entry.name.size() + 64);
+  if (header.size() < local_header_size || !header.starts_with("PK\3\4")) {
     malformed("there is no local header at offset {}", entry.header_offset);
   }
-  const uint64_t size = header_size + Bytes(header).u16(26) + Bytes(header).u16(28);
+  const uint64_t size = local_header_size + Bytes(header).u16(26) + Bytes(header).u16(28);
   if (entry.header_offset + size > next || entry.packed_size > next - entry.header_offset - size) {
     malformed("the entry overlaps what follows it");
   }
@@ -58,7 +58,7 @@ bool has_odd_extras(const ZipExtras& extras, const ZipEntry& entry) {
 }
 
 void compare_names(Bytes header, const ZipEntry& entry, Zip& zip) {
-  const std::string_view name = header.slice(header_size, header.u16(26)).view();
+  const std::string_view name = header.slice(local_header_size, header.u16(26)).view();
   const bool is_marked_alike = ((header.u16(6) ^ entry.flags) & ZipEntry::utf8_name) == 0;
   if (name != entry.name) {
     zip.note(entry.name, "names-disagree", text("its local header calls it {}", name));
@@ -98,7 +98,7 @@ void compare_with_directory(Bytes header, const ZipExtras& extras, const ZipEntr
 // Returns where the entry ends. `next` is where the following one starts.
 uint64_t check_entry(const Source& source, ZipEntry& entry, uint64_t next, Zip& zip) {
   const std::string header = read_local_header(source, entry, next);
-  const ZipExtras extras = read_zip_extras(Bytes(header).from(header_size + Bytes(header).u16(26)), entry, zip);
+  const ZipExtras extras = read_zip_extras(Bytes(header).from(local_header_size + Bytes(header).u16(26)), entry, zip);
   if (has_odd_extras(extras, entry)) zip.note(entry.name, "odd-extra-field", "an extra field has an odd size");
   compare_names(Bytes(header), entry, zip);
   compare_with_directory(Bytes(header), extras, entry, zip);
@@ -111,9 +111,10 @@ uint64_t check_entry(const Source& source, ZipEntry& entry, uint64_t next, Zip& 
 
 void check_gap(const Source& source, uint64_t start, uint64_t end, Zip& zip) {
   if (start >= end) return;
-  const std::string head = read_range(source, start, header_size + 256);
-  if (head.size() > header_size && head.starts_with("PK\3\4")) {
-    zip.note(head.substr(header_size, Bytes(head).u16(26)), "unlisted-entry", "the directory does not list this entry");
+  const std::string head = read_range(source, start, local_header_size + 256);
+  if (head.size() > local_header_size && head.starts_with("PK\3\4")) {
+    zip.note(head.substr(local_header_size, Bytes(head).u16(26)), "unlisted-entry",
+             "the directory does not list this entry");
   } else if (start == 0) {
     zip.note("", "leading-bytes", text("{} before the first entry", count_of(end, "byte")));
   } else {

@@ -1,16 +1,10 @@
 #include "audit/repair_environment.h"
 
-#include <cstdlib>
-
+#include "base/environment.h"
 #include "base/text.h"
 
 namespace wheelgate {
 namespace {
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return std::string(trim(value != nullptr ? value : ""));
-}
 
 std::optional<uint64_t> number_in(const char* name, uint64_t most) {
   const std::string value = variable(name);

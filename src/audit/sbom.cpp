@@ -1,10 +1,10 @@
 #include "audit/sbom.h"
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "archive/stream.h"
 #include "audit/inputs.h"
+#include "base/environment.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "engine/redaction.h"
@@ -27,9 +27,9 @@ std::string hash_of_file(const std::string& path) {
 
 uint64_t source_date() {
   constexpr uint64_t year_10000 = 253'402'300'800;
-  const char* setting = std::getenv("SOURCE_DATE_EPOCH");
-  if (setting == nullptr || trim(setting).empty()) return 0;
-  const std::optional<uint64_t> seconds = parse_number(trim(setting));
+  const std::string setting = variable("SOURCE_DATE_EPOCH");
+  if (setting.empty()) return 0;
+  const std::optional<uint64_t> seconds = parse_number(setting);
   if (!seconds || *seconds >= year_10000)
     fail(ErrorKind::usage, "SOURCE_DATE_EPOCH must be a number of seconds since 1970, and is '{}'", setting);
   return *seconds;

@@ -28,7 +28,7 @@ constexpr std::string_view supplied_words =
     " variable vbase vbtable vcall vector vftable virtual void volatile vtable vtordisp vtordispex VTT wchar_t "
     "wrapper ";
 // Numbers are decoded too, with their suffixes, in decimal or as hexadecimal floats.
-constexpr std::string_view digits = "0123456789";
+
 constexpr std::string_view number_characters = "0123456789abcdefxpulL";
 
 // A word that is not `whole` may go on beyond either end.

@@ -13,8 +13,6 @@
 namespace wheelgate {
 namespace {
 
-constexpr std::string_view digits = "0123456789";
-
 class Walker {
  public:
   Walker(std::string_view raw, DemanglingMeter& meter) : size_(raw.size()), rest_(raw), meter_(meter) {}

@@ -37,6 +37,7 @@ std::optional<std::string> demangle_msvc(std::string_view raw, DemanglingMeter& 
 // Holds to the meter the length that an MSVC name has once its back references are written out.
 void measure_msvc_name(std::string_view raw, DemanglingMeter& meter);
 
+constexpr std::string_view digits = "0123456789";
 constexpr bool is_word_character(char c) { return is_alnum(c) || c == '_'; }
 
 }  // namespace wheelgate

@@ -87,9 +87,9 @@ std::string slow_fingerprint(std::string_view secret, std::string_view salt) {
 }
 
 std::string to_hex(std::span<const uint8_t> digest) {
-  constexpr std::string_view digits = "0123456789abcdef";
+  constexpr std::string_view hex_digits = "0123456789abcdef";
   std::string hex;
-  for (const uint8_t byte : digest) hex.append({digits[byte >> 4], digits[byte & 15]});
+  for (const uint8_t byte : digest) hex.append({hex_digits[byte >> 4], hex_digits[byte & 15]});
   return hex;
 }
 

@@ -11,18 +11,18 @@
 namespace wheelgate {
 namespace {
 
-using Lanes = char __attribute__((vector_size(16)));
-constexpr size_t block_size = 4 * sizeof(Lanes);
+using TextLanes = char __attribute__((vector_size(16)));
+constexpr size_t block_size = 4 * sizeof(TextLanes);
 
-Lanes load(const char* bytes) {
-  Lanes lanes;
+TextLanes load(const char* bytes) {
+  TextLanes lanes;
   std::memcpy(&lanes, bytes, sizeof(lanes));
   return lanes;
 }
 
 bool may_start_in(const char* block, std::string_view needle) {
   const auto agree = [&](size_t part) {
-    const char* start = block + part * sizeof(Lanes);
+    const char* start = block + part * sizeof(TextLanes);
     return (load(start) == needle.front()) & (load(start + needle.size() - 1) == needle.back());
   };
   const auto halves = std::bit_cast<std::array<uint64_t, 2>>(agree(0) | agree(1) | agree(2) | agree(3));

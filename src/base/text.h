@@ -13,6 +13,8 @@
 
 namespace wheelgate {
 
+inline constexpr size_t npos = std::string_view::npos;
+
 std::string format_arguments(fmt::string_view format, fmt::format_args args);
 
 // fmt::format, without the cost of compiling its header into every file.

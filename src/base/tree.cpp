@@ -19,6 +19,12 @@ Tree::~Tree() = default;
 
 Tree Tree::list() { return {"", Kind::list}; }
 
+Tree Tree::list_of(Tree item) {
+  Tree result = list();
+  result.push(std::move(item));
+  return result;
+}
+
 Tree Tree::table(std::initializer_list<Entry> entries) {
   Tree tree("", Kind::table);
   tree.entries_ = entries;

@@ -34,6 +34,7 @@ class Tree {
   ~Tree();
 
   static Tree list();
+  static Tree list_of(Tree item);
   static Tree table(std::initializer_list<Entry> entries = {});
 
   Kind kind() const { return kind_; }
@@ -70,6 +71,8 @@ class Tree {
   std::vector<Tree> items_;
   std::vector<Entry> entries_;
 };
+
+inline Tree or_null(const std::string& text) { return text.empty() ? Tree() : Tree(text); }
 
 // The items of a list, or any other value as a list of one. Empty for null.
 std::span<const Tree> one_or_more(const Tree& node);

@@ -9,14 +9,14 @@ namespace {
 
 constexpr uint64_t free_passes = 4;
 // The package_budget, which threads contend for, hears of whole pages only.
-constexpr uint64_t page_size = 4096;
+constexpr uint64_t charged_page_size = 4096;
 
-uint64_t whole_pages(uint64_t bytes) { return bytes - bytes % page_size; }
+uint64_t whole_pages(uint64_t bytes) { return bytes - bytes % charged_page_size; }
 
 }  // namespace
 
 Budget::Budget(PackageBudget& package_budget, uint64_t file_size)
-    : package_budget_(package_budget), free_work_(free_passes * file_size + page_size) {}
+    : package_budget_(package_budget), free_work_(free_passes * file_size + charged_page_size) {}
 
 Budget::~Budget() { package_budget_.held -= whole_pages(held_); }
 

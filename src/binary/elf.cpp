@@ -111,7 +111,7 @@ void read_notes(const ElfFile& elf, Binary& binary, Budget& budget) {
   }
 }
 
-void read_segments(const ElfFile& elf, Binary& binary, Budget& budget) {
+void summarise_segments(const ElfFile& elf, Binary& binary, Budget& budget) {
   for (const ElfSegment& segment : elf.segments) {
     if (segment.type != ElfSegment::load) continue;
     if (segment.size > 0) elf.bytes.slice(segment.offset, segment.size, "a segment");
@@ -190,7 +190,7 @@ Code read_elf(std::string_view file, const Request& request) {
   Names names(binary, budget);
   ElfLoaderTables tables;
   if (is_loadable(binary)) {
-    read_segments(elf, binary, budget);
+    summarise_segments(elf, binary, budget);
     add_unlisted_sections(elf, binary, budget);
     tables = read_elf_dynamic(elf, request, binary, names);
   }

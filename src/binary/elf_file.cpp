@@ -10,7 +10,7 @@ namespace {
 
 // In the header, this stands for a number too large for 16 bits, which section 0 then holds.
 constexpr uint64_t escape = 0xffff;
-constexpr uint64_t page_size = 4096;
+constexpr uint64_t elf_page_size = 4096;
 
 ElfSegment read_segment(const ElfFile& elf, Bytes entry) {
   const uint64_t w = elf.word_size;
@@ -82,7 +82,7 @@ uint64_t mapped_size(const ElfFile& elf, const ElfSegment& segment) {
   if (segment.type != ElfSegment::load || segment.size == 0) return 0;
   if (segment.memory_size > segment.size || !elf.bytes.holds(segment.offset, segment.size)) return segment.size;
   const uint64_t end = segment.offset + segment.size;
-  return std::min((end + page_size - 1) / page_size * page_size, elf.bytes.size()) - segment.offset;
+  return std::min((end + elf_page_size - 1) / elf_page_size * elf_page_size, elf.bytes.size()) - segment.offset;
 }
 
 }  // namespace
@@ -116,7 +116,7 @@ Bytes ElfFile::at_address(uint64_t address, std::string_view what) const {
     if (next.type != ElfSegment::load || next.size == 0 || next.offset < holder.offset) continue;
     const uint64_t distance = next.offset - holder.offset;
     if (next.address - holder.address != distance || !bytes.holds(next.offset, next.size)) continue;
-    if (next.offset - next.offset % page_size > holder.offset + size) continue;
+    if (next.offset - next.offset % elf_page_size > holder.offset + size) continue;
     size = std::max(size, distance + mapped_size(*this, next));
   }
   return bytes.slice(holder.offset, size, "a segment").from(address - holder.address);

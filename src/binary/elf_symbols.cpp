@@ -82,14 +82,14 @@ Versions read_versions(const ElfFile& elf, const ElfDynamic& dynamic, StringTabl
   return versions;
 }
 
-struct Entry {
+struct ElfSymbolEntry {
   Symbol symbol;  // points into the file
   uint16_t section = 0;
   bool is_visible = false;
 };
 
 // Nothing for an entry that stands for a file or a section, or has no name.
-std::optional<Entry> read_entry(const ElfFile& elf, Bytes table, uint64_t index, StringTable& strings) {
+std::optional<ElfSymbolEntry> read_entry(const ElfFile& elf, Bytes table, uint64_t index, StringTable& strings) {
   enum : uint8_t { object = 1, function = 2, section = 3, file = 4, common = 5, thread = 6, indirect = 10 };
   const Bytes entry = table.from(index * elf.symbol_size());
   const uint64_t at = elf.is_64() ? 4 : 12;
@@ -103,7 +103,7 @@ std::optional<Entry> read_entry(const ElfFile& elf, Bytes table, uint64_t index,
   symbol.binding = binding == 0 ? Binding::local : binding == 1 ? Binding::strong : Binding::weak;
   if (type == function || type == indirect) symbol.type = SymbolType::function;
   if (type == object || type == common || type == thread) symbol.type = SymbolType::data;
-  return Entry{symbol, entry.u16(at + 2), binding != 0 && (visibility == 0 || visibility == 3)};
+  return ElfSymbolEntry{symbol, entry.u16(at + 2), binding != 0 && (visibility == 0 || visibility == 3)};
 }
 
 // A library that is linked statically is usually hidden, so that only the linker's table names it.
@@ -150,7 +150,7 @@ void read_dynamic_symbols(const ElfFile& elf, const Request& request, const ElfL
   check_count(count, "symbols");
   note_getters(elf, table, strings, request, binary);
   for (const uint64_t index : relocations.initial_exec_symbols) {
-    const std::optional<Entry> entry = index == 0 ? std::nullopt : read_entry(elf, table, index, strings);
+    const std::optional<ElfSymbolEntry> entry = index == 0 ? std::nullopt : read_entry(elf, table, index, strings);
     const std::string_view name = entry && entry->section == 0 ? entry->symbol.name : "";
     request.budget().hold(name.size());
     binary.elf()->initial_exec_variables.emplace_back(name);
@@ -159,7 +159,7 @@ void read_dynamic_symbols(const ElfFile& elf, const Request& request, const ElfL
   binary.exports.reserve(count);
   for (uint64_t i = 1; i < count; ++i) {
     if (i % entries_between_releases == 0) request.release(elf.bytes.extent());
-    const std::optional<Entry> entry = read_entry(elf, table, i, strings);
+    const std::optional<ElfSymbolEntry> entry = read_entry(elf, table, i, strings);
     if (!entry || !entry->is_visible) continue;
     Symbol symbol = entry->symbol;
     const uint16_t index = indices.size() > 0 ? indices.u16(2 * i) : 0;
@@ -246,7 +246,7 @@ std::string elf_function_name(const ElfFile& elf, uint64_t address, Budget& budg
   StringTable strings(elf.bytes.slice(holder.offset, holder.size, "the string table"), budget);
   for (uint64_t i = 1; i < table.size() / elf.symbol_size(); ++i) {
     if (elf.word(table, i * elf.symbol_size() + elf.word_size) != address) continue;
-    const std::optional<Entry> entry = read_entry(elf, table, i, strings);
+    const std::optional<ElfSymbolEntry> entry = read_entry(elf, table, i, strings);
     if (entry && entry->symbol.type == SymbolType::function) return std::string(entry->symbol.name);
   }
   return "";
@@ -269,7 +269,7 @@ void read_elf_symbols(const ElfFile& elf, const Request& request, Binary& binary
   note_definitions(elf, table, spellings, request);
   for (uint64_t i = 1; wants_entries && i < count; ++i) {
     if (i % entries_between_releases == 0) request.release(spellings.extent());
-    const std::optional<Entry> entry = read_entry(elf, table, i, strings);
+    const std::optional<ElfSymbolEntry> entry = read_entry(elf, table, i, strings);
     if (!entry || is_mapping_symbol(entry->symbol)) continue;
     if (is_object && entry->is_visible) {
       split_version(names.add(entry->section == 0 ? binary.imports : binary.exports, entry->symbol));

@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t most_instructions = 1500;
 // A jump that leads further is a call of another function.
-constexpr uint64_t longest_function = 16 << 10;
+constexpr uint64_t longest_traced_function = 16 << 10;
 
 // A constant, or else a distance from something unknown, such as an argument or what malloc returned.
 struct Term {
@@ -133,7 +133,7 @@ class Tracer {
       if (const std::optional<uint64_t> target = instruction->target; target && flow != call) {
         // An export may be nothing but a jump to the function.
         if (flow == jump && seen_.size() == 1) start_ = *target;
-        if (*target - start_ < longest_function) {
+        if (*target - start_ < longest_traced_function) {
           paths_.emplace_back(*target, registers_);
           if (flow == branch) last_branch_target_ = std::max(last_branch_target_, *target);
         }

@@ -10,7 +10,7 @@ namespace wheelgate {
 namespace {
 
 constexpr uint32_t arm64 = 0x100000c;
-constexpr uint64_t page_size = 4096;
+constexpr uint64_t fat_page_size = 4096;
 
 // A Java class has the same magic, then its version, which began at 45, and then what is never a processor's number.
 bool is_java_class(Bytes file) {
@@ -40,7 +40,7 @@ void add_slice(const FatSlice& slice, const Request& request, Code& code) {
   }
   for (Binary& binary : thin.binaries) {
     binary.offset = slice.offset;
-    if (is_loadable(binary) && slice.offset % (slice.cpu_type == arm64 ? 4 * page_size : page_size) != 0) {
+    if (is_loadable(binary) && slice.offset % (slice.cpu_type == arm64 ? 4 * fat_page_size : fat_page_size) != 0) {
       malformed("its {} slice does not start on a page", machine);
     }
     code.content = Content::binary;
@@ -54,7 +54,8 @@ std::vector<FatSlice> fat_slices(Bytes file) {
   const bool is_64 = file.u32(0) == 0xcafebabf;
   const uint64_t entry_size = is_64 ? 32 : 20;
   uint64_t count = file.u32(4);
-  if (8 + count * entry_size > page_size) malformed("it claims {} slices, more than can be listed in a page", count);
+  if (8 + count * entry_size > fat_page_size)
+    malformed("it claims {} slices, more than can be listed in a page", count);
   // `lipo -hideARM64` lists that slice and does not count it.
   if (!is_64 && file.holds(8 + count * entry_size, entry_size) && file.u32(8 + count * entry_size) == arm64) ++count;
   const Bytes table = file.table(8, count, entry_size, "the list of slices");

@@ -11,7 +11,7 @@ namespace {
 
 constexpr uint64_t section_header_size = 40;
 constexpr uint64_t most_directories = 16;
-constexpr uint32_t page_size = 4096;
+constexpr uint32_t pe_page_size = 4096;
 constexpr uint32_t sector_size = 512;
 
 // Signing and stripping tools can leave a pointer to what they cut off, and the loader does not mind. Only a table
@@ -38,7 +38,7 @@ void restore_long_name(const PeFile& pe, std::string& name, Budget& budget) {
 void read_sections(PeFile& pe, Bytes table, Budget& budget) {
   budget.hold(3 * table.size());
   // Windows maps whole sectors to whole pages, unless the sections are packed more closely than pages.
-  const bool is_paged = pe.optional.u32(32) >= page_size;
+  const bool is_paged = pe.optional.u32(32) >= pe_page_size;
   uint64_t end = 0;
   for (uint64_t at = 0; at < table.size(); at += section_header_size) {
     const Bytes entry = table.slice(at, section_header_size);
@@ -47,13 +47,14 @@ void read_sections(PeFile& pe, Bytes table, Budget& budget) {
     const uint32_t stored = entry.u32(20) == 0 ? 0 : entry.u32(16);
     const uint32_t memory_size = entry.u32(8) == 0 ? stored : entry.u32(8);
     if (!pe.sections.empty() && entry.u32(12) < pe.sections.back().address) malformed("its sections are out of order");
-    pe.sections.push_back({.name = std::string(name.substr(0, name.find('\0'))),
-                           .address = entry.u32(12),
-                           .memory_size = memory_size,
-                           .offset = offset,
-                           .size = std::min(stored, memory_size),
-                           .mapped_size = std::min(stored, (memory_size - 1) / page_size * page_size + page_size),
-                           .is_executable = (entry.u32(36) & 0x20000000) != 0});
+    pe.sections.push_back(
+        {.name = std::string(name.substr(0, name.find('\0'))),
+         .address = entry.u32(12),
+         .memory_size = memory_size,
+         .offset = offset,
+         .size = std::min(stored, memory_size),
+         .mapped_size = std::min(stored, (memory_size - 1) / pe_page_size * pe_page_size + pe_page_size),
+         .is_executable = (entry.u32(36) & 0x20000000) != 0});
     if (stored == 0) continue;
     pe.bytes.slice(offset, stored, text("section {}", pe.sections.back().name));
     end = std::max(end, uint64_t{offset} + stored);

@@ -1,10 +1,10 @@
 #include "cli/console.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <system_error>
 #include <utility>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "platform/host.h"
 #include "report/terminal.h"
@@ -12,10 +12,6 @@
 namespace wheelgate {
 
 bool has_color(std::string_view color) {
-  const auto variable = [](const char* name) -> std::string_view {
-    const char* value = std::getenv(name);
-    return value != nullptr ? value : "";
-  };
   if (color != "auto") return color == "always";
   return variable("NO_COLOR").empty() && variable("TERM") != "dumb" && is_terminal(StandardStream::output);
 }

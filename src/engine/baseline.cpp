@@ -8,7 +8,7 @@
 namespace wheelgate {
 namespace {
 
-constexpr int64_t format_version = 1;
+constexpr int64_t baseline_version = 1;
 constexpr std::string_view format_key = "wheelgate-baseline";
 
 // Calls `visit` with each finding that is not waived, its key less any fingerprint, and counts that last for one
@@ -104,14 +104,14 @@ std::string encode_baseline(const Baseline& baseline) {
   for (const auto& [key, values] : groups) {
     findings.push(Tree::table({{"project", key[0]}, {"rule", key[1]}, {"file", key[2]}, {"values", values}}));
   }
-  return to_json(Tree::table({{std::string(format_key), format_version}, {"findings", findings}}));
+  return to_json(Tree::table({{std::string(format_key), baseline_version}, {"findings", findings}}));
 }
 
 Baseline decode_baseline(std::string_view json) {
   const Tree root = parse_json(json);
   if (!root.is(Tree::Kind::table) || !root[format_key]) malformed("it is not a baseline; --write-baseline makes one");
   if (!root[format_key].is(Tree::Kind::integer)) malformed("'{}' must be a whole number, such as 1", format_key);
-  if (root[format_key].integer() != format_version) {
+  if (root[format_key].integer() != baseline_version) {
     fail(ErrorKind::unsupported, "a baseline of format {} needs a later wheelgate", root[format_key].integer());
   }
   Baseline baseline;

@@ -77,8 +77,8 @@ bool predates(const FactSummaries& summaries, const FactDefinition& fact) {
   });
 }
 
-void judge_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const FactSummaries& before,
-                const FactSummaries& after) {
+void judge_change_fact(Outcome& outcome, const Policy& policy, const Rule& rule, const FactSummaries& before,
+                       const FactSummaries& after) {
   if (predates(before, *rule.query.fact) || predates(after, *rule.query.fact))
     return record_skip(outcome, skipped("needs snapshots that were written with this rule"));
   Reading reading;
@@ -132,7 +132,8 @@ std::vector<Outcome> judge_changes(const Policy& policy, std::span<const Rule* c
       for (const auto& [name, sides] : projects_of(before, after)) {
         judge({.rule = rule->id, .release = release_of(sides.after.front()->identity), .severity = rule->severity},
               [&](Outcome& outcome) {
-                judge_fact(outcome, policy, *rule, admitted_by(*rule, sides.before), admitted_by(*rule, sides.after));
+                judge_change_fact(outcome, policy, *rule, admitted_by(*rule, sides.before),
+                                  admitted_by(*rule, sides.after));
               });
       }
     } else if (rule->scope() == Scope::change) {

@@ -13,7 +13,7 @@
 namespace wheelgate {
 namespace {
 
-constexpr uint64_t format_version = 1;
+constexpr uint64_t snapshot_version = 1;
 
 // True for facts such as `line`, of which a scan keeps only what is asked for.
 bool is_bulky(const FactDefinition& fact) {
@@ -76,7 +76,7 @@ class Decoder {
   std::vector<FactSummary> decode() {
     if (!rest_.starts_with(snapshot_magic)) malformed("it does not start as one does");
     rest_.remove_prefix(snapshot_magic.size());
-    if (const uint64_t version = take_number_line(); version != format_version) {
+    if (const uint64_t version = take_number_line(); version != snapshot_version) {
       fail(ErrorKind::unsupported, "a snapshot of format {} needs a later wheelgate", version);
     }
     std::vector<FactSummary> summaries;
@@ -182,7 +182,7 @@ std::string encode_snapshot(std::span<const FactSummary> summaries) {
     package.add("readings", keys);
     packages.push(std::move(package));
   }
-  std::string out = text("{}{}\n", snapshot_magic, format_version);
+  std::string out = text("{}{}\n", snapshot_magic, snapshot_version);
   append_frame(out, to_json(Tree::table({{"packages", packages}})));
   return out + readings;
 }

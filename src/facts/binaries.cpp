@@ -76,7 +76,7 @@ void symbol_versions(const Context& /*context*/, const Member& /*member*/, const
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts binaries_facts{
     {.name = "export",
      .summary = "Each symbol that a binary offers to others, demangled. `raw` is the name as written; `binding` is "
                 "strong or weak; `type` is function, data or other; `version` is ELF's; `library` is where a "

@@ -89,7 +89,7 @@ void projects(const Context& context, Sink& sink) {
 const std::vector<std::string> component_attributes{"name",      "version", "kind", "how",     "license",
                                                     "ecosystem", "package", "cpe",  "evidence"};
 
-const RegisterFacts registration{
+const RegisterFacts components_facts{
     {.name = "component",
      .summary =
          "Each other project whose code a binary holds, as \"OpenSSL 3.4.0\". `version` is empty where the bytes "

@@ -20,7 +20,7 @@ void prefix_room(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts conda_prefix_facts{
     {.name = "prefix-room",
      .summary = "For each file that conda patches as a binary, the length of its prefix placeholder.",
      .type = ValueType::number,

@@ -11,7 +11,7 @@ void constants(const Context& context, const Member& member, const Binary& binar
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts constants_facts{
     {.name = "constant",
      .summary = "The integer that a function returns, where that is all it does, for x86_64 and aarch64. `symbol` is "
                 "the function, demangled; local ones count unless the file is stripped. The value is unsigned, so an "

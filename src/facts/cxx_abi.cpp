@@ -15,7 +15,7 @@ void abis(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts cxx_abi_facts{
     {.name = "cxx-abi",
      .summary = "The libstdc++ ABI of an ELF file, old or cxx11, by the std::string and std::list in its strong "
                 "exports and imports outside std. `symbols` is their number.",

@@ -63,7 +63,7 @@ void pins(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts declarations_facts{
     {.name = "metadata",
      .summary =
          "The value of each field of METADATA or PKG-INFO, and of each key of a conda package's index.json. "

@@ -22,7 +22,7 @@ void dependency_values(const Context& context, Sink& sink) {
   });
 }
 
-const RegisterFacts registration{
+const RegisterFacts dependency_facts{
     {.name = "dependency",
      .summary = "Each library that a binary names, and where the loader gets it. `resolution` is package, alongside, "
                 "dependency, system, driver or missing; `path` is the member that is loaded, where it is among the "

@@ -25,7 +25,7 @@ std::optional<SkipReason> unless_tags_apply(const Context& context) {
   return not_applicable("not for Linux or macOS");
 }
 
-const RegisterFacts registration{
+const RegisterFacts earned_tag_facts{
     {.name = "earned-tag",
      .summary = "The most portable manylinux, musllinux or macOS tag that the binaries allow, for each machine. It is "
                 "plain linux_* if they need a library that is neither bundled nor allowed, or a newer processor; "

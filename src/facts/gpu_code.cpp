@@ -48,7 +48,7 @@ void coverages(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts gpu_code_facts{
     {.name = "gpu-arch",
      .summary = "Each GPU architecture that a binary has code for, such as sm_90a or gfx90a:xnack-. `kind` is sass, "
                 "ptx, amd, or lto for code that only a linker takes; `containers` is the number of fatbins or bundles "

@@ -67,7 +67,7 @@ void authenticode(const Context& /*context*/, const Member& /*member*/, const Bi
 
 bool is_for_users(const Context& context, const Member& member) { return !is_exempt(context, member); }
 
-const RegisterFacts registration{
+const RegisterFacts hardening_facts{
     {.name = "hardening",
      .summary = "Each protection that a program or library could have, with the `state` on or off, as its headers and "
                 "imports show. ELF: relro, bind-now, stack-protector, pie and nx. Mach-O: the last three. PE: aslr, "

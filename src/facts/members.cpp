@@ -49,7 +49,7 @@ void lines(const Context& /*context*/, const Member& /*member*/, std::string_vie
   });
 }
 
-const RegisterFacts registration{
+const RegisterFacts members_facts{
     {.name = "path",
      .summary = "The path of each member, as the archive has it. `type` is file, directory, symlink, hardlink or "
                 "special; `mode` is octal, such as 755, and empty where the archive records none.",

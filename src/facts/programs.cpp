@@ -16,7 +16,7 @@ void programs(const Context& /*context*/, const Member& member, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts programs_facts{
     {.name = "program",
      .summary = "Each file that a Unix system could run. `kind` is binary, script for a file that starts with `#!`, "
                 "or module for such a file of Python.",

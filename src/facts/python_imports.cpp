@@ -32,7 +32,7 @@ void loaded_modules(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts python_imports_facts{
     {.name = "python-import",
      .summary = "The module of each import statement in each .py file: `a.b` for `import a.b` and `from a.b import c`, "
                 "with leading dots if it is relative. `guarded` is true inside any block, such as `try`, `if` or "

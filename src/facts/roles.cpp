@@ -21,7 +21,7 @@ void roles(const Context& context, const Member& member, Sink& sink) {
                 {"optional", role == Role::module ? word(has_fallback(context, member)) : ""}}});
 }
 
-const RegisterFacts registration{
+const RegisterFacts roles_facts{
     {.name = "role",
      .summary = "What each file is to all rules: program, module for a Python extension, library, python, script, "
                 "metadata or data. `test` is true for a test, an example or documentation that the package does not "

@@ -23,7 +23,7 @@ void section_sizes(const Context& /*context*/, const Member& member, const Binar
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts sections_facts{
     {.name = "section-size",
      .summary = "What each section of a binary takes in the file; sections of one `name` count together. `role` is "
                 "code, data, gpu, debug or other.",

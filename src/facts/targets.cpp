@@ -25,7 +25,7 @@ void served_targets(const Context& context, Sink& sink) {
   for (std::string& gpu : served_gpus(context)) sink.add({.text = std::move(gpu)});
 }
 
-const RegisterFacts registration{
+const RegisterFacts targets_facts{
     {.name = "target",
      .summary = "Each --target that the package is meant for: a system with its kind of libc, or a GPU for whose "
                 "vendor it has code. A pure package is meant for every system.",

@@ -73,7 +73,7 @@ std::optional<SkipReason> unless_in_site_packages(const Context& context) {
   return not_applicable("nothing is installed in site-packages");
 }
 
-const RegisterFacts registration{
+const RegisterFacts top_level_facts{
     {.name = "top-level",
      .summary = "Each name that is installed directly in site-packages, as `import` spells it, apart from metadata. "
                 "`type` is package, namespace (a folder of modules with no `__init__`), module, extension, stubs, "

@@ -24,7 +24,7 @@ void damage(const Context& /*context*/, const Member& /*member*/, const Binary& 
     sink.add({.text = binary.pe()->version_resource.fault});
 }
 
-const RegisterFacts registration{
+const RegisterFacts version_resource_facts{
     {.name = "version-resource",
      .summary = "The version in a PE file's version resource: the text of ProductVersion, else of FileVersion, else "
                 "the four numbers. `product` is ProductName, `company` CompanyName, and `name` OriginalFilename or "

@@ -9,7 +9,7 @@ namespace wheelgate {
 namespace {
 
 // Chains of `import *` and of imports that hand on a name are followed this far.
-constexpr int longest_chain = 40;
+constexpr int longest_alias_chain = 40;
 
 // What the import system and the type `module` give every module.
 bool is_implicit(std::string_view name) {
@@ -78,7 +78,7 @@ void GlobalNames::add_import(const Module& module, const PythonImport& import, T
   const ModuleTree::Found source = tree_.find(name);
   const bool is_known = source.rest.empty() && !name.empty();
   if (import.names.front() == "*") {
-    if (is_known && depth < longest_chain) return add_star(*source.module, import.guard.maybe, table, depth);
+    if (is_known && depth < longest_alias_chain) return add_star(*source.module, import.guard.maybe, table, depth);
     table.open |= import.guard.maybe;
   }
   for (size_t i = 0; i < import.names.size(); ++i) {
@@ -134,7 +134,7 @@ GlobalNames::Definition GlobalNames::definition_of(std::string_view dotted_name)
 
 GlobalNames::Definition GlobalNames::definition_of(const Module& module, std::string_view name) const {
   Definition found{&module, std::string(name)};
-  for (int step = 0; step < longest_chain && found.module->code != nullptr; ++step) {
+  for (int step = 0; step < longest_alias_chain && found.module->code != nullptr; ++step) {
     std::string origin;
     for (const PythonImport& import : found.module->code->imports) {
       spend(2 + 2 * import.names.size());

@@ -36,7 +36,7 @@ std::string decode(std::string_view value) {
   return decoded;
 }
 
-std::string_view take_value(Cursor& cursor) {
+std::string_view take_attribute_value(Cursor& cursor) {
   cursor.take_while(is_space);
   if (!cursor.accept("=")) return "";
   cursor.take_while(is_space);
@@ -56,7 +56,7 @@ HtmlTag take_tag(Cursor& cursor) {
     if (cursor.at_end()) malformed("it is cut short");
     if (cursor.accept(">")) return tag;
     std::string name = lower(cursor.take_while(is_name));
-    tag.attributes.emplace(std::move(name), decode(take_value(cursor)));
+    tag.attributes.emplace(std::move(name), decode(take_attribute_value(cursor)));
     enforce(Limit::terms, tag.attributes.size(), "the number of a tag's attributes");
   }
 }

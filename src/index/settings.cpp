@@ -3,11 +3,11 @@
 #include "index/settings.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <optional>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -119,11 +119,6 @@ std::string default_index() {
     return std::string(url);
   }
   fail(ErrorKind::usage, "no index is set, and there is no pip on PATH to ask for its default; give --index-url");
-}
-
-std::string variable(const char* name, std::string_view otherwise) {
-  const char* value = std::getenv(name);
-  return std::string(value != nullptr && *value != '\0' ? trim(value) : otherwise);
 }
 
 std::string variable_name(std::string name) {

@@ -49,8 +49,6 @@ std::vector<IndexSource> configured_channels(const std::string& wanted = "", boo
 // What an installer on PATH prints, or nothing if it is missing or fails. `settings` are for its environment.
 std::optional<std::string> ask_installer(std::vector<std::string> words, std::vector<std::string> settings = {});
 
-// An environment variable. One that is empty counts as not set.
-std::string variable(const char* name, std::string_view otherwise = "");
 // In capitals, with "_" for all but letters and digits.
 std::string variable_name(std::string name);
 bool means_yes(std::string_view value);

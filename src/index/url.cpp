@@ -9,8 +9,6 @@
 namespace wheelgate {
 namespace {
 
-constexpr size_t npos = std::string_view::npos;
-
 size_t authority_start(std::string_view url) {
   const size_t mark = url.find("://");
   return mark != npos && std::ranges::all_of(url.substr(0, mark), is_alnum) ? mark + 3 : 0;

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <set>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -79,9 +80,9 @@ std::string with_login(std::string url, const std::string& name) {
 
 bool is_on(const Tree& flag) { return flag && flag.boolean(); }
 
-class Reader {
+class UvReader {
  public:
-  explicit Reader(const std::string& folder) : tables_(read_tables(folder)) {}
+  explicit UvReader(const std::string& folder) : tables_(read_tables(folder)) {}
 
   UvSettings read() && {
     add_variable("UV_DEFAULT_INDEX", true);
@@ -158,6 +159,6 @@ class Reader {
 
 }  // namespace
 
-UvSettings read_uv_settings(const std::string& folder) { return Reader(folder).read(); }
+UvSettings read_uv_settings(const std::string& folder) { return UvReader(folder).read(); }
 
 }  // namespace wheelgate

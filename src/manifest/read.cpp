@@ -13,7 +13,6 @@ namespace wheelgate {
 namespace {
 
 namespace fs = std::filesystem;
-constexpr size_t npos = std::string_view::npos;
 
 bool is_archive_name(std::string_view name) {
   return std::ranges::any_of(split_words(".whl .tar.gz .zip .tar.bz2 .tgz .tar.xz .tar"),

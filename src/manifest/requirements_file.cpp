@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/environment.h"
 #include "base/files.h"
 #include "base/limits.h"
 #include "base/pattern.h"
@@ -18,7 +19,6 @@ namespace wheelgate {
 namespace {
 
 namespace fs = std::filesystem;
-constexpr size_t npos = std::string_view::npos;
 
 template <typename Unit>
 std::string from_units(std::string_view bytes, bool is_big_endian) {

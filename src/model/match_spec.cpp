@@ -17,7 +17,6 @@ namespace wheelgate {
 namespace {
 
 using Test = std::function<bool(std::string_view)>;
-constexpr size_t npos = std::string_view::npos;
 
 bool is_among(std::string_view characters, char c) { return characters.contains(c); }
 

@@ -15,7 +15,7 @@ namespace wheelgate {
 namespace {
 
 // Each entry of an archive counts as this much more, so that a million empty ones are over the limit too.
-constexpr uint64_t entry_cost = 4096;
+constexpr uint64_t nested_entry_cost = 4096;
 
 // A zipapp starts with a "#!" line.
 bool is_zip(std::string_view head) {
@@ -90,7 +90,7 @@ void SecretScan::search_archive(Member& member, Spool& file) {
 }
 
 void SecretScan::search_entry(Member& member, std::string_view entry, Chunks& data, Spool& file) {
-  admit_size(entry_cost);
+  admit_size(nested_entry_cost);
   if (table_.needles.find(entry) != std::string_view::npos) {
     for (Secret& secret : in_text("", entry)) member.secrets.emplace_back(std::move(secret)).entry = entry;
   }
@@ -175,7 +175,6 @@ Reader SecretScan::counted(Reader data) {
 }
 
 void SecretScan::mark_examples(Member& member, std::string_view source) const {
-  constexpr size_t npos = std::string_view::npos;
   bool is_in_example = false;
   size_t searched = 0;
   for (Secret& secret : member.secrets) {

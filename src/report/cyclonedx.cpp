@@ -6,12 +6,6 @@
 namespace wheelgate {
 namespace {
 
-Tree list_of(Tree item) {
-  Tree list = Tree::list();
-  list.push(std::move(item));
-  return list;
-}
-
 Tree component_of(const SbomNode& node) {
   constexpr std::array types{"library", "application", "container", "file"};
   constexpr size_t longest_version = 1024;
@@ -20,11 +14,12 @@ Tree component_of(const SbomNode& node) {
   if (!node.version.empty()) tree.add("version", node.version.substr(0, longest_version));
   if (!node.purl.empty()) tree.add("purl", node.purl);
   if (!node.cpe.empty()) tree.add("cpe", node.cpe);
-  if (!node.sha256.empty()) tree.add("hashes", list_of(Tree::table({{"alg", "SHA-256"}, {"content", node.sha256}})));
+  if (!node.sha256.empty())
+    tree.add("hashes", Tree::list_of(Tree::table({{"alg", "SHA-256"}, {"content", node.sha256}})));
   if (!node.license.empty()) {
-    tree.add("licenses", list_of(Tree::table({{"expression", node.license}})));
+    tree.add("licenses", Tree::list_of(Tree::table({{"expression", node.license}})));
   } else if (!node.license_label.empty()) {
-    tree.add("licenses", list_of(Tree::table({{"license", Tree::table({{"name", node.license_label}})}})));
+    tree.add("licenses", Tree::list_of(Tree::table({{"license", Tree::table({{"name", node.license_label}})}})));
   }
   Tree occurrences = Tree::list();
   for (const std::string& location : node.locations) occurrences.push(Tree::table({{"location", location}}));
@@ -58,7 +53,7 @@ std::string render_cyclonedx(const Sbom& sbom) {
                                {"specVersion", "1.6"},
                                {"serialNumber", ""},
                                {"version", 1},
-                               {"metadata", Tree::table({{"tools", Tree::table({{"components", list_of(tool)}})},
+                               {"metadata", Tree::table({{"tools", Tree::table({{"components", Tree::list_of(tool)}})},
                                                          {"component", component_of(sbom[0])}})}});
   document.add("components", std::move(components));
   document.add("dependencies", std::move(dependencies));

@@ -136,8 +136,6 @@ std::string closing_sentence(const DepsAnswer& answer, bool is_deep) {
   return out;
 }
 
-Tree or_null(const std::string& value) { return value.empty() ? Tree() : Tree(value); }
-
 Tree describe(const Pick& pick, const InstallPlan& plan) {
   return Tree::table({{"target", plan.name()},
                       {"status", replace_all(kind_name(pick.kind), " ", "-")},

@@ -9,7 +9,7 @@
 namespace wheelgate {
 namespace {
 
-constexpr size_t shown_subjects = 3;
+constexpr size_t subjects_in_annotation = 3;
 
 // `title` is ours or a rule's id, so it needs no escapes. `message` is printable but for its line ends.
 std::string annotation(Severity level, std::string_view title, std::string_view message) {
@@ -32,8 +32,8 @@ std::string render_github(const Report& report) {
   for (const auto& [subjects, block] : blocks) {
     const Rule& rule = report.policy.rules.at(block.outcome->rule);
     out += annotation(block.severity, rule.id,
-                      text("{}\n{}\n{}", printable(rule.summary), printable(samples_of(subjects, shown_subjects)),
-                           render_block(report, block)));
+                      text("{}\n{}\n{}", printable(rule.summary),
+                           printable(samples_of(subjects, subjects_in_annotation)), render_block(report, block)));
   }
   for (const std::string& notice : audit.notices) out += annotation(Severity::warning, "notice", printable(notice));
   return out + verdict;

@@ -3,8 +3,6 @@
 namespace wheelgate {
 namespace {
 
-Tree or_null(const std::string& text) { return text.empty() ? Tree() : Tree(text); }
-
 Tree findings_by_file(std::span<const Finding> findings) {
   Tree files = Tree::list();
   for (size_t next = 0; next < findings.size();) {

@@ -56,12 +56,6 @@ Tree message_of(std::span<const std::string> lines) {
   return plain(replace_all(replace_all(replace_all(content, "{", "{{"), "}", "}}"), "](", "] ("));
 }
 
-Tree list_of(Tree item) {
-  Tree list = Tree::list();
-  list.push(std::move(item));
-  return list;
-}
-
 // Relative, with no scheme and no way up, whatever the member is called.
 std::string uri_of(std::string_view path) {
   std::string uri;
@@ -92,7 +86,7 @@ Tree describe(const Rule& rule) {
                    {"help", help_of(rule)},
                    {"defaultConfiguration", Tree::table({{"level", to_string(rule.severity)}})}});
   if (const std::string link = web_link(rule); !link.empty()) tree.add("helpUri", link);
-  if (!rule.group.empty()) tree.add("properties", Tree::table({{"tags", list_of(lower(rule.group))}}));
+  if (!rule.group.empty()) tree.add("properties", Tree::table({{"tags", Tree::list_of(lower(rule.group))}}));
   return tree;
 }
 
@@ -107,9 +101,9 @@ std::vector<std::string> lines_of(const Result& result, const Rule& rule) {
   return lines;
 }
 
-class Writer {
+class SarifWriter {
  public:
-  explicit Writer(const Report& report) : report_(report) {}
+  explicit SarifWriter(const Report& report) : report_(report) {}
 
   std::string write() && {
     if (report_.audit.verdict == Verdict::incomplete) add_gaps();
@@ -119,13 +113,13 @@ class Writer {
     for (const std::string& id : ids) add_rule(report_.policy.rules.at(id), results[id]);
 
     Tree driver = Tree::table({{"name", "wheelgate"}, {"semanticVersion", program_version}, {"rules", rules_}});
-    Tree run = Tree::table({{"tool", Tree::table({{"driver", driver}})}, {"invocations", list_of(invocation())}});
+    Tree run = Tree::table({{"tool", Tree::table({{"driver", driver}})}, {"invocations", Tree::list_of(invocation())}});
     run.add("results", std::move(results_));
     run.add("properties", Tree::table({{"verdict", to_string(report_.audit.verdict)}}));
     Tree root = Tree::table(
         {{"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
          {"version", "2.1.0"}});
-    root.add("runs", list_of(std::move(run)));
+    root.add("runs", Tree::list_of(std::move(run)));
     return to_json(root);
   }
 
@@ -141,7 +135,7 @@ class Writer {
                         {"ruleIndex", rules_.items().size() - 1},
                         {"level", level},
                         {"message", message_of(lines)},
-                        {"locations", list_of(Tree::table({{"physicalLocation", place}}))},
+                        {"locations", Tree::list_of(Tree::table({{"physicalLocation", place}}))},
                         {"partialFingerprints", Tree::table({{"primaryLocationLineHash", fingerprint}})}});
   }
 
@@ -166,7 +160,7 @@ class Writer {
     if (finding.state == State::open) return;
     const std::string reason = finding.state == State::waived ? finding.waived_because : "It is in the baseline.";
     result.add("suppressions",
-               list_of(Tree::table({{"kind", "external"}, {"status", "accepted"}, {"justification", reason}})));
+               Tree::list_of(Tree::table({{"kind", "external"}, {"status", "accepted"}, {"justification", reason}})));
   }
 
   void add_rule(const Rule& rule, std::span<const Result> results) {
@@ -214,6 +208,6 @@ class Writer {
 
 }  // namespace
 
-std::string render_sarif(const Report& report) { return Writer(report).write(); }
+std::string render_sarif(const Report& report) { return SarifWriter(report).write(); }
 
 }  // namespace wheelgate

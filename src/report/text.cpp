@@ -26,9 +26,9 @@ std::string shell_word(const std::string& word) {
   return text("'{}'", replace_all(word, "'", R"('\'')"));
 }
 
-class Writer {
+class TextWriter {
  public:
-  explicit Writer(const Report& report) : report_(report), paint_(report.paint) {
+  explicit TextWriter(const Report& report) : report_(report), paint_(report.paint) {
     constexpr size_t all = std::numeric_limits<size_t>::max() - 1;
     if (report.shows_all) budget_ = {all, all, all, all, all};
   }
@@ -172,8 +172,8 @@ class Writer {
 
 }  // namespace
 
-std::string render_text(const Report& report) { return Writer(report).write(); }
+std::string render_text(const Report& report) { return TextWriter(report).write(); }
 
-std::string render_block(const Report& report, const Block& block) { return Writer(report).write(block); }
+std::string render_block(const Report& report, const Block& block) { return TextWriter(report).write(block); }
 
 }  // namespace wheelgate

@@ -9,7 +9,6 @@
 namespace wheelgate {
 namespace {
 
-constexpr size_t npos = std::string_view::npos;
 constexpr size_t longest_token = 1 << 10;
 
 bool is_printable(char c) { return (c >= ' ' && c <= '~') || c == '\t'; }

@@ -10,20 +10,19 @@
 namespace wheelgate {
 namespace {
 
-constexpr size_t npos = std::string_view::npos;
 constexpr size_t shortest_token = 16;
 constexpr size_t shortest_password = 6;
 
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 
-bool is_token_character(char c) { return is_alnum(c) || c == '-' || c == '_' || c == '=' || c == '%'; }
+bool is_url_token_character(char c) { return is_alnum(c) || c == '-' || c == '_' || c == '=' || c == '%'; }
 
 // Names such as TensorRT-LLM-Backend are short words between dashes. A drawn token has a long run of letters and
 // digits, or else changes between capitals, small letters and digits at every other place.
 bool looks_like_token(std::string_view word) {
   static const Pattern hexadecimal(R"(re:(?i)^[0-9a-f-]+$|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})");
-  if (word.size() < shortest_token || !std::ranges::all_of(word, is_token_character)) return false;
+  if (word.size() < shortest_token || !std::ranges::all_of(word, is_url_token_character)) return false;
   return hexadecimal.matches(word) || is_well_mixed(word) ||
          std::ranges::any_of(split(word, '-'), [](std::string_view part) {
            return part.size() >= shortest_token && !part.contains("linux") && looks_random(part);

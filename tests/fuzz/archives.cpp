@@ -49,7 +49,7 @@ bool is_verified(std::string_view module, std::string_view record) {
 // No RECORD fits two different files.
 void record(std::string_view input) { law(!is_verified("VALUE = 1\n", input) || !is_verified("VALUE = 2\n", input)); }
 
-const Register registered[] = {{"zip", zip}, {"record", record}};
+const Register targets_of_archives[] = {{"zip", zip}, {"record", record}};
 
 }  // namespace
 }  // namespace wheelgate::fuzz

@@ -98,7 +98,7 @@ void snapshot(std::string_view input) {
   render(std::move(audit), stored.size());
 }
 
-const Register registered[] = {{"metadata", metadata}, {"package", package}, {"snapshot", snapshot}};
+const Register targets_of_audits[] = {{"metadata", metadata}, {"package", package}, {"snapshot", snapshot}};
 
 }  // namespace
 }  // namespace wheelgate::fuzz

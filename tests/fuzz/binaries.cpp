@@ -131,8 +131,8 @@ void records(std::string_view input) {
   parse_shipped_sbom(input);
 }
 
-const Register registered[] = {{"elf", elf}, {"macho", macho},         {"pe", pe},          {"wasm", wasm},
-                               {"gpu", gpu}, {"signature", signature}, {"records", records}};
+const Register targets_of_binaries[] = {{"elf", elf}, {"macho", macho},         {"pe", pe},          {"wasm", wasm},
+                                        {"gpu", gpu}, {"signature", signature}, {"records", records}};
 
 }  // namespace
 }  // namespace wheelgate::fuzz

@@ -25,7 +25,7 @@ void pages(std::string_view input) {
   }
 }
 
-const Register registered("pages", pages);
+const Register targets_of_pages("pages", pages);
 
 }  // namespace
 

@@ -104,7 +104,7 @@ void symbols(std::string_view input) {
   }
 }
 
-const Register registered[] = {
+const Register targets_of_values[] = {
     {"versions", versions}, {"requirements", requirements}, {"patterns", patterns}, {"symbols", symbols}};
 
 }  // namespace

@@ -58,7 +58,7 @@ void zip_ambiguity(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts ambiguous_zip_facts{
     {.name = "zip-ambiguity",
      .summary =
          "Each oddity of an archive that its readers disagree on. `objector` is `installer` if pip, uv, conda or "

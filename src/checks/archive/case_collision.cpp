@@ -87,7 +87,7 @@ void case_collisions(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts case_collision_facts{
     {.name = "case-twin",
      .summary = "For a member, an earlier one whose path or folder differs from its own only in case. `hurts` is `yes` "
                 "if a file is lost on a system that the package claims, else `no`.",

@@ -13,7 +13,7 @@ void archive_damage(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts corrupt_archive_facts{
     {.name = "archive-damage",
      .summary = "Each member whose bytes cannot be unpacked, or do not have the size and CRC that the archive states.",
      .reads = Reads::contents,

@@ -8,7 +8,7 @@ std::optional<SkipReason> unless_recorded(const Context& context) {
   return not_applicable("not a wheel or conda package");
 }
 
-const RegisterFacts registration{
+const RegisterFacts record_mismatch_facts{
     {.name = "record-fault",
      .summary = "Each disagreement between the members and a wheel's RECORD or a conda package's info/paths.json, "
                 "in names, hashes or sizes.",

@@ -193,7 +193,7 @@ void unsafe_paths(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts unsafe_path_facts{
     {.name = "path-fault",
      .summary = "Why a member cannot be unpacked where it belongs, on the systems that the package claims. `hurts` is "
                 "`yes` if an install fails or writes outside its folder, else `no`.",

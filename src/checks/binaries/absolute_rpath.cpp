@@ -37,7 +37,7 @@ std::optional<SkipReason> unless_relocatable(const Context& context) {
   return unless_native(context);
 }
 
-const RegisterFacts registration{
+const RegisterFacts absolute_rpath_facts{
     {.name = "absolute-rpath",
      .summary = "Each library search path that does not move with the package. `kind` is absolute or working-folder.",
      .attributes = {"kind", "machine"},

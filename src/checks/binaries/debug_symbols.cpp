@@ -48,7 +48,7 @@ void debug_information(const Context& context, const Member& member, Sink& sink)
             .detail = is_separate ? format_size(size) : text("{} of {}", format_size(size), format_size(member.size))});
 }
 
-const RegisterFacts registration{
+const RegisterFacts debug_symbols_facts{
     {.name = "debug-symbols",
      .summary =
          "The kind of debug information in each file that holds as much of it as `debug` in the table `binaries` says: "

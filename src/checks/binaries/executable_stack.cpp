@@ -32,7 +32,7 @@ void executable_stacks(const Context& context, const Member& member, const Binar
                                 : text("on {} that means an executable stack", binary.machine)});
 }
 
-const RegisterFacts registration{
+const RegisterFacts executable_stack_facts{
     {.name = "executable-stack",
      .summary = "Why an ELF file gets an executable stack. `harm` is certain for a library that glibc will load, "
                 "else possible.",

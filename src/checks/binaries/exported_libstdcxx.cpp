@@ -36,7 +36,7 @@ void libstdcxx_copies(const Context& context, const Member& member, const Binary
   for (std::string& copy : copies) sink.add({.text = std::move(copy)});
 }
 
-const RegisterFacts registration{
+const RegisterFacts exported_libstdcxx_facts{
     {.name = "exported-libstdcxx",
      .summary = "Each strong export of an ELF library that libstdc++ itself defines, by the table `libstdcxx`, unless "
                 "all are among the `routine-copies` of the table `binaries`.",

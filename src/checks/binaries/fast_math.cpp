@@ -12,7 +12,7 @@ void fast_math(const Context& context, const Member& /*member*/, const Binary& b
                            function.starts_with("0x") ? "the function at " : "", function)});
 }
 
-const RegisterFacts registration{
+const RegisterFacts fast_math_facts{
     {.name = "fast-math",
      .summary = "`flush-to-zero` for an ELF or Mach-O library for x86-64 or aarch64 that changes the floating-point "
                 "mode when it is loaded.",

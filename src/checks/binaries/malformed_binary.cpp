@@ -71,7 +71,7 @@ void malformed_binaries(const Context& context, const Member& member, Sink& sink
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts malformed_binary_facts{
     {.name = "malformed-binary",
      .summary = "Each file that starts as an ELF, Mach-O or PE file and is damaged, or that is named as an extension "
                 "module and is not a library. `harm` is possible for test data and in an sdist, else certain.",

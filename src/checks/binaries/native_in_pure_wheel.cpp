@@ -23,7 +23,7 @@ void native_in_pure(const Context& context, const Member& member, Sink& sink) {
             .detail = describe_binary(member)});
 }
 
-const RegisterFacts registration{
+const RegisterFacts native_in_pure_wheel_facts{
     {.name = "native-in-pure-wheel",
      .summary = "What each native file is in a package for any platform: an extension module, a library or a "
                 "program. `harm` is certain for a module with no Python fallback, else possible.",

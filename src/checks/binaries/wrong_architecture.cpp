@@ -173,7 +173,7 @@ std::optional<SkipReason> unless_machine_claimed(const Context& context) {
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts wrong_architecture_facts{
     {.name = "wrong-architecture",
      .summary = "Each binary that is not built for a machine or system that the wheel's tags, the conda subdir or an "
                 "archive's name claims, unless it is test data, a launcher, part of a sysroot or one of several "

@@ -28,7 +28,7 @@ std::optional<SkipReason> dropped_platforms(const ChangeContext& change, Sink& s
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts dropped_platform_facts{
     {.name = "dropped-platform",
      .summary =
          "For `diff`: each system and each Python that the old release has a package for and the new one has not.",

@@ -40,7 +40,7 @@ std::optional<SkipReason> lost_bits(const ChangeContext& change, Sink& sink) {
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts lost_executable_bit_facts{
     {.name = "lost-executable-bit",
      .summary = "For `diff`: each `program` that was executable in the old package and is not in the new one.",
      .type = ValueType::path,

@@ -73,7 +73,7 @@ std::optional<SkipReason> lost_modules(const ChangeContext& change, Sink& sink) 
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts lost_extension_module_facts{
     {.name = "lost-extension-module",
      .summary = "For `diff`: each extension module of the old package that the new one lacks, unless it has moved or "
                 "was renamed. `harm` is possible if Python source takes its place, or if it may be a plain library.",

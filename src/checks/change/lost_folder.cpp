@@ -48,7 +48,7 @@ std::optional<SkipReason> lost_folders(const ChangeContext& change, Sink& sink) 
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts lost_folder_facts{
     {.name = "lost-folder",
      .summary = "For `diff`: each folder of modules or data that the old package has and the new one lacks, unless its "
                 "files have moved.",

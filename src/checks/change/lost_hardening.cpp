@@ -34,7 +34,7 @@ std::optional<SkipReason> lost_protections(const ChangeContext& change, Sink& si
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts lost_hardening_facts{
     {.name = "lost-hardening",
      .summary = "For `diff`: each protection of `hardening` that was on in a file of the old package, and is off in "
                 "that file of the new one.",

@@ -51,7 +51,7 @@ std::optional<SkipReason> raised_floors(const ChangeContext& change, Sink& sink)
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts raised_platform_floor_facts{
     {.name = "raised-floor",
      .summary = "For `diff`: each system whose oldest supported version went up, by the tags or by conda's `__glibc`, "
                 "`__osx` and `__cuda`; and Python, by Requires-Python.",

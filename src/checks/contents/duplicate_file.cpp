@@ -54,7 +54,7 @@ void duplicates(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts duplicate_file_facts{
     {.name = "duplicate",
      .summary = "Each further copy of a file whose copies waste more than the table `contents` allows. Links are "
                 "not copies.",

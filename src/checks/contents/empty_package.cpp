@@ -90,7 +90,7 @@ void missing_payload(const Context& context, Sink& sink) {
                                    : "nothing but metadata, and no requirements that make it a metapackage"});
 }
 
-const RegisterFacts registration{
+const RegisterFacts empty_package_facts{
     {.name = "missing-payload",
      .summary = "One value if the package holds nothing but metadata and is not a metapackage, which exists for its "
                 "requirements or constraints.",

@@ -76,7 +76,7 @@ std::optional<SkipReason> unless_built(const Context& context) {
   return unless_format(context, {wheel, conda, archive, tree});
 }
 
-const RegisterFacts registration{
+const RegisterFacts hardcoded_path_facts{
     {.name = "build-path",
      .summary = "Each absolute path that an installed CMake, .pc, .la or .pth file, or a command's `#!` line outside a "
                 "wheel, depends "

@@ -130,7 +130,7 @@ std::optional<SkipReason> unless_shipped(const Context& context) {
   return not_applicable("not for the format environment");
 }
 
-const RegisterFacts registration{
+const RegisterFacts leaked_secret_facts{
     {.name = "secret",
      .summary = "The kind of each credential in the package, never the credential itself: `private-key`, or a row of "
                 "the table `secrets`. `number` is its line in a text file. `confidence` is high where `harm` is "

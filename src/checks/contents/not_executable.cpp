@@ -38,7 +38,7 @@ std::optional<SkipReason> unless_modes_matter(const Context& context) {
   return unless_format(context, {wheel, conda, archive, tree});
 }
 
-const RegisterFacts registration{
+const RegisterFacts not_executable_facts{
     {.name = "missing-execute-bit",
      .summary = "Each ELF or Mach-O program, and each `#!` script that is installed on PATH, that nobody may execute. "
                 "`kind` is binary or script.",

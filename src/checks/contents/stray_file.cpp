@@ -60,7 +60,7 @@ void leftovers(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts stray_file_facts{
     {.name = "leftover",
      .summary = "Each file or folder that a tool left in the working copy, by the table `contents`. A folder stands "
                 "for all that is in it. `kind` names the table's row.",

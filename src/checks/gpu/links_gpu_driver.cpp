@@ -61,7 +61,7 @@ void driver_links(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts links_gpu_driver_facts{
     {.name = "linked-gpu-driver",
      .summary = "Each library of a GPU driver that an extension module links, itself or through the package's "
                 "libraries; with no module, that a library links. Plug-ins and programs do not count. `loaded-by` is "

@@ -81,7 +81,7 @@ std::optional<SkipReason> unless_cxx_interface(const Context& context) {
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts mixed_cxx_abi_facts{
     {.name = "mixed-cxx-abi",
      .summary = "The libstdc++ ABI of each library that differs from what the package's CMake files state, or else "
                 "from its other libraries. `harm` is certain if it is stated or the two are linked, else possible.",

@@ -18,7 +18,7 @@ void unread_code(const Context& context, const Member& /*member*/, const Binary&
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts unreadable_gpu_code_facts{
     {.name = "unreadable-gpu-code",
      .summary = "Each GPU container that is damaged, for which `harm` is certain, or in an unknown format. `offset` is "
                 "decimal, from the start of the file.",

@@ -70,7 +70,7 @@ std::optional<SkipReason> unless_gpu_target(const Context& context) {
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts unsupported_gpu_facts{
     {.name = "unsupported-gpu",
      .summary = "Each target GPU on which a binary's code does not run. `support` is partial or none; `harm` is "
                 "certain, or possible where the code looks made for particular hardware.",

@@ -162,7 +162,7 @@ Fact mismatch_fact(std::string_view name, std::string versions, std::string_view
               }};
 }
 
-const RegisterFacts registration{
+const RegisterFacts version_mismatch_facts{
     mismatch_fact<compare_nccl>(
         "nccl-version-mismatch", "nccl-version",
         "Each NCCL version that a file was built against or needs, and that differs from one which is bundled, "

@@ -15,7 +15,7 @@ void disallowed(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts disallowed_license_facts{
     {.name = "disallowed-license",
      .summary = "Each bundled component that offers no licence from the list `data.licenses.allowed`.",
      .attributes = {"license"},

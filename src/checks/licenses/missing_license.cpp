@@ -21,7 +21,7 @@ void missing_license(const Context& context, Sink& sink) {
             .detail = labels.empty() ? "and the metadata names no licence" : "though the metadata says " + labels[0]});
 }
 
-const RegisterFacts registration{
+const RegisterFacts missing_license_facts{
     {.name = "missing-license",
      .summary = "One value if a wheel, sdist or conda package ships neither a licence file nor a licence's whole text "
                 "in its metadata.",

@@ -15,7 +15,7 @@ void without_text(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts missing_license_text_facts{
     {.name = "missing-license-text",
      .summary = "Each bundled component with a known licence that no licence file names, in its path or its text.",
      .attributes = {"license"},

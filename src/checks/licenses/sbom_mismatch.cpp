@@ -150,7 +150,7 @@ void plan(const Probe& /*asked*/, const Knowledge& tables, ScanPlan& plan) {
   plan.texts.push_back({.files = Filter({"*.dist-info/sboms/*.json"}, GlobMode::text)});
 }
 
-const RegisterFacts registration{
+const RegisterFacts sbom_mismatch_facts{
     {.name = "sbom-mismatch",
      .summary = "Each SBOM in a wheel's .dist-info/sboms that is invalid, each version or hash in one that the bytes "
                 "contradict, and each list of components inside a binary that is damaged.",

@@ -57,7 +57,7 @@ void undeclared(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts undeclared_copyleft_facts{
     {.name = "undeclared-copyleft",
      .summary = "Each bundled component under a copyleft licence that the package's metadata does not declare. For "
                 "the LGPL and the MPL it is enough that a licence file names the component.",

@@ -23,7 +23,7 @@ void unknown_licenses(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts unidentified_library_facts{
     {.name = "unknown-license",
      .summary = "Each library that a repair tool has copied into a wheel, and whose licence is not known.",
      .reads = Reads::binaries,

@@ -41,7 +41,7 @@ void duplicate_openmp(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts duplicate_openmp_facts{
     {.name = "duplicate-openmp",
      .summary = "Each OpenMP runtime, if importing the package and its dependencies loads more than one.",
      .reads = Reads::loading,

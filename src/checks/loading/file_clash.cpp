@@ -54,7 +54,7 @@ void file_clashes(const Context& context, Sink& sink) {
   if (is_installed(context.package)) clashes_in_records(context.package, sink);
 }
 
-const RegisterFacts registration{
+const RegisterFacts file_clash_facts{
     {.name = "file-clash",
      .summary =
          "Each member that the package `other` also installs: one given with --with, or a second distribution of an "

@@ -87,7 +87,7 @@ void missing_companions(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts missing_dlopen_companion_facts{
     {.name = "missing-dlopen-companion",
      .summary = "Each library that a bundled one is known to open at run time, and will not find. The table "
                 "`libraries` lists them under `opens`.",

@@ -85,7 +85,7 @@ void purelib_splits(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts purelib_split_facts{
     {.name = "purelib-split",
      .summary = "Each dependency that a binary reaches through $ORIGIN, although one of the two is installed as "
                 "purelib and the other as platlib.",

@@ -4,7 +4,7 @@
 namespace wheelgate {
 namespace {
 
-const RegisterFacts registration{
+const RegisterFacts underlinked_library_facts{
     {.name = "underlinked-symbol",
      .summary = "Each import that is defined by a library which its file does not link, directly or through others.",
      .attributes = {"harm", "raw"},

@@ -45,7 +45,7 @@ void unloadable_binaries(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts unloadable_binary_facts{
     {.name = "unloadable-binary",
      .summary = "Each reason why the loader refuses a file that is well formed, as a short code such as `static-tls`. "
                 "`harm` is as for `unresolved-library`.",

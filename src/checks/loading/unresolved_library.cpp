@@ -49,7 +49,7 @@ std::optional<SkipReason> unless_judged(const Context& context) {
   return skipped(text("needs --with, for {}", samples_of(std::vector(unjudged.begin(), unjudged.end()))));
 }
 
-const RegisterFacts registration{
+const RegisterFacts unresolved_library_facts{
     {.name = "unresolved-library",
      .summary = "Each library that the loader will not find, or that comes from a package which is not required. "
                 "`harm` is certain, or possible where users may never need the file or may have the library anyway.",

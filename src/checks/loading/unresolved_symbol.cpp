@@ -23,7 +23,7 @@ std::optional<SkipReason> unless_providers_given(const Context& context) {
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts unresolved_symbol_facts{
     {.name = "unresolved-symbol",
      .summary =
          "Each import that the libraries among the inputs do not define, or not in the version asked for. `harm` is as "

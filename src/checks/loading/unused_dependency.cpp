@@ -60,7 +60,7 @@ void unused_dependencies(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts unused_dependency_facts{
     {.name = "unused-dependency",
      .summary = "Each run dependency of a conda package, given with --with, that holds shared libraries of which the "
                 "package links none.",

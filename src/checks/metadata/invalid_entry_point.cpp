@@ -158,7 +158,7 @@ void plan_texts(const Probe& asked, const Knowledge& tables, ScanPlan& plan) {
   plan.texts.push_back({.files = {{"*.pth", "*.data/{pure,plat}lib/*.pth", "**/site-packages/*.pth"}, GlobMode::path}});
 }
 
-const RegisterFacts registration{
+const RegisterFacts invalid_entry_point_facts{
     {.name = "entry-point-fault",
      .summary =
          "The name of each entry point that is malformed, or whose module or function the package lacks, and of each "

@@ -118,7 +118,7 @@ void file_name_faults(const Context& context, Sink& sink) {
   if (package.format == PackageFormat::conda) check_conda(package, faults);
 }
 
-const RegisterFacts registration{
+const RegisterFacts invalid_filename_facts{
     {.name = "file-name-fault",
      .summary = "What is wrong with the package's file name: its `form`, a `name` or `version` that the metadata "
                 "contradicts, or a tag that no installer looks for. `harm` is certain or possible.",

@@ -188,7 +188,7 @@ void metadata_faults(const Context& context, Sink& sink) {
   if (format == PackageFormat::conda) check_conda_info(context.package, sink);
 }
 
-const RegisterFacts registration{
+const RegisterFacts invalid_metadata_facts{
     {.name = "metadata-fault",
      .summary = "Each file or field of .dist-info, PKG-INFO or conda's info/ that is missing, unreadable or invalid. "
                 "`harm` is certain where installers depend on it, else possible.",

@@ -86,7 +86,7 @@ void requirement_faults(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts invalid_requirement_facts{
     {.name = "requirement-fault",
      .summary = "Each entry of Requires-Dist, or of conda's `depends` and `constrains`, that installers cannot parse "
                 "or satisfy (`harm` is certain), or whose marker cannot do what it is meant to (possible).",

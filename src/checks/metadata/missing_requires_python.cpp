@@ -25,7 +25,7 @@ void unstated_python(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts missing_requires_python_facts{
     {.name = "unstated-python",
      .summary = "The field that should say which versions of Python the package supports, if it does not.",
      .depth = Depth::metadata,

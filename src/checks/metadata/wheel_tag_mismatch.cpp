@@ -134,7 +134,7 @@ void mismatched_tags(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts wheel_tag_mismatch_facts{
     {.name = "mismatched-tag",
      .summary = "Each tag that only one of a wheel's file name and its WHEEL file has. `harm` is certain if some "
                 "system and Python that takes the wheel supports no tag in WHEEL, else possible.",

@@ -39,7 +39,7 @@ std::optional<SkipReason> unless_processor_is_promised(const Context& context) {
   return not_applicable("it makes no promise for x86-64 or aarch64 processors");
 }
 
-const RegisterFacts registration{
+const RegisterFacts cpu_level_too_high_facts{
     {.name = "cpu-level-too-high",
      .summary = "The level of x86-64, or `sve`, that a file needs by its note or its code, where the package promises "
                 "processors without it.",

@@ -31,7 +31,7 @@ void debug_runtimes(const Context& context, const Member& member, const Binary& 
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts debug_runtime_facts{
     {.name = "debug-runtime",
      .summary = "Each debug build of a Microsoft or Python runtime that a file imports, unless the file's own name "
                 "marks it as a debug build.",

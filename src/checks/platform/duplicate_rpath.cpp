@@ -19,7 +19,7 @@ void duplicate_rpaths(const Context& context, const Member& /*member*/, const Bi
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts duplicate_rpath_facts{
     {.name = "duplicate-rpath",
      .summary = "Each LC_RPATH that one Mach-O slice has twice.",
      .attributes = {"harm"},

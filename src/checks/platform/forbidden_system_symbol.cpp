@@ -25,7 +25,7 @@ void forbidden_symbols(const Context& context, const Member& /*member*/, const B
   for (const auto& [name, reason] : found) sink.add({.text = std::string(name), .detail = reason});
 }
 
-const RegisterFacts registration{
+const RegisterFacts forbidden_system_symbol_facts{
     {.name = "forbidden-system-symbol",
      .summary =
          "Each symbol that a file needs and that some promised systems lack, though its version does not say so.",

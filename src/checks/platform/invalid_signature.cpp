@@ -25,7 +25,7 @@ void invalid_signature(const Context& context, const Member& member, const Binar
   sink.add(std::move(value));
 }
 
-const RegisterFacts registration{
+const RegisterFacts invalid_signature_facts{
     {.name = "invalid-signature",
      .summary = "`missing` for an arm64 macOS slice with no code signature, and `stale` for one whose signature does "
                 "not match its bytes.",

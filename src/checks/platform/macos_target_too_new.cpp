@@ -52,7 +52,7 @@ std::optional<SkipReason> unless_apple_floor(const Context& context) {
   return not_applicable("it promises no version of macOS or iOS");
 }
 
-const RegisterFacts registration{
+const RegisterFacts macos_target_too_new_facts{
     {.name = "macos-target-too-new",
      .summary = "The minimum macOS or iOS version of each slice that is newer than the tag or conda's __osx promises.",
      .attributes = {"harm"},

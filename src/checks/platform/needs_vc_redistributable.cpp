@@ -26,7 +26,7 @@ std::optional<SkipReason> unless_windows_package(const Context& context) {
   return not_applicable("not a wheel or conda package for Windows");
 }
 
-const RegisterFacts registration{
+const RegisterFacts needs_vc_redistributable_facts{
     {.name = "needs-vc-redistributable",
      .summary = "Each DLL of the Visual C++ redistributable that the package imports, and that neither it, Python nor "
                 "a dependency supplies.",

@@ -16,7 +16,7 @@ void outdated_runtime(const Context& context, const Member& member, const Binary
                            base_name(use->member->path), use->binary->pe()->linker_version)});
 }
 
-const RegisterFacts registration{
+const RegisterFacts outdated_runtime_facts{
     {.name = "outdated-runtime",
      .summary = "Each bundled Visual C++ runtime that is from an older toolset than a file that uses it.",
      .skip = unless_windows_wheel,

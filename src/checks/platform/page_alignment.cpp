@@ -22,7 +22,7 @@ void page_alignment(const Context& context, const Member& /*member*/, const Bina
     sink.add({.text = "misaligned-segment", .detail = std::move(*fault)});
 }
 
-const RegisterFacts registration{
+const RegisterFacts page_alignment_facts{
     {.name = "page-alignment",
      .summary = "A file with a segment that cannot be loaded at the largest page size in use on its machine.",
      .skip =

@@ -140,7 +140,7 @@ void too_new_versions(const Context& context, const Member& /*member*/, const Bi
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts symbol_version_too_new_facts{
     {.name = "symbol-version-too-new",
      .summary = "The newest symbol version of each family that a file needs from the system, where the tag, conda's "
                 "__glibc or a --target promises systems that lack it.",

@@ -71,7 +71,7 @@ std::optional<SkipReason> unless_targeted(const Context& context) {
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts uninstallable_on_target_facts{
     {.name = "uninstallable-on-target",
      .summary = "Each --target system that has the package's kind of libc and still refuses it. `cause` is libc, or "
                 "pip if the stock Python's pip does not know the tag.",

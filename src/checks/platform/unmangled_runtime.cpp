@@ -11,7 +11,7 @@ void unmangled_runtime(const Context& context, const Member& member, const Binar
   if (newest_user(context, binary, false) != nullptr) sink.add({.text = name});
 }
 
-const RegisterFacts registration{
+const RegisterFacts unmangled_runtime_facts{
     {.name = "unmangled-runtime",
      .summary = "Each Visual C++ runtime that a wheel bundles, and loads into Python, under its usual name.",
      .skip = unless_windows_wheel,

@@ -58,7 +58,7 @@ void plan_build_files(const Probe& /*asked*/, const Knowledge& /*table*/, ScanPl
   plan.texts.push_back({.files = Filter({"*/{setup.py,setup.cfg,pyproject.toml}"}, GlobMode::path)});
 }
 
-const RegisterFacts registration{
+const RegisterFacts broken_shebang_facts{
     {.name = "broken-shebang",
      .summary = "What keeps the `#!` line of a command from starting it: `carriage-return`, or in a wheel the path of "
                 "an interpreter that users do not have. `harm` is possible in an sdist.",

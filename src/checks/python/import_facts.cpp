@@ -7,7 +7,7 @@ namespace {
 
 using Kind = ImportFault::Kind;
 
-const RegisterFacts registration{
+const RegisterFacts import_facts_facts{
     import_fault_fact<Kind::missing_module>("missing-module",
                                             "Each module that the package imports from itself and does not hold."),
     import_fault_fact<Kind::missing_name>(

@@ -44,7 +44,7 @@ std::optional<SkipReason> unless_names_are_listed(const Context& context) {
   return not_applicable("not a wheel that lists its import names");
 }
 
-const RegisterFacts registration{
+const RegisterFacts import_name_mismatch_facts{
     {.name = "import-name-mismatch",
      .summary = "Each name of Import-Name or Import-Namespace that a pure wheel lacks, and each public top-level "
                 "module of a wheel that neither field lists.",

@@ -21,7 +21,7 @@ void lfs_pointers(const Context& context, const Member& member, Sink& sink) {
        .mitigation = first_of({if_not_for_users(context, member), only_if(may_stay_behind, Mitigation::not_run)})});
 }
 
-const RegisterFacts registration{
+const RegisterFacts lfs_pointer_facts{
     {.name = "lfs-pointer",
      .summary = "Each file that holds a Git LFS pointer in place of its content. `harm` is possible for tests, and for "
                 "the parts of an sdist outside its Python packages.",

@@ -29,7 +29,7 @@ std::optional<SkipReason> unless_typed_wheel(const Context& context) {
   return not_applicable("not a wheel that is classified as typed");
 }
 
-const RegisterFacts registration{
+const RegisterFacts missing_py_typed_facts{
     {.name = "missing-py-typed",
      .summary =
          "One value if a wheel with the classifier `Typing :: Typed` has packages, and no py.typed in any of them.",

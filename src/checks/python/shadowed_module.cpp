@@ -11,7 +11,7 @@ void shadowed_modules(const Context& context, const Member& member, Sink& sink) 
   sink.add({.text = member.path, .detail = text("Python imports {} instead", package)});
 }
 
-const RegisterFacts registration{
+const RegisterFacts shadowed_module_facts{
     {.name = "shadowed-module",
      .summary = "Each Python file that has a package of the same name beside it.",
      .type = ValueType::path,

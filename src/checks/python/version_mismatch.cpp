@@ -39,7 +39,7 @@ std::optional<SkipReason> unless_one_python_project(const Context& context) {
   return unless_it_has_python_modules(context);
 }
 
-const RegisterFacts registration{
+const RegisterFacts version_mismatch_facts{
     {.name = "version-mismatch",
      .summary =
          "The `__version__` of the project's top-level module, if it is a literal that names another release than "

@@ -133,7 +133,7 @@ std::optional<SkipReason> unless_stable_abi(const Context& context) {
   return not_applicable("not for the stable ABI");
 }
 
-const RegisterFacts registration{
+const RegisterFacts abi3_violation_facts{
     {.name = "abi3-violation",
      .summary = "Each symbol that a module for the stable ABI, or a library that it links to, imports from Python and "
                 "that is not stable in the oldest Python claimed; and a DLL other than python3.dll. `added` is the "

@@ -10,14 +10,14 @@ namespace {
 using Basis = Interpreter::Basis;
 
 // The different file names that each module has, by machine. A wheel may hold one build for each Python.
-using Builds = std::map<std::pair<std::string_view, Machine>, std::map<std::string, const Extension*>>;
+using BuildsOfModules = std::map<std::pair<std::string_view, Machine>, std::map<std::string, const Extension*>>;
 
 std::string suffix_of(const Extension& extension) {
   return text("{}{}{}", extension.tag.empty() ? "" : ".", extension.tag, extension.is_pyd ? ".pyd" : ".so");
 }
 
-Builds find_builds(const Context& context) {
-  Builds builds;
+BuildsOfModules builds_of_modules(const Context& context) {
+  BuildsOfModules builds;
   for (const Member& member : context.package.members) {
     for (const Binary& binary : member.binaries) {
       const Extension* extension = extension_of(context, binary);
@@ -38,7 +38,7 @@ void suffix_mismatch(const Context& context, const Member& member, const Binary&
   const Extension* extension = extension_of(context, binary);
   if (extension == nullptr || extension->entry_point.empty()) return;
   if (!extension->tag.empty() && !extension->has_python_tag()) return;
-  const auto& builds = context.shared<find_builds>().at({extension->name, binary.machine});
+  const auto& builds = context.shared<builds_of_modules>().at({extension->name, binary.machine});
   for (const PlatformClaim* claim : claims_on(context, binary)) {
     for (const Interpreter& python : interpreters_of(context)) {
       if (std::ranges::any_of(builds, [&](const auto& build) { return can_import(python, *claim, *build.second); }))
@@ -82,7 +82,7 @@ void suffix_mismatches(const Context& context, const Member& member, const Binar
   if (stale && stale->file == member.path && &binary == member.binaries.data()) sink.add(*stale);
 }
 
-const RegisterFacts registration{
+const RegisterFacts extension_suffix_mismatch_facts{
     {.name = "extension-suffix-mismatch",
      .summary = "The suffix of each extension module that some Python which the package claims would not import, and "
                 "`stale modules` for builds that only other Pythons would.",

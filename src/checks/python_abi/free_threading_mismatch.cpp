@@ -29,7 +29,7 @@ void threading_mismatch(const Context& context, const Member& /*member*/, const 
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts free_threading_mismatch_facts{
     {.name = "free-threading-mismatch",
      .summary = "The import which shows that a module was compiled with the GIL though the package is for "
                 "free-threaded Python, or the reverse.",

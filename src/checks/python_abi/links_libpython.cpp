@@ -60,7 +60,7 @@ std::optional<SkipReason> unless_libpython_is_optional(const Context& context) {
   return unless_for_python(context);
 }
 
-const RegisterFacts registration{
+const RegisterFacts links_libpython_facts{
     {.name = "links-libpython",
      .summary = "Each libpython or Python framework that a library links to on Linux or macOS, and each Python DLL of "
                 "the wrong version that a module links to on Windows.",

@@ -93,7 +93,7 @@ std::optional<SkipReason> unless_installs_modules(const Context& context) {
   return not_applicable("it has no binary under site-packages");
 }
 
-const RegisterFacts registration{
+const RegisterFacts missing_module_init_facts{
     {.name = "missing-module-init",
      .summary = "The entry point that a file lacks, though it is named and built as an extension module.",
      .attributes = {"harm"},

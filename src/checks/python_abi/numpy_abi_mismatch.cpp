@@ -150,7 +150,7 @@ std::optional<SkipReason> unless_numpy_user(const Context& context) {
   return unless_for_python(context);
 }
 
-const RegisterFacts registration{
+const RegisterFacts numpy_abi_mismatch_facts{
     {.name = "numpy-abi-mismatch",
      .summary = "`numpy-1-build` if modules were built against NumPy 1 and the requirements admit NumPy 2; "
                 "`numpy-floor` if they admit a NumPy older than the modules were built for.",

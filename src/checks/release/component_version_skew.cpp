@@ -138,7 +138,7 @@ std::optional<SkipReason> skews(const ReleaseContext& release, Sink& sink) {
   return has_compared ? std::nullopt : std::optional(not_applicable("no two packages with the same component"));
 }
 
-const RegisterFacts registration{
+const RegisterFacts component_version_skew_facts{
     {.name = "component-version-skew",
      .summary = "Each of NCCL, RCCL, cuDNN, CUDA, ROCm and the bundled libraries whose version differs between the "
                 "packages of a release. "

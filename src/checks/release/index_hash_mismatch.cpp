@@ -74,7 +74,7 @@ std::optional<SkipReason> hash_differences(const ReleaseContext& context, Sink& 
   return hashes.has_verified ? std::nullopt : std::optional(not_applicable("the index states no hashes"));
 }
 
-const RegisterFacts registration{
+const RegisterFacts index_hash_mismatch_facts{
     {.name = "index-hash-difference",
      .summary = "Each file of a release whose hash or size is not what the index lists, or that differs from the local "
                 "copy, or that is on only one of those two sides.",

@@ -115,7 +115,7 @@ void compare_conda(const PublishedFile& file, Differences& found) {
   }
 }
 
-std::optional<SkipReason> metadata_differences(const ReleaseContext& context, Sink& sink) {
+std::optional<SkipReason> differences_from_index(const ReleaseContext& context, Sink& sink) {
   if (context.index == nullptr) return not_from_index();
   Differences found;
   bool has_compared = false;
@@ -136,13 +136,13 @@ std::optional<SkipReason> metadata_differences(const ReleaseContext& context, Si
   return has_compared ? std::nullopt : std::optional(not_applicable("the index states no metadata of a wheel"));
 }
 
-const RegisterFacts registration{
+const RegisterFacts index_metadata_mismatch_facts{
     {.name = "index-metadata-difference",
      .summary = "Each requirement, and Requires-Python, on which a file of a release disagrees with the index's page, "
                 "`.metadata` file, JSON API or repodata. `harm` is `certain` if a resolver would go wrong for the "
                 "users of that file, else `possible`.",
      .attributes = {"harm"},
-     .of_release = metadata_differences},
+     .of_release = differences_from_index},
 };
 
 }  // namespace

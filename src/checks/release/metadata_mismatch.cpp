@@ -70,7 +70,7 @@ std::optional<SkipReason> metadata_differences(const ReleaseContext& release, Si
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts metadata_mismatch_facts{
     {.name = "metadata-difference",
      .summary =
          "Each value of Requires-Dist, Requires-Python or Provides-Extra (the `field`) that only some files of "

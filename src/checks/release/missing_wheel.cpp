@@ -97,7 +97,7 @@ std::optional<SkipReason> missing_wheels(const ReleaseContext& release, Sink& si
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts missing_wheel_facts{
     {.name = "missing-wheel",
      .summary =
          "Each pair of Python and platform, such as `cp312-win_amd64`, for which a release has no wheel. "

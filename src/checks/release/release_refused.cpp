@@ -26,7 +26,7 @@ std::optional<SkipReason> release_refusals(const ReleaseContext& release, Sink& 
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts release_refused_facts{
     {.name = "pypi-release-refusal",
      .summary = "What keeps PyPI from taking all the files of a release together: a `second-sdist`, one `file-name` "
                 "on files of different sizes, or the `project-size`.",

@@ -103,7 +103,7 @@ std::optional<SkipReason> python_disagreements(const ReleaseContext& release, Si
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts requires_python_mismatch_facts{
     {.name = "python-disagreement",
      .summary = "Each version of Python on which a release's Requires-Python, classifiers and wheels disagree. `harm` "
                 "is certain for a wheel that its own Requires-Python excludes, else possible.",

@@ -39,7 +39,7 @@ std::optional<SkipReason> unmet_dependencies(const ReleaseContext& context, Sink
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts uninstallable_dependency_facts{
     {.name = "unmet-dependency",
      .summary = "Each requirement of a release on an index that has no installable file, or leads to one that has "
                 "none, for a platform and Python that the release claims or for a target. The value is the project's "

@@ -134,7 +134,7 @@ void file_refusals(const Context& context, Sink& sink) {
   check_sdist(context, refusals);
 }
 
-const RegisterFacts registration{
+const RegisterFacts upload_refused_facts{
     {.name = "pypi-refusal",
      .summary = "Each part, field, tag or classifier of a wheel or sdist that its upload would be refused for. `by` is "
                 "pypi, or else the one client, twine or uv, that cannot upload it.",

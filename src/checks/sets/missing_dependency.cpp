@@ -104,7 +104,7 @@ void missing_dependencies(const Context& context, Sink& sink) {
     (distribution.is_conda ? check_conda_package : check_python_project)(context, distribution, sink);
 }
 
-const RegisterFacts registration{
+const RegisterFacts missing_dependency_facts{
     {.name = "missing-dependency",
      .summary = "Each requirement of an installed distribution that its environment or image does not meet. "
                 "`installed` is the version that is there, if any.",

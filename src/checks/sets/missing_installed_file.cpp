@@ -42,7 +42,7 @@ void missing_files(const Context& context, Sink& sink) {
   }
 }
 
-const RegisterFacts registration{
+const RegisterFacts missing_installed_file_facts{
     {.name = "missing-installed-file",
      .summary = "Each installed distribution whose RECORD or conda-meta record lists files that are gone, apart from "
                 "bytecode and tests.",

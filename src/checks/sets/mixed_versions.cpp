@@ -25,7 +25,7 @@ std::optional<SkipReason> mixed_versions(const ReleaseContext& set, Sink& sink) 
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts mixed_versions_facts{
     {.name = "mixed-versions",
      .summary = "Each project among the inputs that has an sdist and wheels, and no version with both.",
      .spans_projects = true,

@@ -62,7 +62,7 @@ std::optional<SkipReason> soname_clashes(const ReleaseContext& set, Sink& sink) 
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts soname_clash_facts{
     {.name = "loaded-library",
      .summary = "The name by which each of the package's own libraries is found when Python loads it. `build` is the "
                 "same for copies of one build, and `project` says whose it is.",

@@ -257,7 +257,7 @@ void plan_sources(const Probe& /*asked*/, const Knowledge& /*table*/, ScanPlan& 
        .patterns = {Pattern(R"(re:include\s*")")}});
 }
 
-const RegisterFacts registration{
+const RegisterFacts incomplete_sdist_facts{
     {.name = "sdist-fault",
      .summary =
          "Each file or module that an sdist's build names and the sdist lacks, and each mistake in the syntax or "

@@ -102,7 +102,7 @@ std::optional<SkipReason> differences(const ReleaseContext& release, Sink& sink)
   return std::nullopt;
 }
 
-const RegisterFacts registration{
+const RegisterFacts sdist_wheel_mismatch_facts{
     {.name = "sdist-wheel-difference",
      .summary = "Each subpackage, data file or py.typed that a package has in the sdist and in no wheel, and each "
                 "module of a wheel that has no source in the sdist. `only` is sdist or wheel.",

@@ -24,7 +24,7 @@ enum Level : uint8_t {
   sign
 };
 
-constexpr auto levels = [] {
+constexpr auto operator_levels = [] {
   std::array<Level, 256> table{};
   const auto set = [&](Level level, std::initializer_list<Token> tokens) {
     for (const Token token : tokens) table[static_cast<size_t>(token)] = level;
@@ -115,7 +115,7 @@ NodeId Parser::bitwise_or() { return operation(bit_or); }
 // The operators that bind at least as tightly as `lowest`.
 NodeId Parser::operation(int lowest) {
   NodeId left = operand(lowest);
-  for (Level previous = none, level = none; (level = levels[static_cast<size_t>(lexer_.token)]) >= lowest;
+  for (Level previous = none, level = none; (level = operator_levels[static_cast<size_t>(lexer_.token)]) >= lowest;
        previous = level) {
     const Descent descent(*this);
     const Token token = lexer_.token;
