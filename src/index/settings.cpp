@@ -151,9 +151,7 @@ InstallerSettings installer_settings(const std::string& folder) {
   settings.extra = pip.words("extra-index-url");
   settings.links.append_range(pip.words("find-links"));
   // pip only warns of a folder that is not there.
-  std::erase_if(settings.links, [](const std::string& place) {
-    return is_file_url(as_url(place)) && !fs::exists(path_of(as_url(place)));
-  });
+  std::erase_if(settings.links, [](const std::string& place) { return is_missing_file(as_url(place)); });
 
   for (const std::string key : {"constraint", "only-binary", "no-binary"}) {
     for (std::string& value : pip.words(key)) settings.pip_options.emplace_back("--" + key, std::move(value));

@@ -34,6 +34,11 @@ std::string path_of(std::string_view file_url) {
   return percent_decode(path.starts_with("//") ? path.substr(2) : path);
 }
 
+bool is_missing_file(std::string_view url) {
+  std::error_code ignored;
+  return is_file_url(url) && !std::filesystem::exists(path_of(url), ignored);
+}
+
 std::string as_url(const std::string& place, const std::string& folder) {
   if (place.contains("://") && !is_file_url(place)) return place;
   const std::filesystem::path path = std::filesystem::path(folder) / (is_file_url(place) ? path_of(place) : place);

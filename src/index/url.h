@@ -10,6 +10,8 @@ bool is_file_url(std::string_view url);
 
 // The path that a file: URL names.
 std::string path_of(std::string_view file_url);
+// Whether `url` is a file: URL at which nothing can be found.
+bool is_missing_file(std::string_view url);
 // `place` if it is a URL, else the file: URL of that path as seen from `folder`.
 std::string as_url(const std::string& place, const std::string& folder = "");
 // The last part of a URL's path, decoded.

@@ -145,8 +145,9 @@ class LockReader {
   }
 
   static void note_if_missing(const std::string& url, LockedPackage& package) {
-    if (is_file_url(url) && !std::filesystem::exists(path_of(url)))
-      package.missing_path = std::filesystem::proximate(path_of(url));
+    namespace fs = std::filesystem;
+    if (is_missing_file(url))
+      package.missing_path = fs::path(path_of(url)).lexically_proximate(fs::current_path()).generic_string();
   }
 
   // `source` has the address of a file that has none of its own. It may also be the folder of all of them.

@@ -166,7 +166,7 @@ void ManifestBuilder::add_reference(Requirement& requirement, const std::string&
                               ? place
                               : as_url(replace_all(place.substr(0, place.find('#')), "\\", "/"), folder.value_or(""));
   if (is_file_url(url) && !folder) malformed("a file on a server may not name one on this machine");
-  if (is_file_url(url) && !fs::exists(path_of(url))) malformed("there is no {}", path_of(url));
+  if (is_missing_file(url)) malformed("there is no {}", path_of(url));
   if (is_repository(url)) {
     source.kind = SourceKind::repository;
     source.file.url = url;

@@ -243,7 +243,7 @@ class FileReader {
   static std::string index_at(const std::string& place, const Line& line) {
     if (is_http_url(place) || line.is_remote) return located(place, line);
     for (const std::string& url : {as_url(located(place, line)), as_url(place)}) {
-      if (is_file_url(url) && fs::exists(path_of(url))) return url;
+      if (is_file_url(url) && !is_missing_file(url)) return url;
     }
     malformed("{} is neither an http or https address nor a path that exists", shown_url(place));
   }

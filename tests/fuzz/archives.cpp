@@ -1,9 +1,10 @@
-// Zips, and a wheel's RECORD.
+// Zips, compressed streams, and a wheel's RECORD.
 
 #include <algorithm>
 
 #include "archive/codec.h"
 #include "archive/zip.h"
+#include "base/parallel.h"
 #include "package/read.h"
 #include "packing.h"
 #include "target.h"
@@ -49,7 +50,30 @@ bool is_verified(std::string_view module, std::string_view record) {
 // No RECORD fits two different files.
 void record(std::string_view input) { law(!is_verified("VALUE = 1\n", input) || !is_verified("VALUE = 2\n", input)); }
 
-const Register targets_of_archives[] = {{"zip", zip}, {"record", record}};
+// Nothing if the stream is damaged or unpacks to more than a mebibyte.
+std::optional<std::string> unpacked_in_steps(std::string_view input, size_t step) {
+  const MemorySource source(input);
+  const Codec codec = detect_codec(input);
+  Reader packed = [whole = range_reader(source, 0, input.size()), step](std::span<char> room) mutable {
+    return whole(room.first(std::min(step, room.size())));
+  };
+  std::string bytes;
+  const bool is_sound = succeeds([&] {
+    Chunks chunks = chunks_of(decompress(codec == Codec::none ? Codec::deflate : codec, std::move(packed)), step);
+    for (std::string_view chunk = chunks(); !chunk.empty() && bytes.size() <= 1 << 20; chunk = chunks()) bytes += chunk;
+  });
+  return is_sound && bytes.size() <= 1 << 20 ? std::optional(bytes) : std::nullopt;
+}
+
+// A compressed stream, or else bare deflate data. Neither the size of the buffers nor threads may change the result.
+void streams(std::string_view input) {
+  const std::optional<std::string> plain = unpacked_in_steps(input, 1 << 20);
+  const ThreadPool pool(2);
+  const std::optional<std::string> other = unpacked_in_steps(input, 400 + input.size() % 100);
+  law(!plain || !other || plain == other);
+}
+
+const Register targets_of_archives[] = {{"zip", zip}, {"streams", streams}, {"record", record}};
 
 }  // namespace
 }  // namespace wheelgate::fuzz

@@ -1,4 +1,4 @@
-// Metadata, whole packages and snapshots, through the built-in rules.
+// Metadata, credentials, whole packages and snapshots, through the built-in rules.
 
 #include <algorithm>
 
@@ -14,6 +14,9 @@
 #include "package/read.h"
 #include "packing.h"
 #include "report/report.h"
+#include "secrets/redactor.h"
+#include "secrets/search.h"
+#include "secrets/urls.h"
 #include "target.h"
 
 namespace wheelgate::fuzz {
@@ -52,6 +55,22 @@ void metadata(std::string_view input) {
   const std::string wheel = zip_of({{"demo-1.0.dist-info/METADATA", input}, {"demo-1.0.dist-info/WHEEL", input}});
   const Package package = read_package(MemorySource(wheel), "demo-1.0-py3-none-any.whl", {}, {});
   judge_package(policy, rules, identity_of(package), FactReader(policy, package, {}));
+}
+
+// A file's name, a line break, and its content.
+void secrets(std::string_view input) {
+  const std::string_view path = take_until(input);
+  std::atomic<uint64_t> count = 0;
+  const std::vector<Secret> found = SecretSearch::in_text(*builtin().plan.secrets, path, input, count);
+  for (const Secret& secret : found) law(secret.offset < input.size());
+  for (const UrlCredential& credential : credentials_in_urls(input)) law(lies_within(credential.text, input));
+  shown_url(input);
+
+  Redactor redactor(builtin().plan.secrets);
+  redactor.learn(input, path);
+  std::string shown(input);
+  redactor.hide(shown, path);
+  law(found.empty() || !is_utf8(input) || input.contains('\0') || shown.contains("***"));
 }
 
 // The file's name, then each member as "\n@@", its path, a line break and its content.
@@ -98,7 +117,8 @@ void snapshot(std::string_view input) {
   render(std::move(audit), stored.size());
 }
 
-const Register targets_of_audits[] = {{"metadata", metadata}, {"package", package}, {"snapshot", snapshot}};
+const Register targets_of_audits[] = {
+    {"metadata", metadata}, {"secrets", secrets}, {"package", package}, {"snapshot", snapshot}};
 
 }  // namespace
 }  // namespace wheelgate::fuzz

@@ -1,10 +1,14 @@
 """First inputs for each fuzz target, from the tests' own fixtures. The targets' sources say what form they take."""
 
 import base64
+import bz2
+import gzip
 import hashlib
 import json
+import lzma
 import struct
 import tomllib
+import zlib
 
 import zstandard
 from differential.test_binaries import consumer, fat
@@ -66,9 +70,9 @@ def symbols(folder):
 
 
 def compact(target):
-    """Padding is a waste of changes."""
+    """Padding is a waste of changes. But Windows reads a section from a multiple of 512 bytes."""
     if "windows" in target:
-        return ["/filealign:16"]
+        return []
     return ["-headerpad", "0"] if "apple" in target else ["-z", "max-page-size=16"]
 
 
@@ -244,6 +248,63 @@ def records(_):
     yield json.dumps(header | {"packages": [{"SPDXID": "a", "name": "a", "downloadLocation": "a", "versionInfo": "1"}]})
 
 
+def texts_in_rule_tests(*rules):
+    """The path and the text of each file in the tests of those rules."""
+    for rule in rules:
+        for test in tomllib.loads((ROOT / f"rules/default/{rule}.toml").read_text())["test"]:
+            for path, facts in test.get("given", {}).items():
+                if isinstance(facts, dict) and "line" in facts:
+                    yield path, "\n".join(map(str, facts["line"]))
+
+
+def build_files(_):
+    yield from (content for _, content in texts_in_rule_tests("hardcoded-path"))
+    yield 'if(EXISTS /a)#[=[ ) ]=]\n set(A_LIBRARIES [[/b/c.so]] "/d\\";${E}" $<$<A:b>:/f>)\nendif()'
+    yield "prefix=/a\nlibdir=${prefix}/lib # b\nLibs: -L${libdir} \\\n -Wl,-rpath,/c\nCflags: -I'/d e'"
+    yield "dependency_libs=' -L/a /b/libc.la'\nlibdir='/d'"
+    yield "#!/usr/bin/env -S /a/python\nC:\\b\nimport c"
+
+
+def secrets(_):
+    yield from (f"{path}\n{content}" for path, content in texts_in_rule_tests("leaked-secret"))
+    drawn = base64.b64encode(hashlib.sha512().digest()).decode()
+    word = "".join(filter(str.isalnum, drawn))[:36]
+    key = "PRIVATE KEY-----"
+    for content in [
+        f"ghp_{word}",
+        f"https://a:{word}@b.invalid/t/{word}?c={word}",
+        f"-----BEGIN {key}\n{drawn}\n-----END {key}",
+    ]:
+        yield from [
+            f"a.py\n{content}",
+            b"a.dat\n\0" + content.encode("utf-16-le"),
+            b"a.txt\n" + content.encode("utf-16"),
+        ]
+    yield f".pypirc\n[a]\npassword = {word}"
+
+
+def streams(_):
+    content = (ROOT / "tests/fuzz/target.h").read_bytes()
+    for pack in [gzip.compress, bz2.compress, lzma.compress, zstandard.compress]:
+        yield from [pack(content), pack(b"a" * 5000) + pack(b"") + pack(b"b") + bytes(4)]
+    for level, strategy in [(0, zlib.Z_DEFAULT_STRATEGY), (1, zlib.Z_FIXED), (9, zlib.Z_DEFAULT_STRATEGY)]:
+        packer = zlib.compressobj(level, wbits=-15, strategy=strategy)
+        yield packer.compress(content) + packer.flush(zlib.Z_SYNC_FLUSH) + packer.compress(content) + packer.flush()
+
+
+def editors(folder):
+    padded = [
+        consumer(folder, target, ["-headerpad", "200"]).read_bytes() for target in ["x86_64-apple-macos11", MACOS]
+    ]
+    for number, binary in enumerate([*elf(folder), *pe(folder), *padded, fat((0x1000007, padded[0]))]):
+        yield bytes([255 - number % 2 * 64]) + binary
+    yield b"\x0e" + consumer(folder, MACOS, compact(MACOS)).read_bytes()
+
+
+def user_files(target):
+    return lambda _: tomllib.loads((ROOT / "tests/fuzz/user_files.toml").read_text())[target]
+
+
 MAKERS = [versions, requirements, patterns, symbols, snapshot, record, metadata, gpu, signature, pages, elf, macho, pe]
 TARGETS = {make.__name__: make for make in MAKERS} | {
     "wasm": wasm,
@@ -251,6 +312,13 @@ TARGETS = {make.__name__: make for make in MAKERS} | {
     "zip": zip_files,
     "package": package,
     "python": python,
+    "hook": python,
+    "build-files": build_files,
+    "secrets": secrets,
+    "streams": streams,
+    "editors": editors,
+    "manifest": user_files("manifest"),
+    "settings": user_files("settings"),
 }
 
 

@@ -44,6 +44,10 @@ bool succeeds(const auto& work) {
   }
 }
 
+inline bool lies_within(std::string_view part, std::string_view whole) {
+  return part.empty() || (part.data() >= whole.data() && part.data() + part.size() <= whole.data() + whole.size());
+}
+
 // Up to the first `separator`, or all of it.
 std::string_view take_until(std::string_view& rest, std::string_view separator = "\n");
 
