@@ -140,7 +140,7 @@ def test_cmake_installs_a_working_program(tmp_path):
 def test_the_conda_recipe_has_the_programs_version_and_libraries():
     recipe = (ROOT / "packaging/conda/recipe.yaml").read_text()
     assert f"  version: {run('--version').stdout.split()[1]}\n" in recipe
-    pins = dict(re.findall(r"- (\S+)=(\S+)", (ROOT / "environment.yml").read_text()))
-    for name in ("gxx_linux-64", "sysroot_linux-64", "cmake", "ninja", "ccache", "doctest"):
+    pins = dict(re.findall(r"- (\S+)=(\S++)(?! # \[)", (ROOT / "environment.yml").read_text()))
+    for name in ("cmake", "ninja", "ccache", "doctest"):
         del pins[name]
     assert dict(re.findall(r"- (\S+) (\S+)\.\*", recipe)) == pins
