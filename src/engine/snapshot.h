@@ -1,6 +1,6 @@
 #pragma once
 
-// A snapshot stores summaries, so that a release can be judged far from its packages. docs/releases.md has the format.
+// A snapshot stores summaries, so that a release can be judged far from its packages. See docs/architecture.md.
 
 #include "engine/fact_summary.h"
 

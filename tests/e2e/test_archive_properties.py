@@ -92,7 +92,7 @@ def test_changed_byte_of_the_file_passes_only_if_it_changes_no_member(tmp_path, 
     members, verdicts = contents(whole, suffix), passes(tmp_path / "changes", blobs, suffix)
     assert isinstance(members, dict)
     unpacked = [contents(blob, suffix) for blob, passed in zip(blobs, verdicts, strict=True) if passed]
-    # zlib refuses a gap among the distance codes even where the data is whole, as docs/inputs.md says.
+    # zlib refuses a gap among the distance codes even where the data is whole, and so does wheelgate.
     assert [one for one in unpacked if one != members and "invalid distances set" not in one] == []
 
 

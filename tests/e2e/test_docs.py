@@ -1,8 +1,9 @@
-"""Runs the examples in the README and the manual."""
+"""Runs the examples in the README and the reference pages, and follows the links. test_guides.py has the guides."""
 
 import re
 import shutil
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from support.servers import Scripted, Site, sealed
 from support.toolchain import link_library
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GUIDES = sorted((ROOT / "docs/guides").glob("*.md"))
 
 
 def blocks(language):
@@ -79,16 +81,36 @@ def test_rule_files(place):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_first_example_prints_what_the_readme_shows():
-    subprocess.run([ROOT / "scripts/example"], check=True, capture_output=True)
-    shown = next(block for place, block in blocks("text") if place.startswith("README"))
-    assert run("check", "dist/").stdout.startswith(shown.removesuffix("...\n"))
+def links(page):
+    """Each link within the repository, as a path and an anchor."""
+    text = re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        yield (page.parent / target).resolve() if target else page, anchor
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@cache
+def anchors(page):
+    """The anchors that GitHub gives the page's headings."""
+    headings = re.findall(r"^#+ (.*)", re.sub(r"(?ms)^```.*?^```", "", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title).replace(" ", "-").lower() for title in headings}
+
+
+def broken(links):
+    return [(path, anchor) for path, anchor in links if not path.exists() or (anchor and anchor not in anchors(path))]
+
+
+@pytest.mark.parametrize("page", [*PAGES, *GUIDES, ROOT / "CHANGELOG.md"], ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        path = page.parent / target if target else page
-        assert path.exists(), target
-        headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else []
-        assert not anchor or anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-").lower() for title in headings]
+    assert broken(links(page)) == []
+
+
+def test_the_contents_list_every_page():
+    listed = {path for path, _ in links(ROOT / "docs/README.md")}
+    assert {*PAGES, *GUIDES} - listed == {ROOT / "README.md", ROOT / "docs/README.md"}
+
+
+def test_the_pages_that_the_sources_name_exist():
+    files = [path for folder in ("src", "rules", "scripts", "packaging") for path in (ROOT / folder).rglob("*")]
+    text = "".join(path.read_text(errors="replace") for path in files if path.is_file() and path.suffix != ".pyc")
+    named = set(re.findall(r"(?<![\w/])(docs/[\w/-]+\.md)(?:#([\w-]+))?", text))
+    assert named and broken((ROOT / path, anchor) for path, anchor in named) == []

@@ -1,6 +1,6 @@
 """Follows each guide of docs/guides with its own commands, against an index on loopback.
 
-To put the real output into the guides and the README, run
+To put the real output into the guides, the README and the other samples, run
 `WHEELGATE_REWRITE=1 scripts/test tests/e2e/test_guides.py`, and read whether the text around it still holds.
 """
 
@@ -23,6 +23,7 @@ from support.toolchain import LINUX, MACOS, WINDOWS, compile_object, link_librar
 from support.transcripts import follow, hold_to
 
 GUIDES = ROOT / "docs/guides"
+OLD, NEW = "cp312-cp312-manylinux_2_17_x86_64", "cp312-cp312-manylinux_2_34_x86_64"
 on_the_guides_system = pytest.mark.skipif(
     (sys.platform, platform.machine()) != ("linux", "x86_64"), reason="the output shown is that of Linux x86-64"
 )
@@ -68,11 +69,43 @@ def follow_guide(site, tmp_path):
         yield lambda name, **variables: follow(GUIDES / name, environment | variables, shown_as)
 
 
-def test_the_first_example_prints_what_the_readme_shows():
-    subprocess.run([ROOT / "scripts/example"], check=True, capture_output=True)
-    done, page = run("check", "dist/"), ROOT / "README.md"
+def assert_page_shows_the_report(name, command=("check", "dist/")):
+    """The page's first `text` block is what the command prints."""
+    done, page = run(*command, env=sealed()), ROOT / name
     assert done.returncode == 1
     hold_to(page, re.sub(r"(?s)(?<=```text\n).*?(?=```)", lambda _: done.stdout, page.read_text(), count=1))
+
+
+def test_the_first_example_prints_what_the_readme_shows():
+    subprocess.run([ROOT / "scripts/example"], check=True, capture_output=True)
+    assert_page_shows_the_report("README.md")
+
+
+def test_the_sample_about_python_code():
+    make_wheel(Path("dist"), {"demo/__init__.py": "from demo import config\n", "demo/config.py": "import tomllib\n"})
+    assert_page_shows_the_report("docs/python.md")
+
+
+def test_the_sample_about_loading(tmp_path):
+    foo = link_library(tmp_path / "libfoo.so.1", link=["-soname", "libfoo.so.1"])
+    middle = link_library(tmp_path / "libmiddle.so", link=["-soname", "libmiddle.so", foo])
+    rpath = ["--disable-new-dtags", "-rpath", "$ORIGIN/lib"]
+    core = link_library(tmp_path / "_core.so", "int PyInit__core(void) { return 0; }", link=[middle, *rpath])
+    files = {"demo/_core.so": core, "demo/lib/libmiddle.so": middle, "demo.libs/libfoo.so.1": foo}
+    make_wheel(Path("dist"), {"demo/__init__.py": "", **files}, tag="cp312-cp312-manylinux_2_28_x86_64")
+    assert_page_shows_the_report("docs/loading.md")
+
+
+def test_the_sample_about_requirements(site):
+    site.publish(make_wheel(site.files, name="web", requires=["fast>=2", "native==2.0", 'colors; os_name == "nt"']))
+    for name in ("fast", "native"):
+        site.publish(make_wheel(site.files, name=name, version="1.0", tag=OLD))
+        site.publish(make_wheel(site.files, name=name, version="2.0", tag=NEW))
+    site.publish(make_sdist(site.files, name="fast", version="2.0"))
+    Path("requirements.txt").write_text("# the service\nweb\n")
+    with Scripted(site) as server:
+        command = ["deps", "requirements.txt", "--target", "rhel-8,rhel-9", "--python", "3.12", "-i", server.index]
+        assert_page_shows_the_report("docs/deps.md", command)
 
 
 @on_the_guides_system
@@ -97,7 +130,9 @@ def test_a_release_of_many_wheels(follow_guide, site, tmp_path):
         tmp_path / "made/libcudart.so.12", "int cudaFree(void* p) { return 0; }", link=["-soname", "libcudart.so.12"]
     )
     runtime = {"nvidia/cuda_runtime/lib/libcudart.so.12": cudart}
-    site.publish(make_wheel(site.files, runtime, "nvidia-cuda-runtime-cu12", "12.8.90", "py3-none-manylinux2014_x86_64"))
+    site.publish(
+        make_wheel(site.files, runtime, "nvidia-cuda-runtime-cu12", "12.8.90", "py3-none-manylinux2014_x86_64")
+    )
 
     @cache
     def module(target, gpus=()):
@@ -108,7 +143,13 @@ def test_a_release_of_many_wheels(follow_guide, site, tmp_path):
         code = output.with_name("fatbin")
         code.parent.mkdir()
         code.write_bytes(fatbin(*(fatbin_entry(gpu, payload=40960) for gpu in gpus)))
-        section = compile_object(code.with_suffix(".o"), f'.section .nv_fatbin,"a"\n.incbin "{code}"\n', LINUX, "assembler", ["-Qunused-arguments"])
+        section = compile_object(
+            code.with_suffix(".o"),
+            f'.section .nv_fatbin,"a"\n.incbin "{code}"\n',
+            LINUX,
+            "assembler",
+            ["-Qunused-arguments"],
+        )
         source = "int cudaFree(void*); int PyInit__core(void) { return cudaFree(0); }"
         return link_library(output, source, link=[section, cudart, "-rpath", "$ORIGIN/../nvidia/cuda_runtime/lib"])
 
@@ -140,13 +181,12 @@ def test_an_applications_dependencies(follow_guide, site):
     def publish(name, version, tag="py3-none-any", code="", **fields):
         site.publish(make_wheel(site.files, {f"{name}/__init__.py": code}, name, version, tag, **fields))
 
-    old, new = "cp312-cp312-manylinux_2_17_x86_64", "cp312-cp312-manylinux_2_34_x86_64"
     publish("webapp", "3.1", code="import fastjson\n", requires=["fastjson"])
-    publish("fastjson", "1.8", old)
-    publish("fastjson", "2.0", new)
+    publish("fastjson", "1.8", OLD)
+    publish("fastjson", "2.0", NEW)
     site.publish(make_sdist(site.files, name="fastjson", version="2.0"))
-    publish("imaging", "4.2", old, "import colornames\n")
-    publish("imaging", "5.0", new)
+    publish("imaging", "4.2", OLD, "import colornames\n")
+    publish("imaging", "5.0", NEW)
     publish("colornames", "1.0")
     Path("requirements.txt").write_text("webapp\nimaging==5.0\n")
     assert follow_guide("application.md") == [1, 0, 1, 0, 0]

@@ -40,18 +40,6 @@ def ask(nginx, site):
     return ask
 
 
-def test_the_table_says_what_why_and_what_would_do(nginx, site, publish):
-    publish("web", requires=["fast>=2", "native==2.0", 'colors; os_name == "nt"'])
-    for name in ("fast", "native"):
-        publish(name, "1.0", OLD)
-        publish(name, "2.0", NEW)
-    site.publish(make_sdist(site.files, name="fast", version="2.0"))
-    write("requirements.txt", "# the service\nweb\n")
-    done = run("deps", "requirements.txt", *TARGET, "--target", "rhel-9", "-i", nginx.url(site), env=sealed())
-    shown = re.search(r"```text\n(.*?)```", (ROOT / "docs/deps.md").read_text(), re.DOTALL)[1]
-    assert (done.returncode, done.stdout) == (1, shown)
-
-
 def test_a_source_build_is_a_warning(site, publish, ask):
     publish("a", "1.0", OLD)
     publish("b")
