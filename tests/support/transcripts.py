@@ -1,7 +1,7 @@
 """Runs the commands of a page of the manual, and compares what they print with what the page shows.
 
 The commands of an `sh` block must succeed, and their output is not shown. In a `console` block, each line that starts
-with "$ " is a command, and the lines after it are its output. With WHEELGATE_REWRITE set, the page gets the real output.
+with "$ " is a command, and the lines after it are its output. WHEELGATE_REWRITE=1 puts the real output in the page.
 """
 
 import os
