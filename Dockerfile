@@ -6,9 +6,8 @@ USER 1000
 WORKDIR /src
 # The pins alone first, so that a change to the sources installs nothing again.
 COPY --chown=1000 environment.yml ./
-COPY --chown=1000 packaging/environment.yml packaging/
 COPY --chown=1000 scripts/lib scripts/lib
-RUN bash -c 'source scripts/lib/environment.sh && build_environment && packaging_environment'
+RUN python3 scripts/lib/environment.py build environment.yml
 COPY --chown=1000 . .
 RUN scripts/package tarball && mkdir dist/tree && tar -xf dist/*.tar.gz -C dist/tree --strip-components=1
 

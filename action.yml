@@ -1,5 +1,5 @@
 name: wheelgate
-description: Audit wheels, conda packages and archives, with annotations and a job summary. Runs on Linux x86-64.
+description: Audit wheels, conda packages and archives, with annotations and a job summary.
 
 inputs:
   paths:
@@ -22,7 +22,7 @@ runs:
     - id: source
       if: inputs.executable == ''
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/packaging/action.sh" identify'
+      run: '"$(command -v python3 || command -v python)" -B "$GITHUB_ACTION_PATH/packaging/action.py" identify'
     - id: cache
       if: inputs.executable == ''
       uses: actions/cache/restore@v4
@@ -31,7 +31,7 @@ runs:
         key: ${{ steps.source.outputs.key }}
     - if: inputs.executable == '' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/packaging/action.sh" build'
+      run: '"$(command -v python3 || command -v python)" -B "$GITHUB_ACTION_PATH/packaging/action.py" build'
     # Saved now, as actions/cache would save nothing once a finding has failed the job.
     - if: inputs.executable == '' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
@@ -39,7 +39,7 @@ runs:
         path: ${{ runner.temp }}/wheelgate
         key: ${{ steps.source.outputs.key }}
     - shell: bash
-      run: '"$GITHUB_ACTION_PATH/packaging/action.sh" audit'
+      run: '"$(command -v python3 || command -v python)" -B "$GITHUB_ACTION_PATH/packaging/action.py" audit'
       env:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_ARGS: ${{ inputs.args }}

@@ -1,5 +1,6 @@
 # `cmake --install`: the program, its module, its shell completions and its manual.
 include(GNUInstallDirs)
+include(cmake/Placeholders.cmake)
 
 # The installed program loads the libraries that it was linked with, wherever they are. It is linked that way at
 # once, as CMake would otherwise pad the run path with an empty entry, which stands for the working folder.

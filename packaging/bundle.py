@@ -1,66 +1,57 @@
-"""Turns build/wheelgate into a tree that runs from any folder, on any Linux x86-64 with glibc 2.17 or later."""
+"""Turns a build into a tree that runs from any folder, with all its libraries but the system's own."""
+
+from __future__ import annotations
 
 import os
-import re
 import shutil
-import subprocess
+import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-TOOL = "x86_64-conda-linux-gnu-"
-# Not lib/, which `pip install --target` drops from a wheel's data.
-LIBRARIES = "libexec/wheelgate"
+from builds import Build
+from wheels import unpack_binaries, write_repaired
+
+# repair leaves these to the system, since the Linux tags promise them. The program needs a newer C++ library than the
+# oldest systems have, and writes the same bytes everywhere only with one zlib.
+PROMISED = ["libgcc_s.so.1", "libstdc++.so.6", "libz.so.1"]
 
 
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+def binaries_in(tree: Path) -> list[Path]:
+    return sorted([*tree.glob("bin/*"), *tree.glob("libexec/wheelgate/*")])
 
 
-def needed_libraries(binaries: list[Path], prefix: Path) -> list[Path]:
-    """What `binaries` load from the build environment, directly or not. The rest is glibc."""
-    found = list(binaries)
-    for binary in found:
-        needed = [prefix / "lib" / name for name in output_of("patchelf", "--print-needed", binary).split()]
-        found += [library for library in needed if library.exists() and library not in found]
-    return sorted(found[len(binaries) :])
-
-
-def write_empty_icu_data(library: Path, version: str) -> None:
-    """libcurl needs libpsl, which needs ICU only for host names that are not ASCII, and those it cannot resolve.
-
-    ICU reports missing data as an error to its caller, so its 33 MB of tables can be left out.
-    """
-    source, compiled = library.with_suffix(".c"), library.with_suffix(".o")
-    source.write_text(f"_Alignas(16) const char icudt{version}_dat[256] = {{0}};\n")
-    output_of(TOOL + "gcc", "-fPIC", "-c", source, "-o", compiled)
-    output_of(TOOL + "ld", "-shared", "-z", "noexecstack", "-soname", library.name, compiled, "-o", library)
-    source.unlink()
-    compiled.unlink()
+def add_libraries(build: Build, tree: Path) -> None:
+    """repair puts libraries only into site-packages, so the tree goes there for a moment. Its paths are relative."""
+    folders = [prefix / ("bin" if build.is_windows else "lib") for prefix in build.prefixes]
+    options = ["--no-mangle-all", f"--lib-sdir=/{build.libraries}", "--zip-compression-level=0"]
+    options += [f"--library-path={folder}" for folder in folders]
+    options += [] if build.platform.startswith("macosx") else ["--strip"]
+    with tempfile.TemporaryDirectory() as scratch:
+        project = Path(scratch, "project")
+        shutil.copytree(tree, project / "platlib/wheelgate", ignore=shutil.ignore_patterns("share"))
+        libraries = project / "platlib/wheelgate" / build.libraries
+        libraries.mkdir(parents=True, exist_ok=True)
+        for library in (folder / name for name in PROMISED for folder in reversed(folders)):
+            if library.exists():
+                shutil.copyfile(library, libraries / library.name)
+        unpack_binaries(write_repaired(build, project, Path(scratch), *options), tree)
 
 
 def forget_prefix(binary: Path, prefix: Path) -> None:
     """OpenSSL and Kerberos load settings and plug-ins from their prefix, which on a user's machine anyone might own."""
     old = os.fsencode(prefix)
-    binary.write_bytes(binary.read_bytes().replace(old, b"/nonexistent".ljust(len(old), b"/")))
+    binary.write_bytes(binary.read_bytes().replace(old, b"/nonexistent".ljust(len(old), b"/")[: len(old)]))
 
 
-def make_bundle(tree: Path, prefix: Path) -> list[Path]:
-    """Fills `tree`, and returns the libraries that it took from `prefix`."""
-    output_of("cmake", "--install", ROOT / "build", "--prefix", tree, "--strip")
-    binaries = [tree / "bin/wheelgate", *(tree / LIBRARIES).iterdir()]
-    # Unlike a RUNPATH, an RPATH is searched before LD_LIBRARY_PATH. conda's libraries have $ORIGIN as theirs.
-    for binary in binaries:
-        folder = os.path.relpath(tree / LIBRARIES, binary.parent)
-        output_of("patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/{folder}", binary)
-        forget_prefix(binary, prefix)
-
-    libraries = needed_libraries(binaries, prefix)
-    for library in libraries:
-        copy = tree / LIBRARIES / library.name
-        if icu := re.fullmatch(r"libicudata\.so\.(\d+)", library.name):
-            write_empty_icu_data(copy, icu[1])
-            continue
-        shutil.copyfile(library, copy)
-        output_of(TOOL + "strip", "--strip-unneeded", copy)
-        forget_prefix(copy, prefix)
-    return libraries
+def make_bundle(build: Build, tree: Path) -> list[str]:
+    """Fills `tree`, and returns the names of the shared libraries that are other projects' work."""
+    build.native.run("cmake", "--install", build.folder, "--prefix", tree, quiet=True)
+    own = binaries_in(tree)
+    add_libraries(build, tree)
+    for placeholder in build.folder.glob("placeholders/*"):
+        if (real := tree / build.libraries / placeholder.name).exists():
+            shutil.copyfile(placeholder, real)
+            own.append(real)
+    for binary in binaries_in(tree):
+        for prefix in build.prefixes if build.native.prefix else []:
+            forget_prefix(binary, prefix)
+    return [binary.name for binary in binaries_in(tree) if binary not in own]

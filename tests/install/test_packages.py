@@ -1,6 +1,7 @@
 """Builds the wheel as pip does, installs it away from the checkout, and uses it with an empty environment."""
 
 import ctypes
+import json
 import os
 import re
 import shutil
@@ -12,24 +13,17 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pytest
+from support.own_wheel import PIP, notices_of
 from support.packages import MODULE, make_wheel
 from support.program import ROOT, run
 from support.servers import Nginx, Site, sealed
 from support.toolchain import WINDOWS, link_library, tool
 
-PIP = [sys.executable, "-m", "pip", "--quiet"]
 GLIBC = re.compile(r"(ld-linux-x86-64|lib(c|dl|m|pthread|resolv|rt))\.so\.\d")
 
 
 def alone(program, *words, **variables):
     return subprocess.run([program, *words], env=variables, capture_output=True, text=True)
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    subprocess.run([*PIP, "wheel", "--no-index", "--wheel-dir", folder, ROOT], check=True)
-    return next(folder.iterdir())
 
 
 @pytest.fixture(scope="module")
@@ -52,11 +46,39 @@ def test_the_installed_program_gives_the_same_report(program, tmp_path):
     assert (done.returncode, done.stdout) == (1, run("check", faulty).stdout)
 
 
-def test_python_finds_the_program(program, tmp_path):
-    python = program.with_name("python")
-    assert alone(python, "-m", "wheelgate", "--version").stdout == run("--version").stdout
-    script = "import sys, wheelgate; print(wheelgate.check(sys.argv[1]).verdict)"
-    assert alone(python, "-c", script, make_wheel(tmp_path)).stdout == "pass\n"
+def test_the_command_the_module_and_the_api_work(program):
+    done = alone(program.with_name("python"), Path(__file__).with_name("try_installed.py"))
+    assert done.returncode == 0, done.stderr
+
+
+def test_no_python_starts_with_the_program(program):
+    assert program.read_bytes().startswith(b"\x7fELF")
+
+
+def test_the_notices_name_each_library_that_the_build_used(wheel):
+    """The build's own lists of headers and linked files say what went into the program."""
+    prefix = Path(os.environ["WHEELGATE_BUILD_PREFIX"])
+    ninja = [prefix / "bin/ninja", "-C", ROOT / "build", "-t"]
+    inputs = tool(*ninja, "inputs", "wheelgate").split()
+    inputs += tool(*ninja, "deps", *(name for name in inputs if name.endswith(".o"))).split()
+    used = {os.path.relpath(path, prefix) for path in inputs if re.match(f"{prefix}/(include/|lib/lib)", path)}
+    records = [json.loads(path.read_bytes()) for path in prefix.glob("conda-meta/*.json")]
+    names = {record["name"] for record in records if used.intersection(record["files"])}
+    listed = set(re.findall(r"^(\S+) \S+ \S+: ", notices_of(wheel), re.MULTILINE))
+    # conda-forge puts the shared library of zlib into a package of its own.
+    assert {"libcapstone", "liblief"} <= names and names - listed <= {"zlib"} and {"libzlib", "libstdcxx"} <= listed
+    assert "GCC RUNTIME LIBRARY EXCEPTION" in notices_of(wheel) and "Version 3, 29 June 2007" in notices_of(wheel)
+
+
+def test_the_sdist_holds_all_that_the_build_reads():
+    sdist = subprocess.check_output([ROOT / "scripts/package", "sdist"], text=True).strip()
+    with tarfile.open(sdist) as archive:
+        names = {name.partition("/")[2] for name in archive.getnames()}
+    folders = ("cmake", "docs", "packaging", "rules", "scripts", "src")
+    files = {path for folder in folders for path in (ROOT / folder).rglob("*") if path.is_file()}
+    needed = {str(path.relative_to(ROOT)) for path in files if path.suffix != ".pyc"}
+    assert needed | {"CMakeLists.txt", "environment.yml", "pyproject.toml", "PKG-INFO"} <= names
+    assert not any(name.startswith(("build/", "dist/", ".git/")) for name in names)
 
 
 def finds_its_module(program):

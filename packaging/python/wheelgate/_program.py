@@ -20,8 +20,9 @@ class WheelgateError(Exception):
 def find_program() -> Path:
     """The path of the program that was installed with this package. PATH is not searched."""
     site = Path(__file__).resolve().parents[1]
-    # `pip install --target` puts commands beside the packages, and leaves RECORD naming another place.
-    candidates = [site / "bin/wheelgate"]
+    # On Windows it lies in this package, with its DLLs. Elsewhere it is the command itself, which
+    # `pip install --target` puts beside the packages, leaving RECORD to name another place.
+    candidates = [site / "wheelgate/bin/wheelgate.exe", site / "bin/wheelgate"]
     for distribution in metadata.distributions(name="wheelgate", path=[os.fspath(site)]):
         candidates += [site / file for file in distribution.files or [] if file.parts[-2:] == ("bin", "wheelgate")]
     for candidate in candidates:
