@@ -63,6 +63,17 @@ std::string_view to_string(Exemption exemption) {
   return std::array{"", "test-data", "launcher", "sysroot"}[std::to_underlying(exemption)];
 }
 
+bool is_debug_file(const Package& package, const Member& member) {
+  if (std::ranges::contains(member.binaries, BinaryKind::debug, &Binary::kind)) return true;
+  // Windows keeps debug information beside the binary. Protein structures share the suffix.
+  if (!member.path.ends_with(".pdb") || member.content != Content::data) return false;
+  const std::string stem = member.path.substr(0, member.path.size() - 3);
+  return std::ranges::any_of(std::array{"dll", "pyd", "exe"}, [&](const char* suffix) {
+    const Member* owner = package.find(stem + suffix);
+    return owner != nullptr && is_native(*owner);
+  });
+}
+
 bool is_command(const Package& package, const Member& member) {
   const std::string_view folder = folder_name(member.path);
   if (package.format != PackageFormat::wheel) return folder == "bin" || folder == "sbin" || folder == "python-scripts";

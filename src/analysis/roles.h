@@ -34,6 +34,8 @@ std::string_view to_string(Exemption exemption);
 
 // Whether the file is a program or library for a particular machine.
 bool is_native(const Member& member);
+// Whether the file holds nothing but a binary's debug information.
+bool is_debug_file(const Package& package, const Member& member);
 // Whether installers put the member in a folder on PATH.
 bool is_command(const Package& package, const Member& member);
 // "ELF x86_64", "Mach-O x86_64+aarch64".

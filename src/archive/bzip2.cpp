@@ -154,7 +154,7 @@ std::optional<char> level_at_end(const Bits& piece) {
 
 class Decoder {
  public:
-  explicit Decoder(Reader compressed) : cutter_(std::move(compressed)) {
+  Decoder(Reader compressed, OnBzip2Block on_block) : cutter_(std::move(compressed)), on_block_(std::move(on_block)) {
     const Bits header = cutter_.next();
     if (header.count != 32 || !level_at_end(header)) damaged();
     level_ = *level_at_end(header);
@@ -228,6 +228,7 @@ class Decoder {
     checksum_ = std::rotl(checksum_, 1) ^ piece.bits.read(mark_bits, checksum_bits);
     decoded_ = std::move(*piece.decoded);
     taken_ = 0;
+    if (on_block_) on_block_(decoded_.size(), piece.bits.count);
   }
 
   // After the checksum comes the next stream's header, or at most zeros.
@@ -243,6 +244,7 @@ class Decoder {
   }
 
   Cutter cutter_;
+  OnBzip2Block on_block_;
   unsigned pieces_taken_ = 0;
   char level_ = 0;  // of the stream that is being cut
   std::deque<std::unique_ptr<Piece>> pieces_;
@@ -254,8 +256,8 @@ class Decoder {
 
 }  // namespace
 
-Reader bzip2_reader(Reader compressed) {
-  return [decoder = std::make_unique<Decoder>(std::move(compressed))](std::span<char> buffer) {
+Reader bzip2_reader(Reader compressed, OnBzip2Block on_block) {
+  return [decoder = std::make_unique<Decoder>(std::move(compressed), std::move(on_block))](std::span<char> buffer) {
     return decoder->read(buffer);
   };
 }

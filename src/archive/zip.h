@@ -9,6 +9,7 @@
 #include "archive/source.h"
 #include "archive/stream.h"
 #include "model/package.h"
+#include "model/packing.h"
 
 namespace wheelgate {
 
@@ -58,7 +59,7 @@ Zip read_zip_directory(const Source& source);
 // Reads every local header, compares it with the directory, and accounts for every byte between them.
 void check_zip_layout(const Source& source, Zip& zip);
 
-// An entry's bytes, verified against its size and CRC. `source` and `entry` must outlive the reader.
-Reader open_zip_entry(const Source& source, const ZipEntry& entry);
+// An entry's bytes, verified against its size and CRC. The arguments must outlive the reader.
+Reader open_zip_entry(const Source& source, const ZipEntry& entry, PackingCurve* curve = nullptr);
 
 }  // namespace wheelgate

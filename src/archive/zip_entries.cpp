@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "archive/codec.h"
+#include "archive/meter.h"
 #include "archive/zip.h"
 #include "archive/zip_extras.h"
 #include "base/bytes.h"
@@ -187,7 +187,7 @@ void check_zip_layout(const Source& source, Zip& zip) {
   check_gap(source, position, zip.directory_offset, zip);
 }
 
-Reader open_zip_entry(const Source& source, const ZipEntry& entry) {
+Reader open_zip_entry(const Source& source, const ZipEntry& entry, PackingCurve* curve) {
   if (!entry.damage.empty()) malformed("{}", entry.damage);
   const Codec codec = codec_of(entry);
   const uint64_t offset = entry.data_offset
@@ -196,8 +196,10 @@ Reader open_zip_entry(const Source& source, const ZipEntry& entry) {
   // For an empty file, bsdtar writes LZMA's header and too little after it to decode.
   const bool is_stub = codec == Codec::lzma && entry.size == 0 && entry.packed_size == 10;
   Reader data = is_stub ? range_reader(source, offset, 0)
-                        : decompress(codec, codec == Codec::lzma ? as_lzma_file(source, offset, entry)
-                                                                 : range_reader(source, offset, entry.packed_size));
+                        : decompress_and_measure(codec,
+                                                 codec == Codec::lzma ? as_lzma_file(source, offset, entry)
+                                                                      : range_reader(source, offset, entry.packed_size),
+                                                 entry.packed_size, curve);
   return [&entry, data = std::move(data), size = uint64_t{0}, crc = uint32_t{0}](std::span<char> buffer) mutable {
     const size_t count = data(buffer);
     size += count;

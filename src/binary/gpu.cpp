@@ -62,6 +62,10 @@ class Walker {
     budget.spend(4 * entry_cost + section.name.size());
     std::map<Key, uint64_t> sizes;
     const auto add = [&](GpuImage image, uint64_t position) {
+      if (request_.wants_extents() && image.kind != GpuImage::Kind::other) {
+        budget.hold(2 * sizeof(FileExtent) + image.arch.size());
+        binary_.extents.push_back({offset + position, image.size, image});
+      }
       sizes[{image.kind, std::move(image.arch), image.is_empty}] += image.size;
       budget.spend(8 * entry_cost + sizes.size());
       release_up_to(offset + position);

@@ -14,7 +14,7 @@ namespace wheelgate {
 // Fills in Binary::gpu_code and Binary::gpu_faults from the headers in its GPU sections.
 void read_gpu_code(std::string_view slice, const Request& request, Binary& binary);
 
-// Told of each image in a container, and of how far into the container the reader has come.
+// Told of each image in a container, and of where in the container it starts.
 using AddImage = std::function<void(GpuImage, uint64_t position)>;
 
 // Each reads the container with which `rest` starts, and returns its size. `rest` ends where the section does.

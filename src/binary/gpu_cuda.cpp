@@ -65,7 +65,7 @@ uint64_t read_cuda_fatbin(Bytes rest, const AddImage& add, Budget& budget) {
     if (entry.u32(4) < shortest_entry_header) malformed("an entry's header claims {} bytes", entry.u32(4));
     const Bytes payload = entries.slice(at + entry.u32(4), entry.u64(8), "an entry");
     constexpr uint16_t index = 0x20;
-    if (entry.u16(0) != index) add(image_of(entries.slice(at, entry.u32(4)), payload, budget), at);
+    if (entry.u16(0) != index) add(image_of(entries.slice(at, entry.u32(4)), payload, budget), header.u16(6) + at);
     at += entry.u32(4) + payload.size();
   }
   return header.u16(6) + entries.size();

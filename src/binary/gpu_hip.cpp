@@ -25,7 +25,7 @@ GpuImage image_of(std::string_view id, uint64_t size) {
 }
 
 struct Bundle {
-  std::vector<GpuImage> images;
+  std::vector<std::pair<GpuImage, uint64_t>> images;  // each with its offset
   uint64_t size = 0;
 };
 
@@ -50,7 +50,7 @@ Bundle read_entries(Reader reader, uint64_t room, Budget& budget) {
       malformed("an entry ({} bytes at offset {}) runs past the end, at {}", size, offset, room);
     }
     bundle.size = std::max(bundle.size, offset + size);
-    if (!id.starts_with("host-")) bundle.images.push_back(image_of(id, size));
+    if (!id.starts_with("host-")) bundle.images.emplace_back(image_of(id, size), offset);
   }
   bundle.size = std::max(bundle.size, list_size);
   return bundle;
@@ -77,7 +77,7 @@ Reader decompressor(uint16_t method, Bytes stream) {
 
 uint64_t read_offload_bundle(Bytes rest, const AddImage& add, Budget& budget) {
   Bundle bundle = read_entries(reader_of(rest.view()), rest.size(), budget);
-  for (GpuImage& image : bundle.images) add(std::move(image), 0);
+  for (auto& [image, offset] : bundle.images) add(std::move(image), offset);
   return bundle.size;
 }
 
@@ -91,11 +91,14 @@ uint64_t read_compressed_bundle(Bytes rest, const AddImage& add, Budget& budget)
   const uint64_t raw_size = version == 3 ? header.u64(16) : header.u32(version == 1 ? 8 : 12);
   const Bytes stream = rest.slice(0, size, "the compressed bundle").from(header.size(), "its data");
   budget.spend(decoder_cost);
-  for (GpuImage& image : read_entries(decompressor(header.u16(6), stream), raw_size, budget).images) {
-    // All are compressed together, so each is charged its share.
-    image.size = static_cast<uint64_t>(static_cast<double>(image.size) / static_cast<double>(raw_size) *
-                                       static_cast<double>(size));
-    add(std::move(image), 0);
+  // All are compressed together, so each is charged its share.
+  const auto scaled = [&](uint64_t bytes) {
+    return static_cast<uint64_t>(static_cast<double>(bytes) / static_cast<double>(raw_size) *
+                                 static_cast<double>(size));
+  };
+  for (auto& [image, offset] : read_entries(decompressor(header.u16(6), stream), raw_size, budget).images) {
+    image.size = scaled(image.size);
+    add(std::move(image), scaled(offset));
   }
   return size;
 }

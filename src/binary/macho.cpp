@@ -101,6 +101,7 @@ Code read_macho(std::string_view file, const Request& request) {
   if (is_loadable(binary) && binary.macho()->segments.empty()) malformed("it has no segment to load");
   add_sections(macho, binary);
   read_macho_symbols(macho, request, binary);
+  if (request.wants_extents()) find_local_symbols(macho, request, binary);
   check_signature(macho, request, *binary.macho());
   if (wants_decoding(binary, request)) decode_code(file, outline_macho_code(macho, request.budget()), request, binary);
   return finish(std::move(binary), file, request);

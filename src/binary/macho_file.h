@@ -94,6 +94,9 @@ void read_macho_symbols(const MachOFile& macho, const Request& request, Binary& 
 // The outline refers to `macho`.
 CodeOutline outline_macho_code(const MachOFile& macho, Budget& budget);
 
+// Adds to Binary::extents what `strip -x` would remove.
+void find_local_symbols(const MachOFile& macho, const Request& request, Binary& binary);
+
 // What keeps the slice's code signature from matching its bytes; empty if nothing does.
 std::string signature_fault(const MachOFile& macho, const Request& request);
 

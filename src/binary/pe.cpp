@@ -263,6 +263,8 @@ Code read_pe(std::string_view file, const Request& request) {
   read_exports(pe, request, binary, names);
   if (request.wants_symbols() || request.wants_constants() || request.components() != nullptr)
     read_symbols(pe, request, binary, names);
+  if (request.wants_extents() && pe.symbols.size() > 0)
+    binary.extents.push_back({.offset = pe.coff.u32(8), .size = pe.symbols.size() + pe.strings.size()});
   binary.kind = kind_of(pe, binary);
   binary.protections = protections_of(pe);
   if (pe.address_of(PeDirectory::certificates) != 0 && pe.size_of(PeDirectory::certificates) != 0)

@@ -33,6 +33,7 @@ Request::Request(const ScanPlan& plan, std::string_view path, Budget& budget, Re
     : symbol_needles_(needles_of(plan.symbols, path)),
       constant_needles_(needles_of(plan.constants, path)),
       components_(plan.components ? &plan.components() : nullptr),
+      wants_extents_(plan.measure_sizes),
       wants_gpu_code_(plan.read_gpu_code),
       wants_signature_(plan.verify_signatures),
       wants_decoding_(plan.decode_code),

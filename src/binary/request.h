@@ -33,6 +33,7 @@ class Request {
   };
   // Those noted since the last call, each once.
   std::vector<Definition> take_definitions() const;
+  bool wants_extents() const { return wants_extents_; }
   bool wants_gpu_code() const { return wants_gpu_code_; }
   bool wants_signature() const { return wants_signature_; }
   bool wants_decoding() const { return wants_decoding_; }
@@ -47,6 +48,7 @@ class Request {
   std::vector<std::string> constant_needles_;
   const ComponentSignatures* components_;
   mutable std::vector<Definition> definitions_;
+  bool wants_extents_;
   bool wants_gpu_code_;
   bool wants_signature_;
   bool wants_decoding_;

@@ -36,6 +36,7 @@ class Parser {
         "Exit status: 0 passed, 1 findings, 2 bad usage, bad rules or an incomplete audit.");
     add_check();
     add_inspect();
+    add_size();
     add_sbom();
     add_release();
     add_deps();
@@ -234,6 +235,16 @@ class Parser {
     choice(app, "--format", arguments_.report.format, {"text", "json"}, "How to print");
     app.add_flag("--all", arguments_.report.shows_all, "Leave nothing out of the summary");
     app.footer("Examples:\n  wheelgate inspect demo.whl\n  wheelgate inspect demo.whl --fact export --files '**/*.so'");
+  }
+
+  void add_size() {
+    CLI::App& app = command(app_, "size", "Show why a package is so large, and what would make it smaller", run_size);
+    app.add_option("PATH", arguments_.operands, "One package")->required()->expected(1)->type_name("");
+    list(app, "--files", arguments_.files, "GLOB", "Count only these files");
+    add_scanning(app);
+    choice(app, "--format", arguments_.report.format, {"text", "json"}, "How to print");
+    app.add_flag("--all", arguments_.report.shows_all, "Show every row");
+    app.footer("Examples:\n  wheelgate size demo.whl\n  wheelgate size demo.whl --files '**/*.so' --all");
   }
 
   void add_sbom() {

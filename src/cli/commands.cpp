@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "report/overview.h"
 #include "report/reference.h"
+#include "report/size_breakdown.h"
 
 namespace wheelgate {
 namespace {
@@ -16,6 +17,11 @@ ExitStatus print_verdict(std::string_view report, Verdict verdict) {
 }
 
 ExitStatus print_audit(const AuditResult& result) { return print_verdict(result.report, result.audit.verdict); }
+
+ExitStatus print_gaps(const Run& run, std::string_view package, const std::set<std::string>& gaps) {
+  for (const std::string& gap : gaps) print_error(run.redactor, text("{}: {}", package, gap));
+  return gaps.empty() ? exit_pass : exit_incomplete;
+}
 
 }  // namespace
 
@@ -44,16 +50,25 @@ ExitStatus run_inspect(Run& run, const Arguments& arguments) {
   print_report(report.format == "json"   ? render_facts_as_json(inspection)
                : arguments.facts.empty() ? render_overview(inspection, report.shows_all, report.paint)
                                          : render_facts(inspection, report.paint));
-  for (const std::string& gap : gaps) print_error(run.redactor, text("{}: {}", inspection.identity.file, gap));
-  return gaps.empty() ? exit_pass : exit_incomplete;
+  return print_gaps(run, inspection.identity.file, gaps);
+}
+
+ExitStatus run_size(Run& run, const Arguments& arguments) {
+  run.rules.builtin_tests = BuiltinTests::skip;
+  const auto [inspection, gaps] =
+      inspect(run, arguments.operands[0], {std::string(size_breakdown_fact)}, arguments.files);
+  const SizeBreakdown sizes = break_down_size(inspection, arguments.files.empty());
+  const ReportOptions& report = arguments.report;
+  print_report(report.format == "json" ? render_sizes_as_json(sizes)
+                                       : render_sizes(sizes, report.shows_all, report.paint));
+  return print_gaps(run, inspection.identity.file, gaps);
 }
 
 ExitStatus run_sbom(Run& run, const Arguments& arguments) {
   const SbomFormat format = arguments.report.format == "spdx" ? SbomFormat::spdx : SbomFormat::cyclonedx;
   const auto [document, gaps] = sbom(run, arguments.operands[0], format);
   print_report(document);
-  for (const std::string& gap : gaps) print_error(run.redactor, text("{}: {}", arguments.operands[0], gap));
-  return gaps.empty() ? exit_pass : exit_incomplete;
+  return print_gaps(run, arguments.operands[0], gaps);
 }
 
 ExitStatus run_init(Run& run, const Arguments& arguments) {

@@ -27,6 +27,7 @@ std::optional<Arguments> parse_arguments(int argc, char** argv, Run& run);
 
 ExitStatus run_check(Run& run, const Arguments& arguments);
 ExitStatus run_inspect(Run& run, const Arguments& arguments);
+ExitStatus run_size(Run& run, const Arguments& arguments);
 ExitStatus run_sbom(Run& run, const Arguments& arguments);
 ExitStatus run_release(Run& run, const Arguments& arguments);
 ExitStatus run_deps(Run& run, const Arguments& arguments);

@@ -8,7 +8,6 @@ namespace wheelgate {
 namespace {
 
 void architectures(const Context& /*context*/, const Member& member, const Binary& binary, Sink& sink) {
-  constexpr std::array kinds{"sass", "ptx", "amd", "lto"};
   struct Total {
     uint64_t containers = 0;
     uint64_t bytes = 0;
@@ -26,7 +25,7 @@ void architectures(const Context& /*context*/, const Member& member, const Binar
     for (const auto& [kind, total] : by_kind) {
       add_for_slice(member, binary,
                     {.text = arch,
-                     .attributes = {{"kind", kinds.at(static_cast<size_t>(kind))},
+                     .attributes = {{"kind", kind_name(kind)},
                                     {"containers", std::to_string(total.containers)},
                                     {"bytes", std::to_string(total.bytes)}}},
                     sink);
@@ -69,6 +68,10 @@ const RegisterFacts gpu_code_facts{
 }  // namespace
 
 void plan_gpu_code(const Probe& /*asked*/, const Knowledge& /*table*/, ScanPlan& plan) { plan.read_gpu_code = true; }
+
+const char* kind_name(GpuImage::Kind kind) {
+  return std::array{"sass", "ptx", "amd", "lto", "other"}.at(static_cast<size_t>(kind));
+}
 
 Attribute support_of(const Coverage& coverage) {
   constexpr std::array words{"none", "partial", "jit", "native"};

@@ -11,4 +11,6 @@ Attribute support_of(const Coverage& coverage);
 
 std::optional<SkipReason> unless_gpu_code(const Context& context);
 
+const char* kind_name(GpuImage::Kind kind);
+
 }  // namespace wheelgate

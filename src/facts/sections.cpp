@@ -8,18 +8,16 @@ namespace wheelgate {
 namespace {
 
 void section_sizes(const Context& /*context*/, const Member& member, const Binary& binary, Sink& sink) {
-  constexpr std::array roles{"code", "data", "gpu", "debug", "other"};
   std::map<std::pair<std::string, Section::Role>, uint64_t> sizes;
   for (const Section& section : binary.sections) {
     if (section.size > 0) sizes[{section.name, section.role}] += section.size;
   }
   for (const auto& [section, size] : sizes) {
     const auto& [name, role] = section;
-    add_for_slice(member, binary,
-                  {.text = std::to_string(size),
-                   .attributes = {{"name", name}, {"role", roles.at(std::to_underlying(role))}},
-                   .detail = name},
-                  sink);
+    add_for_slice(
+        member, binary,
+        {.text = std::to_string(size), .attributes = {{"name", name}, {"role", role_name(role)}}, .detail = name},
+        sink);
   }
 }
 
@@ -33,4 +31,9 @@ const RegisterFacts sections_facts{
 };
 
 }  // namespace
+
+const char* role_name(Section::Role role) {
+  return std::array{"code", "data", "gpu", "debug", "other"}.at(std::to_underlying(role));
+}
+
 }  // namespace wheelgate

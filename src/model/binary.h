@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <variant>
 
 #include <array>
@@ -240,6 +241,13 @@ struct GpuFault {
   std::string message;
 };
 
+// Bytes that are no section of their own: a GPU image, or else symbols that stripping would remove.
+struct FileExtent {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  std::optional<GpuImage> image;
+};
+
 struct ComponentTraces;
 
 // An ELF, PE or WebAssembly file, or one slice of a Mach-O file.
@@ -261,6 +269,7 @@ struct Binary {
   std::vector<GpuFault> gpu_faults;
   DecodedCode decoded;  // only if the scan plan asks
   std::vector<Section> sections;
+  std::vector<FileExtent> extents;  // only if the scan plan asks
   Protections protections;
   std::shared_ptr<const ComponentTraces> traces;  // null if there are none, or the scan plan does not ask
 

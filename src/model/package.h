@@ -33,6 +33,8 @@ struct Problem {
   std::string message;
 };
 
+struct Packing;
+
 struct Member {
   std::string path;       // as the archive has it, less a leading "./" and a trailing "/"
   std::string site_path;  // where it is installed under site-packages; empty if it goes elsewhere
@@ -46,6 +48,7 @@ struct Member {
   std::optional<std::string> text;              // see ScanPlan::texts
   std::vector<Binary> binaries;                 // one, or one for each slice of a fat file
   std::shared_ptr<const PythonSummary> python;  // for a .py file
+  std::shared_ptr<const Packing> packing;       // see ScanPlan::measure_sizes
   std::vector<Secret> secrets;                  // see ScanPlan::secrets
   std::optional<Problem> problem;
   // What some rules asked for and could not be had, though the member is sound. Other rules are not affected.

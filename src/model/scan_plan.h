@@ -40,6 +40,8 @@ struct ScanPlan {
   // If set, fills Binary::traces. It is called for binaries only, so a package without any never decodes the table.
   std::function<const ComponentSignatures&()> components;
 
+  // Fills Binary::extents, and Member::packing for each file in an archive.
+  bool measure_sizes = false;
   bool read_gpu_code = false;
   bool verify_signatures = false;
   bool decode_code = false;

@@ -12,6 +12,7 @@
 #include "archive/stream.h"
 #include "archive/tar.h"
 #include "model/package.h"
+#include "model/packing.h"
 #include "package/scanner.h"
 
 namespace wheelgate {
@@ -35,7 +36,7 @@ Reopen scan_zip(const Source& source, Scanner& scanner, Package& package);
 std::vector<std::string> scan_conda_zip(const Source& source, Scanner& scanner, Package& package);
 
 // Decompresses a tar, ahead of its reader if a thread is free.
-Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner);
+Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner, PackingCurve* curve = nullptr);
 
 // A tar's members, in its order. A hard link has the content of its target. `open` gives the packed bytes, from the
 // start.

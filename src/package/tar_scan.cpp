@@ -2,6 +2,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "archive/meter.h"
 #include "archive/tar.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -56,11 +57,30 @@ void rescan_for_links(std::vector<Member>& members, const Links& links, const st
   });
 }
 
+// Each member is also charged for its header, and for the padding before that.
+void add_packing(std::vector<Member>& members, std::span<const uint64_t> offsets,
+                 const std::shared_ptr<const PackingCurve>& curve) {
+  uint64_t passed = 0;
+  for (size_t index = 0; index < members.size(); ++index) {
+    Member& member = members[index];
+    if (member.type != MemberType::file) continue;
+    // A sparse file takes less of the tar than its size.
+    const uint64_t end =
+        std::min(offsets[index] + member.size, index + 1 < offsets.size() ? offsets[index + 1] : UINT64_MAX);
+    const bool has_parts = !member.binaries.empty() && end == offsets[index] + member.size;
+    member.packing =
+        std::make_shared<const Packing>(Packing{.size = curve->packed_between(std::exchange(passed, end), end),
+                                                .is_shared = true,
+                                                .curve = has_parts ? curve : nullptr,
+                                                .offset = offsets[index]});
+  }
+}
+
 }  // namespace
 
-Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner) {
+Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner, PackingCurve* curve) {
   // Headers and padding can be a bomb as well as files can.
-  Reader counted = [&scanner, tar = decompress(codec, std::move(packed)),
+  Reader counted = [&scanner, tar = decompress_and_measure(codec, std::move(packed), scanner.packed_size(), curve),
                     size = uint64_t{0}](std::span<char> buffer) mutable {
     const size_t count = tar(buffer);
     enforce_unpacked_size(size += count, scanner.packed_size());
@@ -75,7 +95,11 @@ std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, S
   const auto open_tar = [&] { return unpack_tar(codec, open(), scanner); };
   std::vector<Member> members;
   uint64_t names = 0;
-  const auto found = read_tar(open_tar(), end_mark, [&](Member entry, uint64_t /*offset*/, Chunks& data) {
+  const auto curve = scanner.plan().measure_sizes ? std::make_shared<PackingCurve>() : nullptr;
+  std::vector<uint64_t> offsets;
+  Chunks tar = unpack_tar(codec, open(), scanner, curve.get());
+  const auto found = read_tar(std::move(tar), end_mark, [&](Member entry, uint64_t offset, Chunks& data) {
+    if (curve) offsets.push_back(offset);
     entry.path = member_path(entry.path);
     scanner.admit(entry);
     // The counterpart of a zip's directory.
@@ -87,6 +111,7 @@ std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, S
 
   const Links links = find_links(members);
   rescan_for_links(members, links, open_tar, scanner);
+  if (curve) add_packing(members, offsets, curve);
   for (const auto& [link, target] : links) {
     // Each copy takes memory, so each counts as a file of that size would.
     scanner.admit_size(members[target].size);

@@ -81,6 +81,7 @@ Reopen scan_zip(const Source& source, Scanner& scanner, Package& package) {
   if (const auto odd = std::ranges::find_if(zip->entries, has_backslashes); odd != zip->entries.end() && !is_wheel) {
     package.flaws.push_back({Flaw::Kind::ambiguous, "", "backslashes", text("names are written like {}", odd->name)});
   }
+  std::vector<PackingCurve> curves(scanner.plan().measure_sizes ? zip->entries.size() : 0);
   scan_files(package.members, scanner, [&](size_t index) -> Reader {
     const ZipEntry& entry = zip->entries[index];
     Member& member = package.members[index];
@@ -90,8 +91,15 @@ Reopen scan_zip(const Source& source, Scanner& scanner, Package& package) {
     if (is_link(entry)) member.link_target = read_whole(open_zip_entry(source, entry));
     if (member.type == MemberType::directory && entry.size > 0) malformed("a folder's entry holds data");
     if (member.type == MemberType::directory) read_whole(open_zip_entry(source, entry));
-    return member.type == MemberType::file ? open_zip_entry(source, entry) : nullptr;
+    if (member.type != MemberType::file) return nullptr;
+    return open_zip_entry(source, entry, curves.empty() ? nullptr : &curves[index]);
   });
+  for (size_t index = 0; index < curves.size(); ++index) {
+    Packing packing{.size = zip->entries[index].packed_size};
+    if (!package.members[index].binaries.empty())
+      packing.curve = std::make_shared<const PackingCurve>(std::move(curves[index]));
+    package.members[index].packing = std::make_shared<const Packing>(std::move(packing));
+  }
   std::erase_if(package.members, [](const Member& member) {
     return member.path.empty() && member.type == MemberType::directory && !member.problem;
   });

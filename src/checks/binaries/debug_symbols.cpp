@@ -5,16 +5,6 @@
 namespace wheelgate {
 namespace {
 
-// Windows keeps debug information beside the binary. Protein structures share the suffix.
-bool is_program_database(const Package& package, const Member& member) {
-  if (!member.path.ends_with(".pdb") || member.content != Content::data) return false;
-  const std::string stem = member.path.substr(0, member.path.size() - 3);
-  return std::ranges::any_of(std::array{"dll", "pyd", "exe"}, [&](const char* suffix) {
-    const Member* owner = package.find(stem + suffix);
-    return owner != nullptr && is_native(*owner);
-  });
-}
-
 uint64_t dwarf_size(const Binary& binary) {
   // The few lines of assembly that a C library adds to every build need hardly any of DWARF's abbreviations.
   constexpr uint64_t start_up_abbreviations = 40;
@@ -29,9 +19,8 @@ uint64_t dwarf_size(const Binary& binary) {
 void debug_information(const Context& context, const Member& member, Sink& sink) {
   uint64_t dwarf = 0;
   uint64_t debug_map = 0;
-  bool is_separate = is_program_database(context.package, member);
+  const bool is_separate = is_debug_file(context.package, member);
   for (const Binary& binary : member.binaries) {
-    is_separate |= binary.kind == BinaryKind::debug;
     if (!is_loadable(binary)) continue;
     if (binary.macho() != nullptr) debug_map += binary.macho()->debug_map_size;
     dwarf += dwarf_size(binary);

@@ -1,42 +1,13 @@
-#include <tuple>
-
-#include "analysis/metadata.h"
+#include "analysis/copies.h"
 #include "facts/applicability.h"
 #include "knowledge/contents.h"
 
 namespace wheelgate {
 namespace {
 
-using Copies = std::vector<const Member*>;
-
-uint64_t waste_of(const Copies& copies) { return copies.front()->size * (copies.size() - 1); }
-
-// A file inside site-packages cannot stand in for one outside, so those are not copies of each other.
-std::vector<Copies> copies_that_waste(const Package& package, uint64_t least) {
-  using Hash = decltype(Member::sha256);
-  std::vector<std::tuple<Hash, bool, const Member*>> by_content;
-  for (const Member& member : package.members) {
-    if (member.type != MemberType::file || member.problem || member.sha256 == Hash{}) continue;
-    if (!is_package_metadata(package, member))
-      by_content.emplace_back(member.sha256, member.site_path.empty(), &member);
-  }
-  std::ranges::sort(by_content);
-  std::vector<Copies> wasteful;
-  Copies copies;
-  for (size_t i = 0; i < by_content.size(); ++i) {
-    const auto& [hash, is_outside, member] = by_content[i];
-    copies.push_back(member);
-    if (i + 1 < by_content.size() && get<0>(by_content[i + 1]) == hash && get<1>(by_content[i + 1]) == is_outside)
-      continue;
-    if (copies.size() > 1 && waste_of(copies) >= std::max<uint64_t>(least, 1)) wasteful.push_back(copies);
-    copies.clear();
-  }
-  return wasteful;
-}
-
 void duplicates(const Context& context, Sink& sink) {
   const Share& limits = context.table<ContentsTable>().duplicate;
-  const std::vector<Copies> wasteful = copies_that_waste(context.package, limits.least_size);
+  const std::vector<Copies> wasteful = wasteful_copies(context);
   uint64_t total = 0;
   uint64_t waste = 0;
   for (const Member& member : context.package.members) total += member.type == MemberType::file ? member.size : 0;
