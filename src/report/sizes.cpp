@@ -1,6 +1,7 @@
 // What `size` prints.
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "report/size_breakdown.h"
@@ -24,8 +25,8 @@ std::string action_of(const Saving& saving) {
 std::string_view advice_for(const Saving& saving) {
   if (saving.action == "strip-debug") return "Build without -g, or use strip -S.";
   if (saving.action != "strip-symbols") return "";
-  if (!saving.has_macho) return "Link with -s, or use strip. Stack traces then name only exported functions.";
-  return "Link with -Wl,-x, or use strip -x before signing. Stack traces then name only exported functions.";
+  if (!saving.has_macho) return "Link with -s, or use strip. Stack traces lose most function names.";
+  return "Use strip -x before signing. Stack traces lose most function names.";
 }
 
 class SizePrinter {
@@ -97,17 +98,27 @@ class SizePrinter {
     has_cut_ = true;
   }
 
-  // The table of architectures has already said what dropping each one would save, so only the largest is repeated.
+  // The table of architectures says what dropping each one would save. The oldest is the likeliest to be dropped.
+  const Saving* gpu_to_drop() const {
+    const Saving* oldest = nullptr;
+    for (const Saving& saving : sizes_.savings) {
+      if (saving.action != "drop-gpu" || sizes_.gpus.size() == 1 || weight(saving.size) < weight(sizes_.total) / 100)
+        continue;
+      if (oldest == nullptr || compare_naturally(saving.size.name, oldest->size.name) < 0) oldest = &saving;
+    }
+    return oldest;
+  }
+
   void write_savings() {
     bool has_heading = false;
-    bool has_gpu = false;
+    const Saving* const gpu = gpu_to_drop();
     for (const Saving& saving : sizes_.savings) {
       const bool is_gpu = saving.action == "drop-gpu";
-      if (!is_notable(saving.size) || (is_gpu && (std::exchange(has_gpu, true) || sizes_.gpus.size() == 1))) continue;
+      if (is_gpu ? &saving != gpu : !is_notable(saving.size)) continue;
       if (!std::exchange(has_heading, true)) heading("What you could save, each on its own");
       row({action_of(saving), saving.size.packed, saving.size.unpacked, saving.size.is_estimate});
       if (is_gpu) {
-        below_row("Dropping any other architecture saves its row above.");
+        below_row("Any other architecture would save its row in the table above.");
       } else if (!saving.original.empty()) {
         below_row(text("{} is the same as", saving.files.front()));
         below_row(saving.original);

@@ -44,7 +44,10 @@ def many_functions():
     """Code, names and debug information, which compress far better than the table beside them."""
     chance = random.Random(1)
     names = [f"a_rather_long_name_{chance.getrandbits(40):x}" for _ in range(1500)]
-    lines = [f"__attribute__((used)) static int {name}(int x) {{ return x * {len(name) + i}; }}" for i, name in enumerate(names)]
+    lines = [
+        f"__attribute__((used)) static int {name}(int x) {{ return x * {len(name) + i}; }}"
+        for i, name in enumerate(names)
+    ]
     table = ",".join(map(str, noise(100_000)))
     return "\n".join([*lines, f"const unsigned char table[] = {{{table}}};", "int answer(void) { return 42; }"])
 
@@ -100,7 +103,7 @@ def test_each_section_gets_its_own_packed_size_in_every_container(tmp_path):
         sizes = size(package)
         sections = by_name(sizes["sections"])
         assert sizes["total"]["packed"] == package.stat().st_size
-        assert sum(row["packed"] for row in sizes["files"]) == pytest.approx(package.stat().st_size, abs=2000)
+        assert sum(row["packed"] for row in sizes["files"]) == pytest.approx(package.stat().st_size, rel=0.01)
         for bits in (1, 8, 4):
             alone = len(zlib.compress(noise(length, bits, bits)))
             assert sections[f".bits{bits}"]["unpacked"] == length
