@@ -4,11 +4,11 @@ include(cmake/Placeholders.cmake)
 
 # The installed program loads the libraries that it was linked with, wherever they are. It is linked that way at
 # once, as CMake would otherwise pad the run path with an empty entry, which stands for the working folder.
-set_target_properties(wheelgate wheelgate-lief PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+set_target_properties(wheelgate wheelgate-curl wheelgate-lief PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS wheelgate)
 # src/platform looks for it there, from the program's folder.
 cmake_path(SET module_folder NORMALIZE ${CMAKE_INSTALL_BINDIR}/../libexec/wheelgate)
-install(TARGETS wheelgate-lief DESTINATION ${module_folder})
+install(TARGETS wheelgate-curl wheelgate-lief DESTINATION ${module_folder})
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # The program prints its own completions, which a cross build cannot ask it for.

@@ -13,11 +13,10 @@
 #include <semaphore>
 #include <thread>
 
-#include <curl/curl.h>
-
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "index/curl/module.h"
 #include "index/url.h"
 #include "platform/host.h"
 #include "secrets/urls.h"
@@ -32,24 +31,31 @@ constexpr std::chrono::seconds longest_retry_after{120};
 constexpr long least_speed = 256;  // bytes a second; anything slower counts as a stall
 constexpr size_t kept_error_body = 64 << 10;
 
+const CurlModule& curl() {
+  using Entry = const CurlModule* (*)();
+  static const CurlModule* const opened =
+      reinterpret_cast<Entry>(module_function("wheelgate-curl", "wheelgate_curl_module"))();
+  return *opened;
+}
+
 using Handle = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
 
 class Url {
  public:
   // Relative to what was set before.
   bool set(const std::string& url) {
-    return curl_url_set(parts_.get(), CURLUPART_URL, url.c_str(), CURLU_ALLOW_SPACE) == CURLUE_OK;
+    return curl().url_set(parts_.get(), CURLUPART_URL, url.c_str(), CURLU_ALLOW_SPACE) == CURLUE_OK;
   }
 
   std::string get(CURLUPart part, unsigned flags = 0) const {
     char* value = nullptr;
-    curl_url_get(parts_.get(), part, &value, flags);
-    const std::unique_ptr<char, decltype(&curl_free)> owner(value, curl_free);
+    curl().url_get(parts_.get(), part, &value, flags);
+    const std::unique_ptr<char, decltype(&curl_free)> owner(value, curl().free);
     return value != nullptr ? value : "";
   }
 
  private:
-  std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parts_{curl_url(), curl_url_cleanup};
+  std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parts_{curl().url(), curl().url_cleanup};
 };
 
 struct Origin {
@@ -105,7 +111,7 @@ struct Attempt {
   }
 
   void take_body(std::string_view bytes) {
-    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &response.status);
+    curl().easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &response.status);
     received += bytes.size();
     if (response.status != 200) {
       has_enough = received > (response.status == 206 && request.range ? request.range->length : kept_error_body);
@@ -141,31 +147,31 @@ struct Attempt {
 
   std::string header(const char* name) const {
     curl_header* found = nullptr;
-    return curl_easy_header(handle, name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
+    return curl().easy_header(handle, name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
   }
 
   void perform() {
-    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, &on<&Attempt::take_body>);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, this);
-    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, &on<&Attempt::take_header>);
-    curl_easy_setopt(handle, CURLOPT_HEADERDATA, this);
+    curl().easy_setopt(handle, CURLOPT_WRITEFUNCTION, &on<&Attempt::take_body>);
+    curl().easy_setopt(handle, CURLOPT_WRITEDATA, this);
+    curl().easy_setopt(handle, CURLOPT_HEADERFUNCTION, &on<&Attempt::take_header>);
+    curl().easy_setopt(handle, CURLOPT_HEADERDATA, this);
     // This counts the bytes as they are sent, which may decode to nothing.
     const uint64_t largest = std::max(largest_body(), request.range ? request.range->length : 0);
-    curl_easy_setopt(handle, CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(largest));
-    code = curl_easy_perform(handle);
+    curl().easy_setopt(handle, CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(largest));
+    code = curl().easy_perform(handle);
     if (thrown) std::rethrow_exception(thrown);
-    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &response.status);
+    curl().easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &response.status);
     if (code == CURLE_FILESIZE_EXCEEDED && response.status == 200) refuse_size();
     if (code == CURLE_FILESIZE_EXCEEDED || has_enough) code = CURLE_OK;
     if (code == CURLE_OK && response.status == 200 && received == 0) take_body("");
     curl_off_t seconds = 0;
-    curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
+    curl().easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
     retry_after = std::chrono::seconds(seconds);
     response.content_type = lower(header("Content-Type"));
     response.content_range = header("Content-Range");
     response.validator = header("ETag") + header("Last-Modified");
     long version = 0;
-    curl_easy_getinfo(handle, CURLINFO_HTTP_VERSION, &version);
+    curl().easy_getinfo(handle, CURLINFO_HTTP_VERSION, &version);
     response.may_be_cut =
         version <= CURL_HTTP_VERSION_1_1 && header("Content-Length").empty() && header("Transfer-Encoding").empty();
     if (response.status / 100 == 3) location = header("Location");
@@ -188,7 +194,7 @@ struct Attempt {
       return "the server's certificate is not trusted, or is for another host; SSL_CERT_FILE names other authorities";
     }
     if (code == CURLE_OPERATION_TIMEDOUT) return "timed out; see --timeout";
-    if (code != CURLE_OK) return curl_easy_strerror(code);
+    if (code != CURLE_OK) return curl().easy_strerror(code);
     const std::string wait = retry_after.count() > 0 ? text(", and asks for {} s of rest", retry_after.count()) : "";
     return text("the server answers {}{}", response.status, wait);
   }
@@ -198,7 +204,7 @@ struct Attempt {
 
 struct HttpClient::State {
   explicit State(HttpOptions given) : options(std::move(given)), slots(options.connections) {
-    curl_global_init(CURL_GLOBAL_DEFAULT);
+    curl().global_init(CURL_GLOBAL_DEFAULT);
   }
 
   // A handle keeps its connections open from one request to the next.
@@ -207,39 +213,39 @@ struct HttpClient::State {
     explicit Lease(State& state) : state_(state) {
       state_.slots.acquire();
       const std::scoped_lock lock(state_.mutex);
-      if (state_.idle.empty()) state_.idle.emplace_back(curl_easy_init(), curl_easy_cleanup);
+      if (state_.idle.empty()) state_.idle.emplace_back(curl().easy_init(), curl().easy_cleanup);
       handle = std::move(state_.idle.back());
       state_.idle.pop_back();
     }
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
     ~Lease() {
-      curl_easy_reset(handle.get());
+      curl().easy_reset(handle.get());
       const std::scoped_lock lock(state_.mutex);
       state_.idle.push_back(std::move(handle));
       state_.slots.release();
     }
 
-    Handle handle{nullptr, curl_easy_cleanup};
+    Handle handle{nullptr, curl().easy_cleanup};
 
    private:
     State& state_;
   };
 
   void set_transport(CURL* handle, const Origin& origin) const {
-    curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(handle, CURLOPT_USERAGENT, options.user_agent.c_str());
-    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, 512L << 10);
-    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, static_cast<long>(options.timeout));
-    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, static_cast<long>(options.timeout));
-    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, least_speed);
+    curl().easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl().easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl().easy_setopt(handle, CURLOPT_USERAGENT, options.user_agent.c_str());
+    curl().easy_setopt(handle, CURLOPT_BUFFERSIZE, 512L << 10);
+    curl().easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, static_cast<long>(options.timeout));
+    curl().easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, static_cast<long>(options.timeout));
+    curl().easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, least_speed);
     if (!options.proxy.empty()) {
-      curl_easy_setopt(handle, CURLOPT_PROXY, options.proxy.c_str());
-      curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
+      curl().easy_setopt(handle, CURLOPT_PROXY, options.proxy.c_str());
+      curl().easy_setopt(handle, CURLOPT_NOPROXY, "");
     } else if (origin.scheme == "http" && std::getenv("http_proxy") == nullptr) {
       // Of the proxy variables that pip reads, this is the one that libcurl does not.
-      curl_easy_setopt(handle, CURLOPT_PROXY, std::getenv("HTTP_PROXY"));
+      curl().easy_setopt(handle, CURLOPT_PROXY, std::getenv("HTTP_PROXY"));
     }
   }
 
@@ -263,27 +269,27 @@ struct HttpClient::State {
   void set_authorities(CURL* handle, const Origin& origin) {
     std::call_once(has_read_certificates, [&] { read_certificates(); });
     if (!options.client_certificate.empty()) {
-      curl_easy_setopt(handle, CURLOPT_SSLCERT, options.client_certificate.c_str());
+      curl().easy_setopt(handle, CURLOPT_SSLCERT, options.client_certificate.c_str());
     }
     const auto names_origin = [&](const std::string& host) {
       return lower(host) == origin.host || lower(host) == origin.host + ':' + origin.port;
     };
     if (std::ranges::any_of(options.trusted_hosts, names_origin)) {
-      curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
-      curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
+      curl().easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
+      curl().easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
     } else if (origin.scheme == "https" && !certificate_failure.empty()) {
       fail(ErrorKind::io, "{}", certificate_failure);
     }
     // The library's own default lies under the prefix that it was built in.
-    curl_easy_setopt(handle, CURLOPT_CAINFO, system_certificates());
-    curl_easy_setopt(handle, CURLOPT_PROXY_CAINFO, system_certificates());
+    curl().easy_setopt(handle, CURLOPT_CAINFO, system_certificates());
+    curl().easy_setopt(handle, CURLOPT_PROXY_CAINFO, system_certificates());
     const char* folders = certificate_folders.empty() ? nullptr : certificate_folders.c_str();
-    curl_easy_setopt(handle, CURLOPT_CAPATH, folders);
-    curl_easy_setopt(handle, CURLOPT_PROXY_CAPATH, folders);
+    curl().easy_setopt(handle, CURLOPT_CAPATH, folders);
+    curl().easy_setopt(handle, CURLOPT_PROXY_CAPATH, folders);
     if (certificates.empty()) return;
     curl_blob blob{certificates.data(), certificates.size(), CURL_BLOB_NOCOPY};
-    curl_easy_setopt(handle, CURLOPT_CAINFO_BLOB, &blob);
-    curl_easy_setopt(handle, CURLOPT_PROXY_CAINFO_BLOB, &blob);
+    curl().easy_setopt(handle, CURLOPT_CAINFO_BLOB, &blob);
+    curl().easy_setopt(handle, CURLOPT_PROXY_CAINFO_BLOB, &blob);
   }
 
   // `owner` is the origin whose credentials apply. A netrc may have an entry for every host, so it is not read for
@@ -296,11 +302,12 @@ struct HttpClient::State {
       };
       const std::string_view both = std::ranges::max_element(found->second, {}, in_common)->user_and_password;
       const size_t colon = std::min(both.find(':'), both.size());
-      curl_easy_setopt(handle, CURLOPT_USERNAME, percent_decode(both.substr(0, colon)).c_str());
-      curl_easy_setopt(handle, CURLOPT_PASSWORD, percent_decode(both.substr(std::min(colon + 1, both.size()))).c_str());
+      curl().easy_setopt(handle, CURLOPT_USERNAME, percent_decode(both.substr(0, colon)).c_str());
+      curl().easy_setopt(handle, CURLOPT_PASSWORD,
+                         percent_decode(both.substr(std::min(colon + 1, both.size()))).c_str());
     } else if (reads_netrc) {
-      curl_easy_setopt(handle, CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
-      curl_easy_setopt(handle, CURLOPT_NETRC_FILE, std::getenv("NETRC"));
+      curl().easy_setopt(handle, CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
+      curl().easy_setopt(handle, CURLOPT_NETRC_FILE, std::getenv("NETRC"));
     }
   }
 
@@ -312,20 +319,21 @@ struct HttpClient::State {
     set_authorities(handle, origin);
     const bool is_first_host = origin == first || origin.is_upgrade_of(first);
     set_credentials(handle, url, is_first_host ? first : origin, is_first_host);
-    curl_easy_setopt(handle, CURLOPT_URL, replace_all(url, " ", "%20").c_str());
+    curl().easy_setopt(handle, CURLOPT_URL, replace_all(url, " ", "%20").c_str());
 
-    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(nullptr, curl_slist_free_all);
+    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(nullptr, curl().slist_free_all);
     if (!request.accept.empty()) {
-      headers.reset(curl_slist_append(nullptr, ("Accept: " + request.accept).c_str()));
-      curl_slist_append(headers.get(), "Cache-Control: max-age=0");
-      curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
+      headers.reset(curl().slist_append(nullptr, ("Accept: " + request.accept).c_str()));
+      curl().slist_append(headers.get(), "Cache-Control: max-age=0");
+      curl().easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
     } else {
       // To say nothing would allow any encoding.
-      headers.reset(curl_slist_append(nullptr, "Accept-Encoding: identity"));
+      headers.reset(curl().slist_append(nullptr, "Accept-Encoding: identity"));
     }
-    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
+    curl().easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
     if (const auto& range = request.range) {
-      curl_easy_setopt(handle, CURLOPT_RANGE, text("{}-{}", range->offset, range->offset + range->length - 1).c_str());
+      curl().easy_setopt(handle, CURLOPT_RANGE,
+                         text("{}-{}", range->offset, range->offset + range->length - 1).c_str());
     }
     Attempt attempt{.request = request, .handle = handle, .response = {.url = url}};
     attempt.perform();
