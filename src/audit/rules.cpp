@@ -13,9 +13,9 @@ Policy load_with(Run& run, PolicyOptions options, std::span<const std::string> a
   const LimitScope limits(run.limits);
   options.on_read = [&](std::string_view content) { run.redactor.learn(content); };
   Policy policy = load_policy(options, audited);
-  if (policy.files.empty()) return policy;
+  // The redactor and the search then share the expressions that either has compiled.
   run.redactor.set_table(policy.knowledge->get<SecretsTable>().search);
-  hide_secrets(policy, run.redactor);
+  if (!policy.files.empty()) hide_secrets(policy, run.redactor);
   return policy;
 }
 

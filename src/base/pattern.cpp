@@ -62,9 +62,36 @@ class Endings {
   std::vector<Choice> choices_;
 };
 
+// A literal text from each alternative of a choice, for the choice where the shortest of those is longest.
+class ChoiceNeedles {
+ public:
+  LongestRun alternative;
+
+  void next_choice() {
+    alternative.end();
+    open_.push_back(std::exchange(alternative, {}).best);
+  }
+  void close_choice() {
+    next_choice();
+    if (shortest(open_) > shortest(best)) best = open_;
+    open_.clear();
+  }
+
+  std::vector<std::string> best{""};
+
+ private:
+  static size_t shortest(const std::vector<std::string>& texts) {
+    constexpr size_t most_worth_trying = 32;
+    return texts.size() > most_worth_trying ? 0 : std::ranges::min(texts, {}, &std::string::size).size();
+  }
+
+  std::vector<std::string> open_;
+};
+
 struct Translation {
   std::string regex;
   std::string needle;
+  std::vector<std::string> choice_needles{""};  // every match holds one of them
   bool is_literal = true;
   std::vector<std::string> endings{""};
 };
@@ -74,11 +101,13 @@ Translation translate_glob(std::string_view glob, GlobMode mode) {
   Translation result{.regex = "^(?:"};
   LongestRun literal;
   Endings endings;
+  ChoiceNeedles choices;
   int depth = 0;
   const auto add_syntax = [&](std::string_view regex) {
     result.regex += regex;
     result.is_literal = false;
     literal.end();
+    choices.alternative.end();
   };
   for (size_t i = 0; i < glob.size(); ++i) {
     const std::string_view rest = glob.substr(i);
@@ -100,22 +129,24 @@ Translation translate_glob(std::string_view glob, GlobMode mode) {
     } else if (rest[0] == ',' && depth > 0) {
       add_syntax("|");
       endings.next_choice();
+      if (depth == 1) choices.next_choice();
     } else if (rest[0] == '}' && depth > 0) {
       add_syntax(")");
       endings.close_choice();
-      --depth;
+      if (--depth == 0) choices.close_choice();
     } else {
       // Before any other character a backslash is itself, as in a Windows path.
       if (rest.size() > 1 && rest[0] == '\\' && std::string_view("*?{},![\\").contains(rest[1])) ++i;
-      result.regex += RE2::QuoteMeta(glob.substr(i, 1));
+      is_alnum(glob[i]) ? result.regex += glob[i] : result.regex += RE2::QuoteMeta(glob.substr(i, 1));
       endings.add(glob[i]);
-      if (depth == 0) literal.run += glob[i];
+      if (depth <= 1) (depth == 0 ? literal : choices.alternative).run += glob[i];
     }
   }
   if (depth > 0)
     fail(ErrorKind::usage, "the pattern '{}' has a '{{' with no '}}'; write '\\{{' for the character", glob);
   literal.end();
   result.needle = literal.best;
+  result.choice_needles = std::move(choices.best);
   result.endings = std::move(endings.current);
   result.regex += ")$";
   return result;
@@ -236,7 +267,8 @@ bool Pattern::matches(std::string_view value) const {
   };
   if (std::ranges::none_of(compiled_->translation.endings, ends_it)) return false;
   if (compiled_->is_ending_enough) return true;
-  if (!has_needle(value, needle())) return false;
+  const auto is_in_it = [&](const std::string& text) { return has_needle(value, text); };
+  if (!is_in_it(needle()) || std::ranges::none_of(compiled_->translation.choice_needles, is_in_it)) return false;
   return RE2::PartialMatch(value, compiled_->regex());
 }
 

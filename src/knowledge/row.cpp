@@ -72,7 +72,9 @@ std::vector<Pattern> Row::patterns(std::string_view key, GlobMode mode) {
   for (const Tree& item : one_or_more((*this)[key])) {
     const std::string& source = item.string();
     try {
-      all.emplace_back(source, mode);
+      // To parse the built-in expressions would slow every start. A test parses them.
+      const bool is_trusted = source.starts_with("re:") && item.origin.starts_with("rules/data/");
+      all.push_back(is_trusted ? Pattern::unchecked(source) : Pattern(source, mode));
     } catch (const Error& error) {
       reject(item, error.what());
     }

@@ -123,7 +123,9 @@ void add_url(std::string_view scheme, std::string_view rest, std::vector<UrlCred
 // A password with a space or a quote in it makes no valid URL, but people write it, and messages echo it.
 void add_unescaped_password(std::string_view rest, std::vector<UrlCredential>& found) {
   static const Pattern login(R"(re:^[\w.%+-]+:((?:[^\d\s/"]|\d+[A-Za-z])[^\n@,/]{0,200})@[\w-]+[.:/])");
-  for (const auto& groups : login.find_all(rest.substr(0, 400))) found.push_back({groups[1], false, true});
+  rest = rest.substr(0, 400);
+  if (!rest.contains('@')) return;
+  for (const auto& groups : login.find_all(rest)) found.push_back({groups[1], false, true});
 }
 
 }  // namespace

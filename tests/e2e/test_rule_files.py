@@ -169,6 +169,21 @@ def test_each_data_table_is_a_valid_change_to_itself():
     assert run("rules", "list").stderr == ""
 
 
+def test_the_expressions_of_the_data_tables_are_valid():
+    """A run does not parse them before it needs them."""
+
+    def expressions(value):
+        if isinstance(value, str):
+            return [value] if value.startswith("re:") else []
+        items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
+        return [found for item in items for found in expressions(item)]
+
+    found = expressions([tomllib.loads(path.read_text()) for path in (ROOT / "rules/data").glob("*.toml")])
+    assert len(found) > 50
+    write("wheelgate.toml", f'[rule.all]\nfact = "line"\nforbid = {json.dumps(found)}\n')
+    assert run("rules", "list").stderr == ""
+
+
 def test_rules_test_runs_the_users_examples():
     example = '[[test]]\nrule = "mine"\ngiven."a/__init__.py" = {}\nexpect = "%s"\n'
     write("wheelgate.toml", NO_INIT + example % "failed" + example % "passed")
