@@ -173,7 +173,7 @@ def test_a_release_of_many_wheels(follow_guide, site, tmp_path):
     build("dist", "2.0", ("sm_80", "sm_90"), [])
     Path("dist/kernels-2.0-cp313-cp313-win_amd64.whl").unlink()
     build("rebuilt", "2.0", ("sm_75", "sm_80", "sm_90"), requires)
-    assert follow_guide("many-wheels.md") == [1, 0, 0, 0, 0]
+    assert follow_guide("many-wheels.md") == [1, 0, 0, 0, 0, 0]
 
 
 @on_the_guides_system
