@@ -3,15 +3,19 @@
 import base64
 import functools
 import hashlib
+import io
 import itertools
+import json
 import random
 import struct
 import subprocess
+import tarfile
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+import zstandard
 from tools import CACHE
 
 MEGABYTE = 1_000_000
@@ -20,7 +24,7 @@ Members = Iterable[tuple[str, Iterable[bytes]]]
 
 
 def cached(make: Callable[[Path, int], None]) -> Callable[[int], Path]:
-    """`make` puts one file of a given scale into a folder."""
+    """`make` puts one file or folder of a given scale into a folder."""
 
     @functools.wraps(make)
     def find(scale: int) -> Path:
@@ -36,15 +40,17 @@ def cached(make: Callable[[Path, int], None]) -> Callable[[int], Path]:
     return find
 
 
-def write_wheel(folder: Path, tag: str, members: Members, method: int = zipfile.ZIP_DEFLATED) -> None:
+def write_wheel(
+    folder: Path, tag: str, members: Members, method: int = zipfile.ZIP_DEFLATED, project: str = "demo"
+) -> None:
     about = {
-        "METADATA": "Metadata-Version: 2.4\nName: demo\nVersion: 1.0\nRequires-Python: >=3.9\n",
+        "METADATA": f"Metadata-Version: 2.4\nName: {project}\nVersion: 1.0\nRequires-Python: >=3.9\n",
         "WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: {str(tag.endswith('any')).lower()}\nTag: {tag}\n",
     }
-    metadata = [(f"demo-1.0.dist-info/{name}", [text.encode()]) for name, text in about.items()]
-    record = ["demo-1.0.dist-info/RECORD,,\n"]
-    with zipfile.ZipFile(folder / f"demo-1.0-{tag}.whl", "w", method, compresslevel=1) as wheel:
-        for name, chunks in itertools.chain([("demo/__init__.py", [b"VALUE = 1\n"])], members, metadata):
+    metadata = [(f"{project}-1.0.dist-info/{name}", [text.encode()]) for name, text in about.items()]
+    record = [f"{project}-1.0.dist-info/RECORD,,\n"]
+    with zipfile.ZipFile(folder / f"{project}-1.0-{tag}.whl", "w", method, compresslevel=1) as wheel:
+        for name, chunks in itertools.chain([(f"{project}/__init__.py", [b"VALUE = 1\n"])], members, metadata):
             digest = hashlib.sha256()
             with wheel.open(name, "w", force_zip64=method == zipfile.ZIP_STORED) as entry:
                 for chunk in chunks:
@@ -52,7 +58,31 @@ def write_wheel(folder: Path, tag: str, members: Members, method: int = zipfile.
                     entry.write(chunk)
             spelled = base64.urlsafe_b64encode(digest.digest()).rstrip(b"=").decode()
             record.append(f"{name},sha256={spelled},{wheel.getinfo(name).file_size}\n")
-        wheel.writestr("demo-1.0.dist-info/RECORD", "".join(record))
+        wheel.writestr(f"{project}-1.0.dist-info/RECORD", "".join(record))
+
+
+def write_conda(folder: Path, name: str, depends: Sequence[str], files: dict[str, bytes]) -> None:
+    def tar_of(members: dict[str, bytes]) -> bytes:
+        stream = io.BytesIO()
+        with tarfile.open(fileobj=stream, mode="w") as tar:
+            for path, content in members.items():
+                entry = tarfile.TarInfo(path)
+                entry.size = len(content)
+                tar.addfile(entry, io.BytesIO(content))
+        return zstandard.compress(stream.getvalue())
+
+    index = {"name": name, "version": "1.0", "build": "0", "build_number": 0, "subdir": "linux-64", "depends": depends}
+    paths = [
+        {"_path": path, "path_type": "hardlink", "sha256": hashlib.sha256(data).hexdigest(), "size_in_bytes": len(data)}
+        for path, data in files.items()
+    ]
+    info = {"info/index.json": index, "info/paths.json": {"paths": paths, "paths_version": 1}}
+    with zipfile.ZipFile(folder / f"{name}-1.0-0.conda", "w") as package:
+        package.writestr("metadata.json", json.dumps({"conda_pkg_format_version": 2}))
+        package.writestr(f"pkg-{name}-1.0-0.tar.zst", tar_of(files))
+        package.writestr(
+            f"info-{name}-1.0-0.tar.zst", tar_of({path: json.dumps(tree).encode() for path, tree in info.items()})
+        )
 
 
 def shared_object(soname: str, exports: Sequence[str], imports: Sequence[str] = (), needs: Sequence[str] = ()) -> bytes:
@@ -92,6 +122,54 @@ def many_members(folder: Path, count: int) -> None:
 def many_symbols(folder: Path, count: int) -> None:
     library = shared_object("libdemo.so", [function_name(number) for number in range(count)])
     write_wheel(folder, LINUX, [("demo/libdemo.so", [library])])
+
+
+@cached
+def renamed_symbols(folder: Path, count: int) -> None:
+    """The wheel of `many_symbols`, with every export in another namespace."""
+    names = [function_name(number).replace("4demo", "4next") for number in range(count)]
+    write_wheel(folder, LINUX, [("demo/libdemo.so", [shared_object("libdemo.so", names)])])
+
+
+@cached
+def many_conda_packages(folder: Path, count: int) -> None:
+    """Each has 100 headers and a library, which links those of up to three of the first twenty packages."""
+    (folder / "linux-64").mkdir()
+    chance = random.Random(0)
+    for i in range(count):
+        needs = chance.sample(range(min(i, 20)), min(i, 3))
+        exports = [function_name(500 * i + j) for j in range(500)]
+        imports = [function_name(500 * need + j) for need in needs for j in range(25)]
+        library = shared_object(f"libpart{i}.so", exports, imports, [f"libpart{need}.so" for need in needs])
+        files = {f"include/part{i}/header{j}.h": f"int part{i}_{j}(void);\n".encode() * 200 for j in range(100)}
+        write_conda(
+            folder / "linux-64", f"part{i}", [f"part{need}" for need in needs], files | {f"lib/libpart{i}.so": library}
+        )
+
+
+@cached
+def many_wheels(folder: Path, count: int) -> None:
+    """Half are builds of one project, and each of the others is of a project of its own."""
+    (folder / "dist").mkdir()
+    for i in range(count):
+        library = shared_object("libdemo.so", [function_name(number) for number in range(20)])
+        project = f"demo{i}" if i % 2 else "demo"
+        write_wheel(folder, LINUX, [(f"{project}/libdemo.so", [library])], project=project)
+        (folder / f"{project}-1.0-{LINUX}.whl").rename(folder / "dist" / f"{project}-1.0-{i}-{LINUX}.whl")
+
+
+@cached
+def many_waivers(folder: Path, count: int) -> None:
+    """A rule against the exports of `many_symbols`, and a waiver for each. Every other one ends in a star."""
+    tables = ['[rule.own]\nsummary = "an export"\nfact = "export"\nforbid = ["demo::*"]\n']
+    for i in range(count):
+        value = f"demo::Class{i // 100:05}::method{i % 100:02}(" + (
+            "*" if i % 2 else "std::vector<int, std::allocator<int>> const&)"
+        )
+        tables.append(
+            f'[[waiver]]\nrule = "own"\nfiles = ["demo/libdemo.so"]\nvalues = ["{value}"]\nreason = "known"\n'
+        )
+    (folder / "wheelgate.toml").write_text("\n".join(tables))
 
 
 @cached
