@@ -71,7 +71,9 @@ void Scanner::scan(Member& member, Reader data) {
   scan(member, chunks);
 }
 
-void Scanner::scan(Member& member, Chunks& data) {
+void Scanner::scan(Member& member, Chunks& data) { take_in(member, data)(); }
+
+std::function<void()> Scanner::take_in(Member& member, Chunks& data) {
   std::string start;
   std::string_view chunk = data();
   for (; !chunk.empty() && start.size() + chunk.size() < sniff_size; chunk = data()) start += chunk;
@@ -90,9 +92,10 @@ void Scanner::scan(Member& member, Chunks& data) {
   std::optional<SecretSearch> search;
   if (is_searched && !is_code && !is_archive) search.emplace(secrets_->stream(member.path));
 
-  std::optional<Spool> held;
+  std::shared_ptr<Spool> held;
   const bool drops_kernels = interest == nullptr && !options_.holds_kernels && may_have_kernel_section(start);
-  if (is_code || is_python || is_archive || interest != nullptr) held.emplace(member.size, drops_kernels);
+  if (is_code || is_python || is_archive || interest != nullptr)
+    held = std::make_shared<Spool>(member.size, drops_kernels);
 
   Hasher hasher;
   const auto consume = [&](std::string_view bytes) {
@@ -108,16 +111,18 @@ void Scanner::scan(Member& member, Chunks& data) {
   std::ranges::copy(hasher.finish(), member.sha256.begin());
   member.head = first_line_of_script(start);
   if (!member.head.empty()) admit_text(member.head.size());
-
-  if (is_code) read_code_of(member, *held);
-  if (is_code && held->lacks_needed_bytes(member.binaries)) throw KernelsNeeded();
   if (search) member.secrets = search->finish();
-  if (is_archive) secrets_->search_archive(member, *held);
-  if (is_searched && is_code) secrets_->search_code(member, *held);
-  if (member.content != Content::none) return;
-  member.content = is_text ? Content::text : Content::data;
-  if (is_python) summarize(member, held->view());
-  if (interest != nullptr) keep_if_needed(member, *interest, *held);
+
+  return [=, this, &member] {
+    if (is_code) read_code_of(member, *held);
+    if (is_code && held->lacks_needed_bytes(member.binaries)) throw KernelsNeeded();
+    if (is_archive) secrets_->search_archive(member, *held);
+    if (is_searched && is_code) secrets_->search_code(member, *held);
+    if (member.content != Content::none) return;
+    member.content = is_text ? Content::text : Content::data;
+    if (is_python) summarize(member, held->view());
+    if (interest != nullptr) keep_if_needed(member, *interest, *held);
+  };
 }
 
 void Scanner::summarize(Member& member, std::string_view source) {

@@ -40,7 +40,9 @@ class Scanner {
 
   // Reads `data` to its end. A fault in the content becomes the member's Problem; one in the stream is thrown.
   void scan(Member& member, Chunks& data);
-  // The same, and a large member is hashed and spooled beside the work of `data`.
+  // The part of `scan` that needs `data`. Returns the rest, which any thread may do while the stream goes on.
+  std::function<void()> take_in(Member& member, Chunks& data);
+  // As `scan`, and a large member is hashed and spooled beside the work of `data`.
   void scan(Member& member, Reader data);
 
   // Whether scanning `member` under the name `path` could have kept more.

@@ -5,6 +5,7 @@
 #include "archive/meter.h"
 #include "archive/tar.h"
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "package/containers.h"
 
@@ -76,6 +77,44 @@ void add_packing(std::vector<Member>& members, std::span<const uint64_t> offsets
   }
 }
 
+// The members of a tar. A large one is examined beside those that follow it, so that the stream need not stand still.
+class TarMembers {
+ public:
+  void add(Member entry, Chunks& data, Scanner& scanner) {
+    const bool is_file = entry.type == MemberType::file;
+    if (!is_file || entry.size <= Spool::memory_size) {
+      if (is_file) scanner.scan(entry, data);
+      members_.push_back(std::move(entry));
+      return;
+    }
+    auto large = std::make_unique<Member>(std::move(entry));
+    std::function<void()> rest = scanner.take_in(*large, data);
+    wait();
+    large_ = std::move(large);
+    place_ = members_.size();
+    members_.emplace_back();
+    task_.emplace(std::move(rest));
+  }
+
+  std::vector<Member> finish() && {
+    wait();
+    return std::move(members_);
+  }
+
+ private:
+  void wait() {
+    if (!task_) return;
+    task_->wait();
+    task_.reset();
+    members_[place_] = std::move(*large_);
+  }
+
+  std::vector<Member> members_;
+  std::unique_ptr<Member> large_;
+  size_t place_ = 0;
+  std::optional<Task> task_;  // last, so that it ends before what it uses
+};
+
 }  // namespace
 
 Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner, PackingCurve* curve) {
@@ -93,7 +132,7 @@ Chunks unpack_tar(Codec codec, Reader packed, const Scanner& scanner, PackingCur
 std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, Scanner& scanner, EndMark end_mark,
                              std::vector<Flaw>* flaws) {
   const auto open_tar = [&] { return unpack_tar(codec, open(), scanner); };
-  std::vector<Member> members;
+  TarMembers read;
   uint64_t names = 0;
   const auto curve = scanner.plan().measure_sizes ? std::make_shared<PackingCurve>() : nullptr;
   std::vector<uint64_t> offsets;
@@ -104,9 +143,9 @@ std::vector<Member> scan_tar(Codec codec, const std::function<Reader()>& open, S
     scanner.admit(entry);
     // The counterpart of a zip's directory.
     enforce(Limit::metadata_size, names += entry.path.size() + entry.link_target.size(), "the size of all names");
-    if (entry.type == MemberType::file) scanner.scan(entry, data);
-    members.push_back(std::move(entry));
+    read.add(std::move(entry), data, scanner);
   });
+  std::vector<Member> members = std::move(read).finish();
   if (flaws != nullptr) flaws->append_range(found);
 
   const Links links = find_links(members);
