@@ -23,11 +23,11 @@ Lanes load(const char* bytes) {
 }
 
 // For each of 16 places, whether the first two bytes of some x86 candidate are there.
-std::array<uint64_t, 2> x86_starts(const char* block, bool seeks_avx) {
+std::array<uint64_t, 2> x86_starts(const char* block, bool seeks_avx, bool seeks_avx512) {
   const Lanes first = load(block);
   const Lanes second = load(block + 1);
-  auto starts =
-      ((first == 0x0f) & ((second == 0x01) | (second == 0xa2))) | ((first == 0x62) & ((second & 0xfc) == 0xf0));
+  auto starts = (first == 0x0f) & ((second == 0x01) | (second == 0xa2));
+  if (seeks_avx512) starts |= (first == 0x62) & ((second & 0xfc) == 0xf0);
   if (seeks_avx) starts |= ((first == 0xc5) & ((second & 0xf8) == 0xf8)) | ((first == 0xc4) & (second == 0xe2));
   return std::bit_cast<std::array<uint64_t, 2>>(starts);
 }
@@ -38,8 +38,8 @@ void add(Candidates& found, InstructionSet set, uint64_t address) {
     list.push_back(address);
 }
 
-bool has_enough_avx(const Candidates& found) {
-  return found.by_set[std::to_underlying(InstructionSet::avx)].size() == most_candidates;
+bool has_enough(const Candidates& found, InstructionSet set) {
+  return found.by_set[std::to_underlying(set)].size() == most_candidates;
 }
 
 // `code[at]` has four bytes from there on. These are the commonest encodings, of which code for AVX is sure to hold
@@ -68,7 +68,8 @@ void test_x86(std::string_view code, size_t at, uint64_t address, Candidates& fo
 void search_x86(std::string_view code, uint64_t address, Candidates& found) {
   size_t block = 0;
   for (; block + sizeof(Lanes) + 3 <= code.size(); block += sizeof(Lanes)) {
-    const std::array<uint64_t, 2> halves = x86_starts(code.data() + block, !has_enough_avx(found));
+    const std::array<uint64_t, 2> halves = x86_starts(code.data() + block, !has_enough(found, InstructionSet::avx),
+                                                      !has_enough(found, InstructionSet::avx512));
     if ((halves[0] | halves[1]) == 0) continue;
     for (size_t half = 0; half < 2; ++half) {
       for (uint64_t bits = halves[half] & 0x0101010101010101; bits != 0; bits &= bits - 1) {
@@ -97,7 +98,8 @@ Candidates find_candidates(Machine machine, const CodeMap& code, const Request& 
   Candidates found;
   for (const auto& [start, bytes] : code.sections()) {
     // In a file that asks the processor, no further candidate could change the verdict.
-    for (size_t at = 0; at < bytes.size() && !(found.reads_features && has_enough_avx(found)); at += stretch) {
+    for (size_t at = 0; at < bytes.size() && !(found.reads_features && has_enough(found, InstructionSet::avx));
+         at += stretch) {
       const std::string_view part = bytes.substr(at, stretch + 3);
       request.budget().spend(part.size());
       (machine == Machine::x86_64 ? search_x86 : search_aarch64)(part, start + at, found);

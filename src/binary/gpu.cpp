@@ -135,12 +135,13 @@ bool may_hold_gpu_code(std::string_view slice, const Section& section, const Req
 
 }  // namespace
 
-Reader reader_of(std::string_view bytes) {
+Reader reader_of(Bytes bytes) {
   return [bytes](std::span<char> buffer) mutable {
-    constexpr size_t page_size = 4096;
-    const size_t count = bytes.copy(buffer.data(), std::min(buffer.size(), page_size));
-    bytes.remove_prefix(count);
-    return count;
+    constexpr uint64_t page_size = 4096;
+    const auto count = std::min<uint64_t>({buffer.size(), page_size, bytes.size()});
+    const Bytes part = bytes.slice(0, count);
+    bytes = bytes.from(count);
+    return part.view().copy(buffer.data(), count);
   };
 }
 

@@ -23,13 +23,23 @@ uint64_t read_cuda_fatbin(Bytes rest, const AddImage& add, Budget& budget);
 uint64_t read_offload_bundle(Bytes rest, const AddImage& add, Budget& budget);
 uint64_t read_compressed_bundle(Bytes rest, const AddImage& add, Budget& budget);
 
+// For a bundle of either sort that starts with `page`: its size, and how much of its start those two read. Both are 0
+// if the page does not tell.
+struct BundleExtent {
+  uint64_t read = 0;
+  uint64_t size = 0;
+};
+BundleExtent extent_of_bundle(std::string_view page);
+
 // Hands the bytes over a page at a time, so that a decoder touches no more of them than it needs.
-Reader reader_of(std::string_view bytes);
+Reader reader_of(Bytes bytes);
 // Throws a `malformed` Error if there are fewer.
 std::string next_bytes(Reader& reader, uint64_t count);
 
 // The work of setting a decompressor up.
 constexpr uint64_t decoder_cost = 16 << 10;
+
+constexpr uint64_t bundle_alignment = 4096;
 
 constexpr std::string_view cuda_fatbin_magic = "\x50\xed\x55\xba";
 constexpr std::string_view offload_bundle_magic = "__CLANG_OFFLOAD_BUNDLE__";

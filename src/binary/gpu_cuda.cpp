@@ -32,7 +32,7 @@ bool is_empty_cubin(Bytes header, Bytes payload, Budget& budget) try {
   if (size > largest_empty) return false;
   if (is_zstd) budget.spend(decoder_cost);
   Reader reader = decompress(is_zstd ? Codec::zstd : Codec::none,
-                             reader_of(payload.view().substr(0, is_zstd ? header.u32(0x10) : size)));
+                             reader_of(Bytes(payload.view().substr(0, is_zstd ? header.u32(0x10) : size))));
   const std::string cubin = next_bytes(reader, size);
   if (!cubin.starts_with("\177ELF")) return false;
   ElfFile elf = read_elf_header(cubin);

@@ -13,7 +13,6 @@ namespace wheelgate {
 namespace {
 
 constexpr uint64_t entry_header_size = 24;
-constexpr uint64_t bundle_alignment = 4096;
 
 // The triple has three parts or four, and a processor's name may have dashes of its own.
 GpuImage image_of(std::string_view id, uint64_t size) {
@@ -66,17 +65,20 @@ uint64_t distance_to_next_bundle(std::string_view rest) {
   return std::min<uint64_t>(at, rest.size());
 }
 
+// For the second version and the third.
+uint64_t stated_size(Bytes header) { return header.u16(4) == 2 ? header.u32(8) : header.u64(8); }
+
 Reader decompressor(uint16_t method, Bytes stream) {
   // zlib's stream is deflate behind a header of two bytes.
-  if (method == 0) return decompress(Codec::deflate, reader_of(stream.from(2, "the zlib header").view()));
-  if (method == 1) return decompress(Codec::zstd, reader_of(stream.view()));
+  if (method == 0) return decompress(Codec::deflate, reader_of(stream.from(2, "the zlib header")));
+  if (method == 1) return decompress(Codec::zstd, reader_of(stream));
   fail(ErrorKind::unsupported, "it is a bundle compressed by method {}", method);
 }
 
 }  // namespace
 
 uint64_t read_offload_bundle(Bytes rest, const AddImage& add, Budget& budget) {
-  Bundle bundle = read_entries(reader_of(rest.view()), rest.size(), budget);
+  Bundle bundle = read_entries(reader_of(rest), rest.size(), budget);
   for (auto& [image, offset] : bundle.images) add(std::move(image), offset);
   return bundle.size;
 }
@@ -85,9 +87,7 @@ uint64_t read_compressed_bundle(Bytes rest, const AddImage& add, Budget& budget)
   const uint16_t version = rest.slice(0, 8, "the bundle's header").u16(4);
   if (version < 1 || version > 3) fail(ErrorKind::unsupported, "it is a compressed bundle of version {}", version);
   const Bytes header = rest.slice(0, version == 1 ? 20 : version == 2 ? 24 : 32, "the bundle's header");
-  const uint64_t size = version == 1   ? distance_to_next_bundle(rest.view())
-                        : version == 2 ? header.u32(8)
-                                       : header.u64(8);
+  const uint64_t size = version == 1 ? distance_to_next_bundle(rest.view()) : stated_size(header);
   const uint64_t raw_size = version == 3 ? header.u64(16) : header.u32(version == 1 ? 8 : 12);
   const Bytes stream = rest.slice(0, size, "the compressed bundle").from(header.size(), "its data");
   budget.spend(decoder_cost);
@@ -101,6 +101,19 @@ uint64_t read_compressed_bundle(Bytes rest, const AddImage& add, Budget& budget)
     add(std::move(image), scaled(offset));
   }
   return size;
+}
+
+BundleExtent extent_of_bundle(std::string_view page) try {
+  const Bytes header(page);
+  if (page.starts_with(compressed_bundle_magic)) {
+    // The list of entries is in the first block, which for zstd is at most 128 KiB.
+    return header.u16(4) == 2 || header.u16(4) == 3 ? BundleExtent{140 << 10, stated_size(header)} : BundleExtent();
+  }
+  PackageBudget package_budget;
+  Budget budget(package_budget, page.size());
+  return {page.size(), read_entries(reader_of(header), UINT64_MAX, budget).size};
+} catch (const Error&) {
+  return {};
 }
 
 }  // namespace wheelgate

@@ -1,10 +1,11 @@
-// gpu_cuda.cpp describes the format. A container's header and an entry's both have, in their first 16 bytes, all that
-// it takes to step over them.
+// gpu_cuda.cpp and gpu_hip.cpp describe the formats. A CUDA container's header and an entry's both have, in their first
+// 16 bytes, all that it takes to step over them. A HIP bundle starts on a page, which then tells its size.
 
 #include "binary/gpu_payloads.h"
 
 #include "base/bytes.h"
 #include "base/search.h"
+#include "binary/gpu.h"
 
 namespace wheelgate {
 namespace {
@@ -22,10 +23,11 @@ constexpr uint64_t shortest_run = 16 << 20;
 }  // namespace
 
 bool may_have_kernel_section(std::string_view start) {
-  return start.starts_with("\177ELF") || (start.starts_with("MZ") && start.contains(".nv_fatb"));
+  return start.starts_with("\177ELF") ||
+         (start.starts_with("MZ") && (start.contains(".nv_fatb") || start.contains(".hip_fat")));
 }
 
-void GpuPayloads::feed(std::string_view chunk, const Found& found) {
+void CudaPayloads::feed(std::string_view chunk, const PayloadFound& found) {
   const uint64_t start = position_;
   position_ += chunk.size();
   while (header_start_ + header_.size() < position_) {
@@ -40,7 +42,7 @@ void GpuPayloads::feed(std::string_view chunk, const Found& found) {
   }
 }
 
-void GpuPayloads::take_header(const Found& found) {
+void CudaPayloads::take_header(const PayloadFound& found) {
   const Bytes header(header_);
   const uint64_t size = std::min(header.u64(8), largest_container);
   if (header_start_ >= container_end_) {
@@ -57,6 +59,31 @@ void GpuPayloads::take_header(const Found& found) {
     }
   }
   header_.clear();
+}
+
+void HipPayloads::feed(std::string_view chunk, const PayloadFound& found) {
+  constexpr size_t mark_size = compressed_bundle_magic.size();
+  const uint64_t start = position_;
+  position_ += chunk.size();
+  while (page_start_ + page_.size() < position_) {
+    const uint64_t wanted = page_.size() < mark_size ? mark_size : bundle_alignment;
+    page_ += chunk.substr(page_start_ + page_.size() - start, wanted - page_.size());
+    if (page_.size() < wanted || page_ == compressed_bundle_magic || page_ == offload_bundle_magic.substr(0, mark_size))
+      continue;
+    if (page_.size() == bundle_alignment) take_page(found);
+    page_start_ = std::max(page_start_ + 1, bundle_end_) + bundle_alignment - 1;
+    page_start_ -= page_start_ % bundle_alignment;
+    page_.clear();
+  }
+}
+
+void HipPayloads::take_page(const PayloadFound& found) {
+  const BundleExtent bundle = extent_of_bundle(page_);
+  if (bundle.size == 0) return;
+  if (page_start_ > bundle_end_ + bundle_alignment) run_start_ = page_start_;
+  bundle_end_ = page_start_ + std::min(bundle.size, largest_container);
+  const uint64_t payload = std::max(page_start_ + bundle.read, run_start_ + shortest_run);
+  if (payload < bundle_end_) found(payload, bundle_end_);
 }
 
 }  // namespace wheelgate

@@ -2,13 +2,12 @@
 
 namespace wheelgate {
 
-Spool::Spool(uint64_t size, bool without_kernels) {
+Spool::Spool(uint64_t size, bool without_kernels) : without_kernels_(without_kernels) {
   if (size <= memory_size) {
     memory_.reserve(size);
     return;
   }
   file_.emplace();
-  if (without_kernels) payloads_.emplace();
 }
 
 void Spool::append(std::string_view bytes) {
@@ -19,9 +18,14 @@ void Spool::append(std::string_view bytes) {
   // Only whole pages are saved, and a few of those are not worth another call to write.
   constexpr uint64_t page = 4096;
   const auto omit = [&](uint64_t start, uint64_t end) {
-    if (end - start >= 9 * page) omitted_.ranges.push_back({(start + page - 1) / page * page, end / page * page});
+    const bool is_in_order = omitted_.ranges.empty() || omitted_.ranges.back().end <= start;
+    if (is_in_order && end - start >= 9 * page)
+      omitted_.ranges.push_back({(start + page - 1) / page * page, end / page * page});
   };
-  if (payloads_) payloads_->feed(bytes, omit);
+  if (without_kernels_) {
+    cuda_.feed(bytes, omit);
+    hip_.feed(bytes, omit);
+  }
   while (!bytes.empty()) {
     const uint64_t at = file_->size();
     const auto [start, end] = omitted_.first_ending_after(at);

@@ -35,7 +35,9 @@ class Spool {
  private:
   std::string memory_;
   std::optional<ScratchFile> file_;
-  std::optional<GpuPayloads> payloads_;
+  bool without_kernels_;
+  CudaPayloads cuda_;
+  HipPayloads hip_;
   OmittedRanges omitted_;
 };
 

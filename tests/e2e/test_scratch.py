@@ -1,11 +1,13 @@
 """GPU kernels stay out of the scratch file, and nothing can hide by looking like them."""
 
 import os
+import random
 import struct
 import subprocess
 
 import pytest
-from support.gpu import fatbin, fatbin_entry, library_with
+import zstandard
+from support.gpu import fatbin, fatbin_entry, library_with, padded
 from support.packages import make_wheel
 from support.program import BUILD, check, inspect
 from support.toolchain import LINUX, WINDOWS, link_library
@@ -16,6 +18,20 @@ TAG = "cp312-cp312-manylinux_2_28_x86_64"
 
 def kernels(count):
     return b"".join(fatbin(fatbin_entry(f"sm_{80 + n % 2 * 10}", payload=MIB + 8 * n)) for n in range(count))
+
+
+def bundle(processor, size, is_compressed=False):
+    name = f"hipv4-amdgcn-amd-amdhsa--{processor}".encode()
+    header = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<4Q", 1, 4096, size, len(name)) + name
+    plain = padded(header) + random.Random(size).randbytes(size)
+    if not is_compressed:
+        return padded(plain)
+    frame = zstandard.compress(plain)
+    return padded(b"CCOB" + struct.pack("<HHQQ8x", 3, 1, 32 + len(frame), len(plain)) + frame)
+
+
+def hip_library(path, section, content):
+    return library_with(path, section, content, alignment=4096)
 
 
 def bytes_written(*words):
@@ -33,6 +49,23 @@ def test_kernels_are_counted_but_not_written(tmp_path, target, section):
     found = {value["value"]: value["containers"] for value in inspect(library, "gpu-arch")}
     assert found == {"sm_80": "30", "sm_90": "30"}
     assert bytes_written("inspect", library, "--fact", "gpu-arch") < 20 * MIB
+
+
+@pytest.mark.parametrize("is_compressed", [False, True])
+@pytest.mark.parametrize("count", [1, 20])
+def test_hip_kernels_are_counted_but_not_written(tmp_path, count, is_compressed):
+    bundles = [bundle(name, 30 * MIB // count + 7, is_compressed) for name in ["gfx90a", "gfx942"]]
+    library = hip_library(tmp_path / "libgpu.so", ".hip_fatbin", b"".join(bundles) * count)
+    found = {value["value"]: value["containers"] for value in inspect(library, "gpu-arch")}
+    assert found == {"gfx90a": str(count), "gfx942": str(count)}
+    assert bytes_written("inspect", library, "--fact", "gpu-arch") < 25 * MIB
+
+
+def test_a_string_among_hip_kernels_is_found(tmp_path):
+    content = bytearray(bundle("gfx942", 20 * MIB))
+    content[19 * MIB : 19 * MIB + 15] = b"\0hidden-marker\0"
+    library = hip_library(tmp_path / "libgpu.so", ".rodata", content)
+    assert "hidden-marker" in [value["value"] for value in inspect(library, "string")]
 
 
 def test_padded_containers_among_data_are_written_once(tmp_path):

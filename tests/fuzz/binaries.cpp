@@ -6,6 +6,7 @@
 #include "base/compress.h"
 #include "binary/formats.h"
 #include "binary/gpu.h"
+#include "binary/gpu_payloads.h"
 #include "binary/macho_file.h"
 #include "binary/records.h"
 #include "checks/licenses/shipped_sbom.h"
@@ -74,10 +75,26 @@ std::string compressed_bundle(std::string_view bundle) {
   return out + frame;
 }
 
+// The guesses come in order, and never lie in a chunk that has been passed on.
+template <typename Payloads>
+void guess_payloads(std::string_view file) {
+  Payloads payloads;
+  const size_t step = 1 + file.size() % 1000;
+  uint64_t last_end = 0;
+  for (size_t at = 0; at < file.size(); at += step) {
+    payloads.feed(file.substr(at, step), [&](uint64_t start, uint64_t end) {
+      law(start >= at && start >= last_end && end >= start);
+      last_end = end;
+    });
+  }
+}
+
 // A section of GPU code. After a "Z" it is a bundle, which is compressed here.
 void gpu(std::string_view input) {
   const std::string packed = input.starts_with('Z') ? compressed_bundle(input.substr(1)) : "";
   const std::string_view section = packed.empty() ? input : packed;
+  guess_payloads<CudaPayloads>(section);
+  guess_payloads<HipPayloads>(section);
   Binary binary{.sections = {{.name = ".nv_fatbin", .size = section.size(), .role = Section::Role::gpu}}};
   PackageBudget package_budget;
   Budget budget(package_budget, section.size());

@@ -38,10 +38,10 @@ def padded(bundle):
     return bundle + bytes(-len(bundle) % 4096)
 
 
-def library_with(output, section, content, target=LINUX):
+def library_with(output, section, content, target=LINUX, alignment=1):
     blob = output.with_name(output.name + ".bin")
     blob.parent.mkdir(parents=True, exist_ok=True)
     blob.write_bytes(content)
     flags = "dr" if "windows" in target else "a"
-    source = f'.text\nret\n.section {section},"{flags}"\n.incbin "{blob}"\n'
+    source = f'.text\nret\n.section {section},"{flags}"\n.balign {alignment}\n.incbin "{blob}"\n'
     return link_library(output, source, target, "assembler", flags=["-Qunused-arguments"])
