@@ -4,11 +4,18 @@ include(cmake/Placeholders.cmake)
 
 # The installed program loads the libraries that it was linked with, wherever they are. It is linked that way at
 # once, as CMake would otherwise pad the run path with an empty entry, which stands for the working folder.
-set_target_properties(wheelgate wheelgate-curl wheelgate-lief PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+set(modules wheelgate-curl)
+if(WHEELGATE_LIEF)
+  list(APPEND modules wheelgate-lief)
+endif()
+set_target_properties(wheelgate ${modules} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS wheelgate)
-# src/platform looks for it there, from the program's folder.
+# src/platform looks for them there, from the program's folder.
 cmake_path(SET module_folder NORMALIZE ${CMAKE_INSTALL_BINDIR}/../libexec/wheelgate)
-install(TARGETS wheelgate-curl wheelgate-lief DESTINATION ${module_folder})
+if(WIN32)
+  set(module_folder ${CMAKE_INSTALL_BINDIR})
+endif()
+install(TARGETS ${modules} DESTINATION ${module_folder})
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # The program prints its own completions, which a cross build cannot ask it for.

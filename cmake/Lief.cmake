@@ -1,4 +1,9 @@
 # The `wheelgate-lief` target: the module through which the program calls LIEF. See src/binary/lief/module.h.
+option(WHEELGATE_LIEF "Build with LIEF. Without it, the rules that need it leave their audit incomplete." ON)
+if(NOT WHEELGATE_LIEF)
+  return()
+endif()
+
 # LIEF's own CMake package asks for the headers of libraries that it only uses inside.
 find_path(LIEF_INCLUDE_DIR LIEF/LIEF.hpp REQUIRED)
 find_library(LIEF_LIBRARY LIEF REQUIRED)
@@ -8,7 +13,7 @@ set_target_properties(wheelgate-lief PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET 
 target_include_directories(wheelgate-lief PRIVATE src)
 target_include_directories(wheelgate-lief SYSTEM PRIVATE ${LIEF_INCLUDE_DIR})
 target_link_libraries(wheelgate-lief PRIVATE ${LIEF_LIBRARY})
-target_link_options(wheelgate-lief PRIVATE LINKER:--no-undefined)
+target_link_options(wheelgate-lief PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--no-undefined>)
 
 # Nearly all of its code is from LIEF's headers, and shares objects with a library that is not instrumented.
 if(WHEELGATE_SANITIZE)

@@ -94,8 +94,14 @@ def sanitizing_toolchain(kind: str) -> Toolchain:
 
 
 def main(words: list[str]) -> None:
-    kind = words.pop(0).partition("=")[2] if words and words[0].startswith("--sanitize=") else ""
-    toolchain = sanitizing_toolchain(kind) if kind else native_toolchain()
+    option, _, kind = (words.pop(0) if words and words[0].startswith(("--sanitize=", "--host=")) else "").partition("=")
+    if option == "--host":
+        # cross.sh has chosen the compiler and the libraries, and gives them as -DNAME=VALUE.
+        given = [word[2:].partition("=") for word in words if word.startswith("-D")]
+        toolchain = Toolchain(build_environment(), {name: value for name, _, value in given})
+        words = words[len(given) :]
+    else:
+        toolchain = sanitizing_toolchain(kind) if kind else native_toolchain()
     toolchain.build(ROOT / "build" / kind, words or ["wheelgate"])
 
 

@@ -1,7 +1,6 @@
 #include "analysis/uses.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 #include <unordered_map>
 
@@ -28,8 +27,7 @@ std::string resolved(std::string_view origin, std::string_view written) {
   if (!written.starts_with('$') && !written.starts_with('@'))
     return std::string(written.substr(written.starts_with('/') ? 1 : 0));
   const std::string_view rest = written.substr(std::min(written.find('/'), written.size()));
-  const std::string path = std::filesystem::path(text("/{}{}/", folder_name(origin), rest)).lexically_normal();
-  return path.substr(1, path.size() - std::min<size_t>(path.size(), 2));
+  return path_from_root(text("{}{}", folder_name(origin), rest));
 }
 
 class Uses {

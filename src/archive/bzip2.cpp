@@ -22,7 +22,7 @@ namespace wheelgate {
 namespace {
 
 constexpr uint64_t block_mark = 0x314159265359;
-constexpr uint64_t end_mark = 0x177245385090;
+constexpr uint64_t stream_end_mark = 0x177245385090;
 constexpr unsigned mark_bits = 48;
 constexpr unsigned checksum_bits = 32;
 // 900,000 symbols of at most 20 bits, and their tables.
@@ -76,7 +76,7 @@ class Cutter {
       for (unsigned shift = 0; shift < 8; ++shift) {
         const uint64_t found = window_ >> shift & ((1ULL << mark_bits) - 1);
         const uint64_t end = (scanned_ + 1) * 8 - shift;
-        if ((found == block_mark || found == end_mark) && end > start_ + mark_bits) {
+        if ((found == block_mark || found == stream_end_mark) && end > start_ + mark_bits) {
           ++scanned_;
           return take_until(end - mark_bits);
         }
@@ -93,7 +93,7 @@ class Cutter {
   static constexpr std::array<bool, 256> is_in_mark = [] {
     std::array<bool, 256> table{};
     for (unsigned shift = 0; shift < 8; ++shift) {
-      table[block_mark >> (8 - shift) & 0xFF] = table[end_mark >> (8 - shift) & 0xFF] = true;
+      table[block_mark >> (8 - shift) & 0xFF] = table[stream_end_mark >> (8 - shift) & 0xFF] = true;
     }
     return table;
   }();
@@ -124,7 +124,7 @@ class Cutter {
 std::optional<std::string> decode(const Bits& block, char level) {
   Bits stream{{'B', 'Z', 'h', level}, 32};
   stream.append(block, 0, block.count);
-  stream.write(end_mark, mark_bits);
+  stream.write(stream_end_mark, mark_bits);
   stream.write(block.read(mark_bits, checksum_bits), checksum_bits);
 
   bz_stream state{.next_in = stream.bytes.data(), .avail_in = static_cast<unsigned>(stream.bytes.size())};
@@ -185,7 +185,7 @@ class Decoder {
       Bits bits = cutter_.next();
       if (bits.count == 0) return;
       Piece& piece = *pieces_.emplace_back(std::make_unique<Piece>(std::move(bits), level_));
-      if (piece.bits.read(0, mark_bits) == end_mark) {
+      if (piece.bits.read(0, mark_bits) == stream_end_mark) {
         level_ = level_at_end(piece.bits).value_or(level_);
       } else {
         piece.decoding.emplace([&piece] { piece.decoded = decode(piece.bits, piece.level); });

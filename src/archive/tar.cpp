@@ -97,9 +97,9 @@ Chunks entry_data(const LibArchive& tar, uint64_t size) {
       if (start < position || start > size || count > size - start) malformed("a sparse file's map is damaged");
       block = {static_cast<const char*>(bytes), count};
     }
-    const std::string_view chunk = position < start
-                                       ? std::string_view(zeros.data(), std::min(start - position, zeros.size()))
-                                       : std::exchange(block, {});
+    const std::string_view chunk =
+        position < start ? std::string_view(zeros.data(), std::min<uint64_t>(start - position, zeros.size()))
+                         : std::exchange(block, {});
     position += chunk.size();
     return chunk;
   };

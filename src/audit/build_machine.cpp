@@ -18,21 +18,21 @@ namespace fs = std::filesystem;
 
 // An absolute link inside a sysroot starts at the sysroot, and not at the host's root. Empty for a loop.
 std::string real_path(const std::string& path, const std::string& sysroot) {
-  std::string real;
+  const fs::path whole = fs::absolute(path);
+  std::string real = whole.root_name().generic_string();
   std::deque<std::string> parts;
   const auto prepend = [&](const std::string& more) {
     const std::vector<std::string_view> added = split(more, '/');
     parts.insert(parts.begin(), added.begin(), added.end());
   };
-  prepend(fs::absolute(path));
+  prepend(whole.relative_path().generic_string());
   for (int links = 0; !parts.empty();) {
     const std::string part = std::move(parts.front());
     parts.pop_front();
     if (part == "..") real = std::string(folder_name(real));
     if (part.empty() || part == "." || part == "..") continue;
     std::error_code is_no_link;
-    const std::string target = fs::read_symlink(text("{}/{}", real, part), is_no_link);
-    if (is_no_link) {
+    const std::string target = fs::read_symlink(text("{}/{}", real, part), is_no_link).generic_string(); if (is_no_link) {
       real += '/' + part;
       continue;
     }
@@ -47,7 +47,7 @@ std::vector<std::string> names_in(const std::string& folder) {
   std::vector<std::string> names;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error))
-    names.push_back(entry->path().filename());
+    names.push_back(entry->path().filename().generic_string());
   std::ranges::sort(names);
   return names;
 }

@@ -23,7 +23,7 @@ fs::path full_path(const std::string& path) {
 // is named as such counts even if it is damaged.
 std::vector<std::string> snapshots_at(const std::string& operand) {
   const auto is_snapshot = [](const fs::path& path) {
-    return path.extension() == ".snapshot" || file_starts_with(path, snapshot_magic);
+    return path.extension() == ".snapshot" || file_starts_with(path.generic_string(), snapshot_magic);
   };
   std::error_code error;
   if (!fs::is_directory(operand, error))
@@ -33,8 +33,8 @@ std::vector<std::string> snapshots_at(const std::string& operand) {
   for (fs::recursive_directory_iterator entry(operand, error), end; !error && entry != end; entry.increment(error)) {
     if ((entry.depth() > 1 && entry->path().extension() != ".snapshot") || !is_snapshot(entry->path())) continue;
     if (std::error_code ignored; entry->is_directory(ignored)) continue;
-    found.push_back(entry->path());
-    has_real_one |= file_starts_with(entry->path(), snapshot_magic);
+    found.push_back(entry->path().generic_string());
+    has_real_one |= file_starts_with(found.back(), snapshot_magic);
   }
   std::ranges::sort(found);
   return has_real_one ? found : std::vector<std::string>();
@@ -43,7 +43,7 @@ std::vector<std::string> snapshots_at(const std::string& operand) {
 Input local_input(const std::string& path) {
   std::error_code error;
   const uintmax_t size = fs::file_size(path, error);
-  return {full_path(path).filename(), path, error ? 0 : size};
+  return {full_path(path).filename().generic_string(), path, error ? 0 : size};
 }
 
 // Read as snapshots, a mixed folder would leave its other files unread; read as a tree, it would pass unjudged.
@@ -51,7 +51,7 @@ void expect_only(const std::string& folder, std::span<const std::string> snapsho
   std::error_code error;
   std::set<std::string> others;
   for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    const std::string path = entry->path();
+    const std::string path = entry->path().generic_string();
     const bool is_litter = entry->path().filename() == ".DS_Store" || entry->path().filename() == ".gitkeep";
     if (!is_litter && !entry->is_directory(error) && !std::ranges::binary_search(snapshots, path)) others.insert(path);
   }

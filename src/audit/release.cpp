@@ -4,6 +4,7 @@
 
 #include "audit/published.h"
 #include "audit/report_writer.h"
+#include "index/url.h"
 #include "resolve/dependency_search.h"
 
 namespace wheelgate {
@@ -45,7 +46,8 @@ std::vector<Outcome> judge_published(Registry& registry, Published& published, c
 // A project's source folder often has the project's name, so a bare word is a path only if packages lie right there.
 bool is_path(const std::string& operand) {
   namespace fs = std::filesystem;
-  if (operand.contains(':') || operand.contains('=')) return fs::exists(operand);
+  if (std::error_code ignored; operand.contains(':') || operand.contains('='))
+    return starts_with_drive(operand) || fs::exists(operand, ignored);
   if (operand.contains('/') || !release_named_by(operand).empty()) return true;
   std::error_code ignored;
   return std::ranges::any_of(fs::directory_iterator(operand, ignored), [](const fs::directory_entry& entry) {

@@ -101,7 +101,7 @@ void check_folders(RepairOptions& options) {
   if (settings.sysroot.empty()) return;
   if (!fs::is_directory(settings.sysroot, error))
     fail(ErrorKind::usage, "--sysroot: {} is not a folder", settings.sysroot);
-  settings.sysroot = fs::canonical(settings.sysroot);
+  settings.sysroot = fs::canonical(settings.sysroot).generic_string();
   if (settings.sysroot == "/") settings.sysroot.clear();
 }
 
@@ -112,7 +112,7 @@ class Publisher {
 
   // Returns the path.
   std::string publish(const std::string& name, const ScratchFile& wheel) {
-    const std::string path = fs::path(options_.folder) / name;
+    const std::string path = (fs::path(options_.folder) / name).generic_string();
     for (const std::string& other : taken_) {
       if (std::error_code ignored; path == other || fs::equivalent(path, other, ignored))
         fail(ErrorKind::usage, "will not write {}: it is an input, or the result of another one", path);

@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/text.h"
+#include "platform/host.h"
 
 namespace wheelgate {
 namespace {
@@ -16,7 +17,7 @@ std::optional<uint64_t> number_in(const char* name, uint64_t most) {
 
 void add_folders(const char* name, std::vector<std::string>& folders) {
   const std::string value = variable(name);
-  for (const std::string_view folder : split(value, ':')) {
+  for (const std::string_view folder : split(value, path_list_separator)) {
     if (!folder.empty()) folders.emplace_back(folder);
   }
 }

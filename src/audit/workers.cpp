@@ -106,7 +106,7 @@ std::vector<std::expected<Results, Error>> read_in_workers(Run& run, std::span<c
   std::vector<std::expected<Results, Error>> results(inputs.size());
 
   std::deque<Batch> batches{Batch(inputs.size())};
-  std::ranges::iota(batches.front(), size_t{0});
+  std::iota(batches.front().begin(), batches.front().end(), size_t{0});
   std::ranges::stable_sort(batches.front(), std::greater(), [&](size_t index) { return inputs[index].size; });
   for (; !batches.empty(); batches.pop_front()) {
     Batch waiting = batches.front();

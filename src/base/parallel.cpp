@@ -55,7 +55,7 @@ Task::Task(std::function<void()> work) : work_(std::move(work)), pool_(current_p
   pool_->for_waiting_.notify_all();
   if (pool_->queue_.size() <= pool_->idle_ || pool_->threads_.size() + 1 >= pool_->size_) return;
   try {
-    pool_->threads_.emplace_back(&ThreadPool::serve, pool_);
+    pool_->threads_.emplace_back([pool = pool_] { pool->serve(); });
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the threads that exist will do the work
   }
 }

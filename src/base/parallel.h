@@ -8,10 +8,10 @@
 #include <functional>
 #include <map>
 #include <mutex>
-#include <thread>
-#include <vector>
 
+#include <list>
 #include "base/limits.h"
+#include "platform/host.h"
 
 namespace wheelgate {
 
@@ -41,7 +41,7 @@ class ThreadPool {
   uint64_t created_ = 0;
   size_t idle_ = 0;
   bool is_stopping_ = false;
-  std::vector<std::jthread> threads_;  // last, so that they are joined first
+  std::list<Thread> threads_;  // last, so that they are joined first
 };
 
 // Work that a free thread of the pool may do ahead of time. If none is free, `wait` does it.

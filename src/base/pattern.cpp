@@ -275,7 +275,7 @@ bool Pattern::matches(std::string_view value) const {
 std::vector<std::vector<std::string_view>> Pattern::find_all(std::string_view value) const {
   std::vector<std::vector<std::string_view>> matches;
   if (!this->matches(value)) return matches;
-  std::vector<absl::string_view> groups(group_count() + 1);
+  std::vector<re2::StringPiece> groups(group_count() + 1);
   size_t start = 0;
   while (start <= value.size() && compiled_->regex().Match(value, start, value.size(), RE2::UNANCHORED, groups.data(),
                                                            static_cast<int>(groups.size()))) {

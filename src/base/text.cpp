@@ -1,3 +1,5 @@
+// This is the only file that formats, so fmt is compiled here and is not linked.
+#define FMT_HEADER_ONLY
 #include "base/text.h"
 
 #include <fmt/format.h>
@@ -17,7 +19,7 @@ namespace {
 
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
-  std::ranges::iota(row, size_t{0});
+  std::iota(row.begin(), row.end(), size_t{0});
   for (const char letter : a) {
     size_t diagonal = row[0]++;
     for (size_t j = 1; j <= b.size(); ++j) {
@@ -140,6 +142,12 @@ std::string normal_path(std::string_view path) {
     }
   }
   return join(parts, "/");
+}
+
+std::string path_from_root(std::string_view path) {
+  std::string normal = normal_path(path);
+  while (normal == ".." || normal.starts_with("../")) normal.erase(0, 3);
+  return normal;
 }
 
 std::optional<uint64_t> parse_number(std::string_view text) {

@@ -51,6 +51,8 @@ std::string_view folder_name(std::string_view path);
 std::string join_path(std::string_view folder, std::string_view name);
 // The path without empty parts, "." and, where possible, "..".
 std::string normal_path(std::string_view path);
+// The same for a path that starts at a root, where ".." stays at the root.
+std::string path_from_root(std::string_view path);
 
 // Decimal digits and nothing else.
 std::optional<uint64_t> parse_number(std::string_view text);

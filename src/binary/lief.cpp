@@ -9,7 +9,10 @@
 namespace wheelgate {
 namespace {
 
+constexpr bool has_lief = WHEELGATE_LIEF;
+
 const LiefModule& lief_module() {
+  if (!has_lief) fail(ErrorKind::unsupported, "this build of wheelgate lacks LIEF, the library that reads it");
   using Entry = const LiefModule* (*)();
   static const LiefModule* const opened =
       reinterpret_cast<Entry>(module_function("wheelgate-lief", "wheelgate_lief_module"))();

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/console.h"
+#include "platform/host.h"
 
 namespace wheelgate {
 namespace {
@@ -30,11 +31,11 @@ constexpr std::array refused{
 };
 
 // A repeatable option whose value may be a list, as delvewheel's are. A glob's braces and an expression stay whole.
-CLI::Option* add_list(CLI::App& app, const char* names, std::vector<std::string>& items, const char* separators,
+CLI::Option* add_list(CLI::App& app, const char* names, std::vector<std::string>& items, const std::string& separators,
                       const char* help) {
   const auto add = [&items, separators](const std::vector<std::string>& values) {
     for (std::string value : values) {
-      const auto is_separator = [&](char c) { return std::string_view(separators).contains(c); };
+      const auto is_separator = [&](char c) { return separators.contains(c); };
       if (!value.starts_with("re:")) std::ranges::replace_if(value, is_separator, '\n');
       for (const std::string_view item : split(value, '\n')) {
         if (!trim(item).empty()) items.emplace_back(trim(item));
@@ -51,10 +52,9 @@ void add_peer_options(CLI::App& app, RepairSettings& settings, Run& run) {
   hidden(app.add_flag_callback("--only-plat", [&] { settings.adds_earned_tag = false; }));
   hidden(
       app.add_flag_callback("--disable-isa-ext-check", [&] { run.rules.ignore.emplace_back("cpu-level-too-high"); }));
-  hidden(add_list(app, "--ldpaths", settings.library_path, ":", ""))->each([&](const std::string& /*folders*/) {
-    settings.searches_system = false;
-  });
-  hidden(add_list(app, "--add-path", settings.library_path, ":;", ""));
+  hidden(add_list(app, "--ldpaths", settings.library_path, {path_list_separator}, ""))
+      ->each([&](const std::string& /*folders*/) { settings.searches_system = false; });
+  hidden(add_list(app, "--add-path", settings.library_path, {path_list_separator, ';'}, ""));
   hidden(add_list(app, "--no-dll", settings.excluded, ":;", ""));
   hidden(add_list(app, "--require-archs", settings.required_machines, ",", ""));
   hidden(app.add_option("--require-target-macos-version", settings.macos_target));
@@ -79,7 +79,8 @@ void add_repair_options(CLI::App& app, Arguments& arguments, Run& run) {
   app.add_option("WHEEL", arguments.operands, "Wheels, or folders of them")->required()->type_name("");
   app.add_option("-w,--wheel-dir", options.folder, "Where the new wheels go; wheelhouse by default")->type_name("DIR");
   app.add_flag("--dry-run", options.is_dry_run, "Print the plan, and write nothing");
-  add_list(app, "--library-path", settings.library_path, ":", "Also look for libraries here")->type_name("DIR");
+  add_list(app, "--library-path", settings.library_path, {path_list_separator}, "Also look for libraries here")
+      ->type_name("DIR");
   app.add_option("--sysroot", settings.sysroot, "Look for libraries in this system, and not in the host's")
       ->type_name("DIR");
   add_list(app, "-e,--exclude", settings.excluded, ":;", "Do not bundle these libraries")->type_name("GLOB");

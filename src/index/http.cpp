@@ -283,6 +283,11 @@ struct HttpClient::State {
     // The library's own default lies under the prefix that it was built in.
     curl().easy_setopt(handle, CURLOPT_CAINFO, system_certificates());
     curl().easy_setopt(handle, CURLOPT_PROXY_CAINFO, system_certificates());
+    // The Keychain and the store of Windows count too, unless the user names authorities. As pip does, we go on when a
+    // revocation list cannot be reached.
+    const long trust = CURLSSLOPT_REVOKE_BEST_EFFORT | (certificates.empty() ? CURLSSLOPT_NATIVE_CA : 0);
+    curl().easy_setopt(handle, CURLOPT_SSL_OPTIONS, trust);
+    curl().easy_setopt(handle, CURLOPT_PROXY_SSL_OPTIONS, trust);
     const char* folders = certificate_folders.empty() ? nullptr : certificate_folders.c_str();
     curl().easy_setopt(handle, CURLOPT_CAPATH, folders);
     curl().easy_setopt(handle, CURLOPT_PROXY_CAPATH, folders);

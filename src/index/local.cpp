@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string page_of(const fs::path& folder) {
-  if (fs::exists(folder / "index.html")) return read_file(folder / "index.html");
+  if (fs::exists(folder / "index.html")) return read_file((folder / "index.html").generic_string());
   std::set<std::string> links;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     links.insert(text("<a href=\"{}\"></a>", percent_encode(entry.path().filename().string())));

@@ -141,7 +141,7 @@ Registry::Registry(const RegistrySettings& settings) : kind_(settings.kind), htt
 
 Registry::Place& Registry::place_for(IndexSource source) {
   const std::string given(trim(source.url));
-  const bool is_folder = !given.contains(':') && std::filesystem::exists(given);
+  const bool is_folder = (!given.contains(':') || starts_with_drive(given)) && std::filesystem::exists(given);
   source.url = http_.adopt(is_folder ? as_url(given) : given);
   const auto known = std::ranges::find(places_, source.url, &Place::url);
   if (known != places_.end()) return *known;

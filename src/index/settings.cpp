@@ -29,7 +29,7 @@ bool is_file(const fs::path& path) {
 using PipSettings = std::map<std::string, std::string>;
 
 // An INI file, in which an indented line continues a value.
-void read_pip_file(const fs::path& path, PipSettings& settings) {
+void read_pip_file(const std::string& path, PipSettings& settings) {
   const std::string content = read_file(path);
   std::string section;
   std::string* value = nullptr;
@@ -53,17 +53,14 @@ void read_pip_file(const fs::path& path, PipSettings& settings) {
 }
 
 // Later ones override earlier ones.
-std::vector<fs::path> pip_files() {
+std::vector<std::string> pip_files() {
   const std::string chosen = variable("PIP_CONFIG_FILE");
-  if (chosen == "/dev/null") return {};
-  std::vector<fs::path> files;
-  const std::string shared = variable("XDG_CONFIG_DIRS", "/etc/xdg");
-  for (const std::string_view folder : split(shared, ':')) files.push_back(fs::path(folder) / "pip/pip.conf");
-  files.emplace_back("/etc/pip.conf");
-  if (!is_file(chosen))
-    files.insert(files.end(), {variable("HOME") + "/.pip/pip.conf", config_home() + "/pip/pip.conf"});
+  const InstallerFiles known = installer_files();
+  if (chosen == known.null_device) return {};
+  std::vector<std::string> files = known.pip_system;
+  if (!is_file(chosen)) files.append_range(known.pip_user);
   const std::string prefix = variable("VIRTUAL_ENV", variable("CONDA_PREFIX"));
-  if (!prefix.empty()) files.emplace_back(prefix + "/pip.conf");
+  if (!prefix.empty()) files.push_back(join_path(prefix, known.pip_name));
   files.emplace_back(chosen);
   return files;
 }
@@ -72,7 +69,7 @@ std::vector<fs::path> pip_files() {
 class Pip {
  public:
   Pip() {
-    for (const fs::path& path : pip_files()) {
+    for (const std::string& path : pip_files()) {
       if (is_file(path)) read_pip_file(path, settings_);
     }
   }
@@ -93,7 +90,7 @@ class Pip {
 
  private:
   static std::string with_home(std::string_view path) {
-    return path.starts_with("~/") ? variable("HOME").append(path.substr(1)) : std::string(path);
+    return path.starts_with("~/") ? installer_files().home.append(path.substr(1)) : std::string(path);
   }
 
   PipSettings settings_;
@@ -127,8 +124,6 @@ std::string variable_name(std::string name) {
 }
 
 bool means_yes(std::string_view value) { return std::ranges::contains(split_words("1 true t yes y on"), lower(value)); }
-
-std::string config_home() { return variable("XDG_CONFIG_HOME", variable("HOME") + "/.config"); }
 
 std::optional<std::string> ask_installer(std::vector<std::string> words, std::vector<std::string> settings) {
   settings.emplace_back("PYTHONDONTWRITEBYTECODE=1");

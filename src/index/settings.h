@@ -52,6 +52,5 @@ std::optional<std::string> ask_installer(std::vector<std::string> words, std::ve
 // In capitals, with "_" for all but letters and digits.
 std::string variable_name(std::string name);
 bool means_yes(std::string_view value);
-std::string config_home();
 
 }  // namespace wheelgate

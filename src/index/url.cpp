@@ -28,10 +28,18 @@ bool is_http_url(std::string_view url) {
 
 bool is_file_url(std::string_view url) { return lower(url.substr(0, 5)) == "file:"; }
 
+bool starts_with_drive(std::string_view path) {
+  return path.size() > 1 && is_alpha(path[0]) && path[1] == ':' &&
+         std::filesystem::path(path.substr(0, 2)).has_root_name();
+}
+
 std::string path_of(std::string_view file_url) {
   std::string_view path = file_url.substr(0, file_url.find_first_of("?#")).substr(5);
   if (path.starts_with("//localhost/")) path.remove_prefix(11);
-  return percent_decode(path.starts_with("//") ? path.substr(2) : path);
+  const std::string decoded = percent_decode(path.starts_with("//") ? path.substr(2) : path);
+  // On Windows, file:///C:/wheels is C:/wheels.
+  const bool has_drive = decoded.starts_with('/') && starts_with_drive(std::string_view(decoded).substr(1));
+  return has_drive ? decoded.substr(1) : decoded;
 }
 
 bool is_missing_file(std::string_view url) {
@@ -43,7 +51,9 @@ std::string as_url(const std::string& place, const std::string& folder) {
   if (place.contains("://") && !is_file_url(place)) return place;
   const std::filesystem::path path = std::filesystem::path(folder) / (is_file_url(place) ? path_of(place) : place);
   const std::string whole = std::filesystem::absolute(path.empty() ? "." : path).lexically_normal().generic_string();
-  return "file://" + without_final_slashes(replace_all(percent_encode(whole), "%2F", "/"));
+  const size_t drive = starts_with_drive(whole) ? 2 : 0;
+  return text("file://{}{}{}", drive > 0 ? "/" : "", whole.substr(0, drive),
+              without_final_slashes(replace_all(percent_encode(whole.substr(drive)), "%2F", "/")));
 }
 
 std::string file_name_in(std::string_view url) {

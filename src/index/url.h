@@ -7,6 +7,8 @@ namespace wheelgate {
 
 bool is_http_url(std::string_view url);
 bool is_file_url(std::string_view url);
+// Whether `path` starts as C:/wheels does, on a host that has drives.
+bool starts_with_drive(std::string_view path);
 
 // The path that a file: URL names.
 std::string path_of(std::string_view file_url);

@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "index/url.h"
+#include "platform/host.h"
 #include "syntax/toml.h"
 
 namespace wheelgate {
@@ -28,9 +29,11 @@ struct Table {
 Table read_table(const fs::path& path) {
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored)) return {};
-  if (path.filename() != "pyproject.toml") return {parse_toml(read_file(path), path), path.parent_path()};
+  const std::string name = path.generic_string();
+  const std::string folder = path.parent_path().generic_string();
+  if (path.filename() != "pyproject.toml") return {parse_toml(read_file(name), name), folder};
   try {
-    return {parse_toml(read_file(path), path)["tool"]["uv"], path.parent_path()};
+    return {parse_toml(read_file(name), name)["tool"]["uv"], folder};
   } catch (const Error&) {
     return {};  // uv too passes over a pyproject.toml that it cannot read
   }
@@ -46,9 +49,8 @@ Table project_table(const std::string& start) {
 }
 
 Table system_table() {
-  const std::string folders = variable("XDG_CONFIG_DIRS", "/etc/xdg") + ":/etc";
-  for (const std::string_view folder : split(folders, ':')) {
-    if (Table table = read_table(fs::path(folder) / "uv/uv.toml"); table.settings) return table;
+  for (const std::string& path : installer_files().uv_system) {
+    if (Table table = read_table(path); table.settings) return table;
   }
   return {};
 }
@@ -59,7 +61,7 @@ std::vector<Table> read_tables(const std::string& folder) {
   if (const std::string chosen = variable("UV_CONFIG_FILE"); !chosen.empty()) {
     files = {read_table(chosen)};
   } else if (!means_yes(variable("UV_NO_CONFIG"))) {
-    files = {project_table(folder), read_table(config_home() + "/uv/uv.toml"), system_table()};
+    files = {project_table(folder), read_table(installer_files().uv_user), system_table()};
   }
   std::vector<Table> tables;
   tables.reserve(2 * files.size());

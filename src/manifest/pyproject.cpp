@@ -216,7 +216,7 @@ void read_pyproject(const std::string& path, const Tree& document, ManifestBuild
 
 const Needs& read_project_folder(const std::string& url, const std::vector<std::string>& extras,
                                  ManifestBuilder& builder) {
-  const std::string path = fs::proximate(fs::path(path_of(url)) / "pyproject.toml");
+  const std::string path = fs::proximate(fs::path(path_of(url)) / "pyproject.toml").generic_string();
   if (!fs::exists(path))
     malformed("{} has no pyproject.toml, so only a build would tell what it requires", path_of(url));
   const Tree document = parse_toml(read_file(path), path);

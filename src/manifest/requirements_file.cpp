@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include <bit>
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/limits.h"
@@ -237,7 +238,7 @@ class FileReader {
     }
     if (is_http_url(place)) return place;
     const fs::path path = is_file_url(place) ? path_of(place) : replace_all(place, "\\", "/");
-    return (fs::path(folder_name(line.file)) / path).lexically_normal();
+    return (fs::path(folder_name(line.file)) / path).lexically_normal().generic_string();
   }
 
   static std::string index_at(const std::string& place, const Line& line) {

@@ -70,7 +70,7 @@ void settle_members(Package& package) {
 
 void scan_files(std::vector<Member>& members, Scanner& scanner, const std::function<Reader(size_t)>& open) {
   std::vector<size_t> order(members.size());
-  std::ranges::iota(order, size_t{0});
+  std::iota(order.begin(), order.end(), size_t{0});
   // Largest first, so that no thread is left with a long one at the end. Small ones are read in the order of the file.
   constexpr uint64_t small = 64 << 10;
   const auto rest = std::ranges::stable_partition(order, [&](size_t index) { return members[index].size > small; });

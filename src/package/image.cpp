@@ -138,9 +138,9 @@ std::string through_links(const std::map<std::string, Member>& files, std::strin
   for (int links = 0; slash != std::string::npos && links < 40; slash = path.find('/', slash + 1)) {
     const auto folder = files.find(path.substr(0, slash));
     if (folder == files.end() || folder->second.type != MemberType::symlink) continue;
-    const std::filesystem::path target =
-        std::filesystem::path('/' + folder->first).parent_path() / folder->second.link_target;
-    path = (target / path.substr(slash + 1)).lexically_normal().relative_path();
+    const std::string& target = folder->second.link_target;
+    path = path_from_root(
+        text("{}/{}{}", target.starts_with('/') ? "" : folder_name(folder->first), target, path.substr(slash)));
     slash = 0;
     ++links;
   }
@@ -245,7 +245,8 @@ void read_image(const Source& tar, Codec codec, Scanner& scanner, Package& packa
   const auto find = [&](std::string path) -> std::optional<Blob> {
     // Docker stores a layer that occurs twice as a link to the first.
     if (const Member* link = package.find(path); link != nullptr && link->type == MemberType::symlink) {
-      path = (std::filesystem::path(path).parent_path() / link->link_target).lexically_normal();
+      path = link->link_target.starts_with('/') ? link->link_target
+                                                : normal_path(join_path(folder_name(path), link->link_target));
     }
     const auto found = blobs.find(path);
     return found == blobs.end() ? std::nullopt : std::optional(found->second);
@@ -258,8 +259,8 @@ void read_image(const std::string& folder, Scanner& scanner, Package& package) {
   const std::filesystem::path root = std::filesystem::canonical(folder, ignored) / "";
   const auto find = [&](const std::string& path) -> std::optional<Blob> {
     std::error_code error;
-    const std::string real = std::filesystem::canonical(root / path, error);
-    if (error || !real.starts_with(root.string())) return std::nullopt;
+    const std::string real = std::filesystem::canonical(root / path, error).generic_string();
+    if (error || !real.starts_with(root.generic_string())) return std::nullopt;
     const auto file = std::make_shared<const FileSource>(real);
     return Blob{file, 0, file->size()};
   };

@@ -61,7 +61,7 @@ Survey survey(const fs::path& folder, std::set<fs::path>& seen) {
   std::ranges::sort(entries, {}, [](const auto& entry) { return std::pair(entry.is_symlink(), entry.path()); });
   for (const fs::directory_entry& entry : entries) {
     std::error_code ignored;
-    const std::string name = entry.path().filename();
+    const std::string name = entry.path().filename().generic_string();
     const bool is_hidden = name.starts_with('.');
     if (entry.is_directory(ignored)) {
       // Where there is more than packages, a link may lead to the whole disk, and is itself a file of the tree.
@@ -73,7 +73,7 @@ Survey survey(const fs::path& folder, std::set<fs::path>& seen) {
       result.archives.append_range(inner.archives);
       result.has_other_files |= inner.has_other_files && !inner.has_package && !is_hidden;
     } else if (is_hidden ? is_package_name(name) && !name.starts_with("._") : is_archive_name(name)) {
-      result.archives.push_back(entry.path());
+      result.archives.push_back(entry.path().generic_string());
       result.has_package |= is_package_name(name);
     } else {
       result.has_other_files |= !is_hidden && !is_companion_name(name);
@@ -123,7 +123,7 @@ PackageFormat format_of_folder(const std::string& folder) {
 std::string input_name(const std::string& path) {
   std::error_code ignored;
   const fs::path full = fs::absolute(path, ignored).lexically_normal();
-  return (full.has_filename() ? full : full.parent_path()).filename();
+  return (full.has_filename() ? full : full.parent_path()).filename().generic_string();
 }
 
 std::vector<std::string> list_inputs(const std::string& path) {

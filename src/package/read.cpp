@@ -27,7 +27,8 @@ class WatchedSource final : public Source {
   void read(uint64_t offset, std::span<char> buffer) const override {
     source_.read(offset, buffer);
     const uint64_t before = total_.fetch_add(buffer.size());
-    if (options_.on_progress && before < size()) options_.on_progress(std::min(buffer.size(), size() - before));
+    if (options_.on_progress && before < size())
+      options_.on_progress(std::min<uint64_t>(buffer.size(), size() - before));
   }
 
  private:

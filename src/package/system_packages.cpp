@@ -20,7 +20,7 @@ std::vector<std::string> files_in(const std::string& folder) {
   std::vector<std::string> files;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    if (std::error_code ignored; entry->is_regular_file(ignored)) files.push_back(entry->path());
+    if (std::error_code ignored; entry->is_regular_file(ignored)) files.push_back(entry->path().generic_string());
   }
   std::ranges::sort(files);
   return files;
@@ -69,7 +69,7 @@ void ask_dpkg(std::span<const std::string> files, const std::string& sysroot, Ow
   const std::string status = text_of(sysroot + "/var/lib/dpkg/status");
   for (const std::string& list : files_in(sysroot + "/var/lib/dpkg/info")) {
     if (!list.ends_with(".list")) continue;
-    const std::string stem = fs::path(list).stem();
+    const std::string stem = fs::path(list).stem().generic_string();
     const std::string name = stem.substr(0, stem.find(':'));
     const std::string paths = read_file(list);
     for (const std::string_view line : split_lines(paths)) {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "package/containers.h"
+#include "platform/host.h"
 
 namespace wheelgate {
 namespace {
@@ -11,12 +12,13 @@ namespace fs = std::filesystem;
 
 Member describe(const fs::directory_entry& entry, std::string path) {
   const fs::file_status status = entry.symlink_status();
-  Member member{.path = std::move(path), .mode = static_cast<uint32_t>(status.permissions()) & 07777};
+  Member member{.path = std::move(path)};
+  if (has_file_modes) member.mode = static_cast<uint32_t>(status.permissions()) & 07777;
   if (fs::is_regular_file(status)) {
     member.size = entry.file_size();
   } else if (fs::is_symlink(status)) {
     member.type = MemberType::symlink;
-    member.link_target = fs::read_symlink(entry);
+    member.link_target = fs::read_symlink(entry).generic_string();
   } else {
     member.type = fs::is_directory(status) ? MemberType::directory : MemberType::special;
   }
@@ -38,7 +40,7 @@ std::vector<Member> list_tree(const std::string& root, const std::vector<std::st
       if (members[i].type == MemberType::directory) list_folder(root, members[i].path + '/', scanner, members);
     }
   } catch (const fs::filesystem_error& error) {
-    fail(ErrorKind::io, "{} cannot be read: {}", error.path1().string(), error.code().message());
+    fail(ErrorKind::io, "{} cannot be read: {}", error.path1().generic_string(), error.code().message());
   }
   std::ranges::sort(members, {}, &Member::path);
   return members;

@@ -3,17 +3,15 @@
 // What the POSIX implementations of host.h share.
 
 #include <cerrno>
-#include <system_error>
 
-#include "platform/host.h"
+#include <csignal>
+#include "platform/common.h"
 
 namespace wheelgate {
 
+inline constexpr std::array crash_signals{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+
 // Returns errno, or 0.
 int write_all(int descriptor, std::string_view content);
-
-[[noreturn]] inline void fail_with_code(int code, const std::string& what, const std::string& advice = "") {
-  throw Error(ErrorKind::io, what + ": " + std::generic_category().message(code) + advice);
-}
 
 }  // namespace wheelgate

@@ -12,23 +12,20 @@
 namespace wheelgate {
 namespace {
 
-std::string scratch_folder() {
-  const char* chosen = std::getenv("TMPDIR");
-  return chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-}
-
-[[noreturn]] void fail_on_scratch(int code, const char* action) {
-  fail_with_code(code, std::string("cannot ") + action + " a scratch file in " + scratch_folder(),
-                 "; set TMPDIR to a folder with room for the largest member");
-}
-
 // No writer can set back the time of the last status change.
 std::array<int64_t, 5> version_of(const struct stat& status) {
-  return {static_cast<int64_t>(status.st_dev), static_cast<int64_t>(status.st_ino), status.st_size,
-          status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+#ifdef __APPLE__
+  const timespec changed = status.st_ctimespec;
+#else
+  const timespec changed = status.st_ctim;
+#endif
+  return {static_cast<int64_t>(status.st_dev), static_cast<int64_t>(status.st_ino), status.st_size, changed.tv_sec,
+          changed.tv_nsec};
 }
 
 }  // namespace
+
+std::string temporary_folder() { return "/tmp"; }
 
 ScratchFile::ScratchFile() {
 #ifdef O_TMPFILE
@@ -76,7 +73,7 @@ InputFile::InputFile(int handle) : handle_(handle) {
   struct stat status{};
   if (fstat(handle_, &status) != 0 || !S_ISREG(status.st_mode)) {
     close(handle_);
-    throw Error(ErrorKind::io, "is a pipe or a device, not a regular file; save the package to a file first");
+    refuse_special_file();
   }
   size_ = status.st_size;
   version_ = version_of(status);
@@ -116,14 +113,6 @@ void InputFile::expect_unchanged(const std::string& path) const {
   if (stat(path.c_str(), &status) != 0 || version_of(status) != version_) {
     throw Error(ErrorKind::io, "was changed while it was being read");
   }
-}
-
-const char* system_certificates() {
-  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (access(path, R_OK) == 0) return path;
-  }
-  return nullptr;
 }
 
 }  // namespace wheelgate

@@ -3,7 +3,6 @@
 #include <charconv>
 #include <csignal>
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 
 #include <fcntl.h>
@@ -18,8 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void fail_to_write(const std::string& path, int code) { fail_with_code(code, "cannot write " + path); }
-
 int descriptor_of(StandardStream stream) { return stream == StandardStream::output ? STDOUT_FILENO : STDERR_FILENO; }
 
 // The open descriptor that `path` stands for. Opened again, it would have an offset of its own, or be refused.
@@ -28,7 +25,7 @@ std::optional<int> descriptor_at(const std::string& path) {
   if (const size_t slash = path.rfind('/');
       path.substr(0, slash) == "/dev/fd" || path.substr(0, slash) == "/proc/self/fd") {
     int number = 0;
-    const auto [end, error] = std::from_chars(&path[slash + 1], &path[path.size()], number);
+    const auto [end, error] = std::from_chars(&path[slash + 1], path.data() + path.size(), number);
     return error == std::errc() && *end == '\0' ? std::optional(number) : std::nullopt;
   }
   struct stat named{};
@@ -69,10 +66,22 @@ class BlockedSignals {
   sigset_t before_{};
 };
 
-// The next three functions return errno, or 0. Some file systems report a full disk only on closing.
+// Returns errno, or 0. Some file systems report a full disk only on closing.
 int close_after(int descriptor, int code) { return close(descriptor) != 0 && code == 0 ? errno : code; }
 
-int append(const std::string& path, std::string_view content) {
+int fill_and_close(int descriptor, const Fill& fill) {
+  if (descriptor < 0) return errno;
+  return close_after(descriptor, fill([&](std::string_view piece) { return write_all(descriptor, piece); }));
+}
+
+// A file that is mounted on its own, as into a container, may be writable in a folder that is not.
+bool is_writable_alone(const fs::path& file) {
+  return access((file.parent_path() / "").c_str(), W_OK) != 0 && access(file.c_str(), W_OK) == 0;
+}
+
+}  // namespace
+
+int append_to_file(const std::string& path, std::string_view content) {
   if (const std::optional<int> descriptor = descriptor_at(path)) return write_all(*descriptor, content);
   const int descriptor = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
   if (descriptor < 0) return errno;
@@ -86,8 +95,11 @@ int append(const std::string& path, std::string_view content) {
   return close_after(descriptor, code);
 }
 
-int replace(const fs::path& target, const std::function<int(int descriptor)>& fill) {
+int replace_file(const std::string& path, const Fill& fill) {
+  const fs::path target = target_of(path);
   const BlockedSignals blocked;
+  const auto overwrite = [&] { return fill_and_close(open(target.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC), fill); };
+  if (is_writable_alone(target)) return overwrite();
   std::string temporary;
   int descriptor = -1;
   // Containers that share a folder may have the same process id.
@@ -98,19 +110,15 @@ int replace(const fs::path& target, const std::function<int(int descriptor)>& fi
     if (descriptor < 0 && errno != EEXIST) return errno;
   }
   if (struct stat old{}; stat(target.c_str(), &old) == 0) fchmod(descriptor, old.st_mode);
-  int code = close_after(descriptor, fill(descriptor));
+  int code = fill_and_close(descriptor, fill);
   if (code == 0 && std::rename(temporary.c_str(), target.c_str()) != 0) code = errno;
   if (code != 0) unlink(temporary.c_str());
-  return code;
+  return code == EBUSY ? overwrite() : code;
 }
 
-}  // namespace
-
-bool is_stream(const std::string& path) {
-  // Other commands of the same step add to that file too.
-  const char* summary = std::getenv("GITHUB_STEP_SUMMARY");
+bool is_special_output(const std::string& path) {
   std::error_code ignored;
-  return (summary != nullptr && path == summary) || descriptor_at(path) || fs::is_other(fs::status(path, ignored));
+  return descriptor_at(path) || fs::is_other(fs::status(path, ignored));
 }
 
 void expect_writable(const std::string& path) {
@@ -121,39 +129,14 @@ void expect_writable(const std::string& path) {
   if (is_stream(path)) return;
   const fs::path target = target_of(path);
   if (path.ends_with('/') || fs::is_directory(target)) fail_to_write(path, EISDIR);
+  if (is_writable_alone(target)) return;
   if (access((target.parent_path() / "").c_str(), W_OK) != 0) fail_to_write(path, errno);
   if (access(target.c_str(), W_OK) != 0 && errno != ENOENT) fail_to_write(path, errno);
-}
-
-void write_file(const std::string& path, std::string_view content) {
-  const auto fill = [&](int descriptor) { return write_all(descriptor, content); };
-  const int code = is_stream(path) ? append(path, content) : replace(target_of(path), fill);
-  if (code != 0) fail_to_write(path, code);
-}
-
-void write_file(const std::string& path, const InputFile& content) {
-  std::string buffer(1 << 20, '\0');
-  const auto fill = [&](int descriptor) {
-    int code = 0;
-    for (uint64_t at = 0; code == 0 && at < content.size(); at += buffer.size()) {
-      buffer.resize(std::min<uint64_t>(buffer.size(), content.size() - at));
-      try {
-        content.read(at, buffer);
-        code = write_all(descriptor, buffer);
-      } catch (const Error&) {
-        code = EIO;
-      }
-    }
-    return code;
-  };
-  if (const int code = replace(target_of(path), fill)) fail_to_write(path, code);
 }
 
 bool is_terminal(StandardStream stream) { return isatty(descriptor_of(stream)) != 0; }
 
 int write_to(StandardStream stream, std::string_view content) { return write_all(descriptor_of(stream), content); }
-
-void ignore_file_size_signal() { std::signal(SIGXFSZ, SIG_IGN); }
 
 int write_all(int descriptor, std::string_view content) {
   while (!content.empty()) {

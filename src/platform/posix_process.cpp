@@ -7,13 +7,19 @@
 #include <utility>
 
 #include <fcntl.h>
-#include <sched.h>
 #include <spawn.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "platform/posix.h"
+
+#ifdef __APPLE__
+#include <crt_externs.h>
+#include <pthread.h>
+#define environ (*_NSGetEnviron())
+#else
+#include <sys/prctl.h>
+#endif
 
 namespace wheelgate {
 namespace {
@@ -21,7 +27,8 @@ namespace {
 // A child process, and a pipe from it. A child that has not been waited for ends with this object.
 struct Child {
   Child() {
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with_code(errno, "cannot make a pipe");
+    if (pipe(ends.data()) != 0) fail_with_code(errno, "cannot make a pipe");
+    for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
   }
   Child(Child&&) = delete;
   ~Child() {
@@ -60,7 +67,11 @@ constexpr uint64_t end_of_work = UINT64_MAX;
 
 // An exception must not unwind into the parent's frames, of which the worker has a copy.
 [[noreturn]] void be_worker(const std::function<void(const MessageSink&)>& work, int pipe) noexcept {
+#ifdef __linux__
+  // Elsewhere a worker whose parent has gone ends at its next message.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+  for (const int number : crash_signals) std::signal(number, SIG_DFL);
   std::mutex mutex;
   const auto write_frame = [&](uint64_t length, std::string_view message) {
     const std::scoped_lock lock(mutex);
@@ -73,11 +84,6 @@ constexpr uint64_t end_of_work = UINT64_MAX;
 }
 
 }  // namespace
-
-unsigned usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 std::optional<std::string> output_of(std::vector<std::string> words, std::vector<std::string> settings) {
   std::vector<char*> arguments(words.size() + 1);
@@ -110,12 +116,10 @@ std::optional<std::string> run_in_worker(const std::function<void(const MessageS
                                          const MessageSink& receive) {
 #ifdef WHEELGATE_SANITIZED
   // A sanitizer reports a crash itself, and looks for leaks only in a process that ends normally.
-  std::mutex mutex;
-  work([&](std::string_view message) {
-    const std::scoped_lock lock(mutex);
-    receive(message);
-  });
-  return std::nullopt;
+  return run_without_worker(work, receive);
+#elifdef __APPLE__
+  // The system's name lookup, which has then been used, does not survive in a copy.
+  if (pthread_is_threaded_np() != 0) return run_without_worker(work, receive);
 #endif
   Child child;
   child.id = fork();

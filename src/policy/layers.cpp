@@ -31,9 +31,9 @@ void reject_stray_settings(const Tree& table) {
 
 // The part of a TOML file that is ours; null for a pyproject.toml without one.
 Tree read_rule_file(const fs::path& path, const TextListener& on_read = {}) {
-  const std::string content = read_file(path);
+  const std::string content = read_file(path.generic_string());
   if (on_read) on_read(content);
-  Tree document = parse_toml(content, path);
+  Tree document = parse_toml(content, path.generic_string());
   const bool is_project = path.filename() == "pyproject.toml";
   if (!is_project && !document["tool"]["wheelgate"]) return document;
   for (const auto& [key, value] : document.entries()) {
@@ -98,10 +98,10 @@ class Reader {
 
   void read_path(const Tree& reference, const fs::path& path) {
     std::error_code error;
-    const std::string key = fs::weakly_canonical(path, error);
-    if (std::ranges::contains(open_, key)) reject(reference, text("'{}' extends itself", path.string()));
+    const std::string key = fs::weakly_canonical(path, error).generic_string();
+    if (std::ranges::contains(open_, key)) reject(reference, text("'{}' extends itself", path.generic_string()));
     if (!done_.insert(key).second) return;
-    enforce(Limit::nesting, open_.size(), path.string() + ": the nesting of 'extend'");
+    enforce(Limit::nesting, open_.size(), path.generic_string() + ": the nesting of 'extend'");
     Tree document;
     try {
       document = read_rule_file(path, on_read_);
@@ -109,10 +109,10 @@ class Reader {
       if (cause.kind() == ErrorKind::io) reject(reference, cause.what());
       throw;
     }
-    if (!document) reject(reference, text("{} has no [tool.wheelgate] table", path.string()));
+    if (!document) reject(reference, text("{} has no [tool.wheelgate] table", path.generic_string()));
     open_.push_back(key);
     add(document, path.parent_path(), "");
-    layers.files.push_back(path);
+    layers.files.push_back(path.generic_string());
     open_.pop_back();
   }
 
@@ -189,8 +189,7 @@ std::optional<std::string> find_rule_file(std::span<const std::string> audited) 
       // Relative, so that messages and reports do not depend on where the checkout is.
       fs::path path = (folder / name).lexically_relative(start);
       std::error_code error;
-      if (!is_inside(folder, audited) && fs::exists(fs::symlink_status(path, error)) && read_rule_file(path))
-        return path;
+      if (!is_inside(folder, audited) && fs::exists(fs::symlink_status(path, error)) && read_rule_file(path)) return path.generic_string();
       if (folder == folder.root_path()) break;
     }
   }

@@ -1,7 +1,5 @@
 #include "repair/placement.h"
 
-#include <filesystem>
-
 #include "model/name.h"
 #include "repair/naming.h"
 
@@ -78,8 +76,12 @@ std::string path_in_prefix(const Node* node) {
 }
 
 std::string relative_path(const std::string& from, const std::string& to) {
-  const std::string path = std::filesystem::path("/" + to).lexically_relative("/" + from).generic_string();
-  return path == "." ? "" : path;
+  const std::string start = normal_path(from);
+  const std::string end = normal_path(to);
+  std::string up;
+  std::string_view common = start;
+  for (; !common.empty() && !(end + '/').starts_with(text("{}/", common)); common = folder_name(common)) up += "../";
+  return normal_path(up + end.substr(common.size()));
 }
 
 }  // namespace wheelgate

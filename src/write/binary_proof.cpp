@@ -116,7 +116,7 @@ std::optional<std::string> confirm_with_lief(const ReadBinary& before, const Rea
     old = kept | std::views::values | std::ranges::to<std::vector>();
     enforce(Limit::reread_size, after.bytes.size(), "the size of a file for LIEF to read");
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::limit && error.kind() != ErrorKind::malformed) throw;
+    if (error.kind() == ErrorKind::io) throw;
     return error.what();
   }
   const auto has_same_symbols = [](const LiefLinkage& a, const LiefLinkage& b) {

@@ -161,7 +161,13 @@ std::expected<LiefSignature, std::string> signature(std::string_view der) {
 }  // namespace
 }  // namespace wheelgate
 
-extern "C" [[gnu::visibility("default")]] const wheelgate::LiefModule* wheelgate_lief_module() {
+#ifdef _WIN32
+#define WHEELGATE_EXPORTED __declspec(dllexport)
+#else
+#define WHEELGATE_EXPORTED [[gnu::visibility("default")]]
+#endif
+
+extern "C" WHEELGATE_EXPORTED const wheelgate::LiefModule* wheelgate_lief_module() {
   using namespace wheelgate;
   static constexpr LiefModule module{linkage, version_info, load_config, signature};
   LIEF::logging::disable();

@@ -6,6 +6,7 @@
 
 #include <doctest/doctest.h>
 
+#include <thread>
 #include "base/error.h"
 
 using namespace wheelgate;
