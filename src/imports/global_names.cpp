@@ -18,7 +18,7 @@ bool is_implicit(std::string_view name) {
                                                "__dir__", "__annotations__", "__getattribute__",
                                                // A class body has these.
                                                "__module__", "__qualname__"};
-  return std::ranges::contains(names, name);
+  return name.starts_with("__") && std::ranges::contains(names, name);
 }
 
 }  // namespace

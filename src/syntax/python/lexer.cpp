@@ -167,7 +167,7 @@ void Lexer::next() {
   }
 }
 
-inline const char* Lexer::scan_word(const char* at) {
+[[gnu::always_inline]] inline const char* Lexer::scan_word(const char* at) {
   uint64_t high = 0;
   for (size_t count = 8; count == 8; at += count) {
     const uint64_t word = word_at(at);
@@ -302,7 +302,7 @@ const char* Lexer::scan_other(const char* at) {
     return at + size;
   };
   // The operator of this size, or the other token if "=" follows.
-  const auto either = [&](Token plain, Token with_equals, int size = 1) {
+  const auto either = [&] [[gnu::always_inline]] (Token plain, Token with_equals, int size = 1) {
     return at[size] == '=' ? take(with_equals, size + 1) : take(plain, size);
   };
   // clang-format off

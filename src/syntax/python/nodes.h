@@ -64,9 +64,9 @@ class Nodes {
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   NodeId end() const { return end_; }
 
-  NodeId add(Kind kind, std::string_view text, NodeId child = 0) {
+  [[gnu::always_inline]] NodeId add(Kind kind, std::string_view text, NodeId child = 0) {
     if (end_ == capacity_) [[unlikely]]
-      nodes_.resize(capacity_ *= 2);
+      grow();
     nodes_[end_] = {.kind = kind, .child = child, .size = static_cast<uint32_t>(text.size()), .start = text.data()};
     return end_++;
   }
@@ -95,6 +95,9 @@ class Nodes {
   }
 
  private:
+  // Out of line, so that `add` stays small.
+  [[gnu::noinline]] void grow() { nodes_.resize(capacity_ *= 2); }
+
   NodeId end_ = 1;
   NodeId capacity_ = 64;
   std::vector<Node> nodes_ = std::vector<Node>(capacity_);
