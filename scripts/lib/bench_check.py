@@ -23,10 +23,12 @@ from bench_rows import (
     title,
     with_build_tag,
 )
-from timing import BUILD, Cost, command, compare, floor, peer, wheelgate
+from timing import BUILD, Cost, bytes_written, command, compare, floor, peer, wheelgate
 from tools import CACHE, install
 
 RUFF = "ruff==0.17.8"
+# A larger binary goes through a scratch file.
+SPOOLED_SIZE = 8 << 20
 # Each costly search, the rules without which it is not made, and how much longer `check` may take with it.
 SEARCHES = {
     "the GPU rules": ("*-gpu*,nccl-*,cudnn-*,cuda-*,component-version-skew", 1.1),
@@ -71,6 +73,32 @@ def searches(name: str, runs: int) -> Iterator[Cells]:
     whole, *costs = compare(runs, wheelgate("check", wheel), *narrower)
     for (search, (_, limit)), without in zip(SEARCHES.items(), costs, strict=True):
         yield [f"{name} with {search}", seconds(whole), at_most(whole, without, "the time without", limit), ""]
+
+
+def more_cores(runs: int) -> Iterator[Cells]:
+    """No number of cores takes less time than the largest member, which is one stream that two cores keep busy."""
+    torch = package("torch")
+    alone = workloads.largest_member(torch)
+    one, stream, least = compare(
+        runs, wheelgate("check", "--jobs=1", torch), wheelgate("check", "--jobs=2", alone), floor(torch)
+    )
+    ratios = [
+        f"{max(one.seconds / cores, stream.seconds) / least.seconds:.2f} of the floor at best on {cores} cores"
+        for cores in (4, 16)
+    ]
+    ratios += [f"estimated from {seconds(one)} for the whole wheel on one"]
+    yield [f"The largest member of {title('torch')}", seconds(stream), "<br>".join(ratios), ""]
+
+
+def hip_kernels(runs: int) -> Iterator[Cells]:
+    wheel = package("rocm")
+    ours, least = compare(runs, wheelgate("check", wheel), floor(wheel))
+    with zipfile.ZipFile(wheel) as archive:
+        large = sum(entry.file_size for entry in archive.infolist() if entry.file_size > SPOOLED_SIZE)
+    written = bytes_written("check", wheel)
+    figure = f"{written / 1e6:.0f} of its large files' {large / 1e6:.0f} MB go to scratch files; target a third"
+    ratios = [f"{ours.seconds / least.seconds:.2f} of the floor ({seconds(least)})", judged(figure, written <= large / 3)]
+    yield [f"{title('rocm')}, with HIP kernels", seconds(ours), "<br>".join(ratios), memory(ours, 128)]
 
 
 def conda(runs: int) -> Iterator[Cells]:
@@ -133,6 +161,8 @@ CHECK: dict[str, Row] = {
     "numpy": functools.partial(linux_wheel, "numpy", 10, 1.0, 128),
     "scipy": functools.partial(linux_wheel, "scipy", 10, 1.0, 128),
     "torch": functools.partial(linux_wheel, "torch", 4, 0.7, 128),
+    "cores": more_cores,
+    "rocm": hip_kernels,
     "scipy-searches": functools.partial(searches, "scipy"),
     "torch-searches": functools.partial(searches, "torch"),
     "conda": conda,

@@ -36,6 +36,10 @@ PACKAGES = {
         "linux-64/vtk-7.0.0-py27_1.tar.bz2",
         "67ce237b0dd0c5f5d9576b503f5d99408f6195beec8fbd0ca237ca99a62a4878",
     ),
+    "rocm": (
+        "cupy_rocm_7_0-14.2.0-cp312-cp312-manylinux2014_x86_64.whl",
+        "4912fcd48491adc332ebc7ed6f1d7487545ee2b9cf6fcc906b7827dbe182fe7f",
+    ),
     "requests": (
         "requests-2.32.4-py3-none-any.whl",
         "27babd3cda2a6d50b30443204ee89830707d396671944c998b5975b031ac2b2c",

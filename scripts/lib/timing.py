@@ -1,5 +1,6 @@
 """Measures the time and peak memory of commands."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -42,6 +43,16 @@ def command(*words: str | Path, statuses: tuple[int, ...] = (0,)) -> Work:
 def wheelgate(*words: str | Path, launcher: tuple[str, ...] = ()) -> Work:
     """Status 2, an audit that left something out, is no result."""
     return command(*launcher, BUILD / "wheelgate", *words, statuses=(0, 1))
+
+
+def bytes_written(*words: str | Path) -> int:
+    """By wheelgate and its worker. Linux keeps the count until the process has been waited for."""
+    with subprocess.Popen([BUILD / "wheelgate", *words], stdout=subprocess.DEVNULL) as child:
+        os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+        counters = dict(line.split(": ") for line in Path(f"/proc/{child.pid}/io").read_text().splitlines())
+    if child.returncode not in (0, 1):
+        raise ToolError(f"wheelgate {' '.join(map(str, words))} ended with status {child.returncode}")
+    return int(counters["wchar"])
 
 
 def peer(requirement: str, *words: str | Path, statuses: tuple[int, ...] = (0, 1)) -> Work:

@@ -205,6 +205,24 @@ def large_wheel(folder: Path, megabytes: int) -> None:
     write_wheel(folder, "py3-none-any", [("demo/weights.bin", [block] * megabytes)], zipfile.ZIP_STORED)
 
 
+def largest_member(wheel: Path) -> Path:
+    """A zip of only that member, in the stream that the wheel has."""
+
+    def make(folder: Path, _: int) -> None:
+        with zipfile.ZipFile(wheel) as source, zipfile.ZipFile(folder / "largest.zip", "w") as copy:
+            entry = max(source.infolist(), key=lambda each: each.file_size)
+            starts = [each.header_offset for each in source.infolist()] + [source.start_dir]
+            size = min(start for start in starts if start > entry.header_offset) - entry.header_offset
+            assert source.fp and copy.fp
+            source.fp.seek(entry.header_offset)
+            copy.start_dir = copy.fp.write(source.fp.read(size))
+            entry.header_offset = 0
+            copy.filelist.append(entry)
+
+    make.__name__ = "largest_member"
+    return cached(make)(wheel.stat().st_size)
+
+
 def large_library(kind: str, torch: Path) -> Path:
     """A wheel with a 1 GB "macho" or "pe" library that has 50,000 exports, linked by lld, which signs a Mach-O.
 
