@@ -97,7 +97,10 @@ def hip_kernels(runs: int) -> Iterator[Cells]:
         large = sum(entry.file_size for entry in archive.infolist() if entry.file_size > SPOOLED_SIZE)
     written = bytes_written("check", wheel)
     figure = f"{written / 1e6:.0f} of its large files' {large / 1e6:.0f} MB go to scratch files; target a third"
-    ratios = [f"{ours.seconds / least.seconds:.2f} of the floor ({seconds(least)})", judged(figure, written <= large / 3)]
+    ratios = [
+        f"{ours.seconds / least.seconds:.2f} of the floor ({seconds(least)})",
+        judged(figure, written <= large / 3),
+    ]
     yield [f"{title('rocm')}, with HIP kernels", seconds(ours), "<br>".join(ratios), memory(ours, 128)]
 
 
