@@ -55,6 +55,9 @@ fetch_sources() {
     mkdir llvm/include/llvm/Config && touch llvm/include/llvm/Config/llvm-config.h
 }
 
+# Prints the folder of those sources.
+cross_sources() { once "$cache/cross-sources-$(declare -f fetch_sources | sha256sum | cut -c1-12)" fetch_sources; }
+
 # CMake wants each tool to be one program. zig asks for the old function std::unexpected, which hides the new class.
 wrap_zig() {
   local tool target
@@ -93,7 +96,7 @@ toolchain_options() {
 compile_libraries() {
   local options sources native
   mapfile -t options < <(toolchain_options "$1")
-  sources=$(once "$cache/cross-sources-$(declare -f fetch_sources | sha256sum | cut -c1-12)" fetch_sources) &&
+  sources=$(cross_sources) &&
     native=$(build_environment) &&
     cmake --log-level=ERROR --no-warn-unused-cli -Wno-deprecated -S "$root/cmake/cross" -B work -G Ninja "${options[@]}" -DSOURCES="$sources" \
       -DCMAKE_INSTALL_PREFIX="$PWD" -DCMAKE_INSTALL_MESSAGE=NEVER &&
