@@ -63,7 +63,8 @@ void derive(const Derivation& derivation, const Value& source, const Sink& sink)
     Value value = source;
     value.text = *result;
     if (derivation.extract) spend_on_match(value);
-    value.attributes.insert_range(value.attributes.begin(), derivation.added);
+    // Not insert_range, which in GCC 15.2 empties the vector's strings when the range is empty.
+    value.attributes.insert(value.attributes.begin(), derivation.added.begin(), derivation.added.end());
     sink.add(std::move(value));
   }
 }
