@@ -46,6 +46,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(wheelgate ${cli_sources} ${manifest})
 compile_by_folder(wheelgate)
 target_link_libraries(wheelgate PRIVATE core)
+# Ninja does not carry a dependency of an object library on to the program.
+add_dependencies(wheelgate wheelgate-curl)
 if(WHEELGATE_LIEF)
   add_dependencies(wheelgate wheelgate-lief)
 endif()
