@@ -18,6 +18,7 @@ endif()
 
 add_library(empty-icu-data SHARED EXCLUDE_FROM_ALL packaging/empty_icu_data.cpp)
 target_compile_definitions(empty-icu-data PRIVATE ICU_DATA=icudt${icu}_dat)
+target_link_options(empty-icu-data PRIVATE $<$<CXX_COMPILER_ID:GNU>:-s>)
 set_target_properties(empty-icu-data PROPERTIES
   PREFIX "" OUTPUT_NAME ${icu_file} SUFFIX "" MACHO_COMPATIBILITY_VERSION ${icu} MACHO_CURRENT_VERSION ${icu}
   LIBRARY_OUTPUT_DIRECTORY placeholders RUNTIME_OUTPUT_DIRECTORY placeholders)

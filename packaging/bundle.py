@@ -10,9 +10,10 @@ from pathlib import Path
 from builds import Build
 from wheels import unpack_binaries, write_repaired
 
-# repair leaves these to the system, since the Linux tags promise them. The program needs a newer C++ library than the
-# oldest systems have, and writes the same bytes everywhere only with one zlib.
-PROMISED = ["libgcc_s.so.1", "libstdc++.so.6", "libz.so.1"]
+# repair leaves these out, since the Linux tags promise them or Python for Windows brings them. But the program needs a
+# newer C++ library than the oldest systems have, writes the same bytes everywhere only with one zlib, and does not run
+# from Python's folder.
+PROMISED = ["libgcc_s.so.1", "libstdc++.so.6", "libz.so.1", "vcruntime140.dll", "vcruntime140_1.dll"]
 
 
 def binaries_in(tree: Path) -> list[Path]:

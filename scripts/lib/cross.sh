@@ -82,7 +82,7 @@ toolchain_options() {
     win-64)
       tools=$compiler/bin/x86_64-w64-mingw32-
       printf -- '-DCMAKE_%s\n' SYSTEM_NAME=Windows SYSTEM_PROCESSOR=x86_64 "C_COMPILER=${tools}gcc" \
-        "CXX_COMPILER=${tools}g++" "RC_COMPILER=${tools}windres" "RC_FLAGS=--preprocessor=cat"
+        "CXX_COMPILER=${tools}g++" "RC_COMPILER=${tools}windres"
       ;;
     osx-arm64)
       tools=$(once "$compiler-tools" wrap_zig "$compiler") || return

@@ -5,11 +5,20 @@ import subprocess
 import zipfile
 from pathlib import Path
 
+import pip
 import pytest
 from support.own_wheel import PIP, notices_of
 from support.packages import MODULE, make_wheel
 from support.program import ROOT, run
 from support.toolchain import tool
+
+INSTALL_AND_TRY = """
+import subprocess, sys, venv
+pip, wheel, script = sys.argv[1:]
+venv.create("a venv")
+for words in ([pip, "install", "--no-index", wheel], [script]):
+    subprocess.call([r"a venv\\Scripts\\python.exe", *words], stderr=subprocess.STDOUT)
+"""
 
 
 def package(host):
@@ -25,12 +34,12 @@ def test_the_windows_wheel_installs_and_runs_under_wine(windows_python, tmp_path
     wheel = package("win-64")
     assert wheel.name.endswith("-py3-none-win_amd64.whl")
     assert {name.rpartition("/")[0] for name in names_in(wheel) if name.endswith((".dll", ".exe"))} == {"wheelgate/bin"}
+    assert "wheelgate/bin/vcruntime140.dll" in names_in(wheel)
     assert all(f"\n{name}" in notices_of(wheel) for name in ("vc14_runtime ", "libiconv ", "mingw-w64", "capstone "))
-    windows_python("-m", "venv", "--without-pip", "a venv", cwd=tmp_path)
-    windows_python("-m", "pip", "--python", "a venv", "install", "--no-index", f"Z:{wheel}", cwd=tmp_path)
-    in_venv = "import subprocess, sys; sys.exit(subprocess.call([r'a venv\\Scripts\\python.exe', sys.argv[1]]))"
-    done = windows_python("-c", in_venv, f"Z:{Path(__file__).with_name('try_installed.py')}", cwd=tmp_path)
-    assert done.stdout.strip() == "wheelgate works on win-amd64"
+    # A conda client on Linux puts this Python's pip where it does not look, and the tests' own pip is pure Python too.
+    paths = [Path(pip.__path__[0], "__pip-runner__.py"), wheel, Path(__file__).with_name("try_installed.py")]
+    done = windows_python("-c", INSTALL_AND_TRY, *(f"Z:{path}" for path in paths), cwd=tmp_path)
+    assert "\nwheelgate works on win-amd64\n" in done.stdout, done.stdout[-5000:]
 
 
 def test_the_macos_wheel_brings_its_libraries():

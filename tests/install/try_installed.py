@@ -5,11 +5,14 @@ It needs only the standard library, since it also runs under Wine and on each ru
 
 import base64
 import hashlib
+import http.server
 import os
+import socketserver
 import subprocess
 import sys
 import sysconfig
 import tempfile
+import threading
 import zipfile
 from pathlib import Path
 
@@ -38,9 +41,27 @@ def make_wheel(folder, files):
 
 def run(*command):
     # With no PATH, the program finds only the libraries that it brought.
-    done = subprocess.run(command, env={**os.environ, "PATH": ""}, capture_output=True, encoding="utf-8")
-    print(*command, f"ended with status {done.returncode}", done.stderr, file=sys.stderr)
+    variables = {**os.environ, "PATH": "", "PIP_CONFIG_FILE": os.devnull, "UV_NO_CONFIG": "1", "NO_PROXY": "127.0.0.1"}
+    variables = {name: value for name, value in variables.items() if not name.endswith("FIND_LINKS")}
+    done = subprocess.run(command, env=variables, capture_output=True, encoding="utf-8")
+    print(ascii(done), file=sys.stderr)
     return done.returncode, done.stdout
+
+
+def pages_asked_for(command):
+    """Only an address makes the program load its module for libcurl."""
+    asked = []
+
+    class EmptyIndex(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), EmptyIndex) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        run(command, "release", "demo==1.0", f"--index-url=http://127.0.0.1:{server.server_address[1]}/simple")
+        server.shutdown()
+    return asked
 
 
 def try_everything(folder):
@@ -55,6 +76,7 @@ def try_everything(folder):
         assert run(*start, "check", faulty) == (1, report.text)
         assert run(*start, "check", folder / "missing.whl")[0] == 2
     assert run(command, "rules", "test", "--builtin")[0] == 0
+    assert pages_asked_for(command)[:1] == ["/simple/demo/"]
     assert list(command.parent.glob("*.dll")) == []
 
 

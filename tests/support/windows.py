@@ -40,7 +40,8 @@ def windows_python(tmp_path_factory):
         **os.environ,
         "WINEPREFIX": str(prefix),
         "WINEDEBUG": "-all,warn+module",
-        "WINEDLLOVERRIDES": "mscoree,mshtml=",
+        # Wine 8 crashes when the `platform` module asks WMI. Without wbemprox, Python asks in another way.
+        "WINEDLLOVERRIDES": "mscoree,mshtml,wbemprox=",
     }
     options = {"env": environment, "input": "", "capture_output": True, "text": True, "timeout": 300, "check": True}
     yield lambda *words, cwd: subprocess.run(["wine", python, "-B", *words], cwd=cwd, **options)
