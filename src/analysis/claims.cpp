@@ -78,7 +78,7 @@ std::vector<TargetSystem> find_targets(const Analysis& analysis) {
 }  // namespace
 
 std::string_view PlatformClaim::floor_source() const {
-  if (!is_conda) return "the tag promises";
+  if (!is_conda) return "the tag is for";
   if (is_floor_assumed)
     return os == Os::macos ? "with no __osx, conda installs it on" : "with no __glibc, conda installs it on";
   return os == Os::macos ? "__osx admits" : "__glibc admits";

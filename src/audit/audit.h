@@ -106,7 +106,8 @@ std::string explain(Run& run, const std::string& name, const Painter& paint = {}
 struct RuleTestResults {
   size_t passed = 0;
   std::vector<std::string> failures;
+  std::string reports;  // with `shows_reports`: what `check` would print for each example that breaks its rule
 };
-RuleTestResults test_rules(Run& run, bool includes_builtin);
+RuleTestResults test_rules(Run& run, bool includes_builtin, bool shows_reports = false);
 
 }  // namespace wheelgate

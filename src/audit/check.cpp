@@ -14,7 +14,7 @@ void write_snapshot(const std::string& path, Results& results, const Redactor& r
   for (const FactSummary& summary : results.summaries) {
     for (const auto& [key, reading] : summary.readings) {
       if (reading.error.empty()) continue;
-      results.audit.notices.push_back(text("a snapshot of {} lacks a fact: {}", summary.identity.file, reading.error));
+      results.audit.notices.push_back(text("a snapshot of {} is incomplete: {}", summary.identity.file, reading.error));
       break;
     }
   }

@@ -18,10 +18,12 @@ namespace {
 
 FIELDS(Message, kind, number, results, failure, secrets, fetched)
 FIELDS(Results, audit, summaries)
-FIELDS(PackageEntry, identity, remarks)
+FIELDS(PackageEntry, identity, remarks, path, is_unpacked)
 FIELDS(InputError, input, message, is_target)
 FIELDS(Outcome, rule, package, release, severity, status, reason, findings, is_incomplete)
-FIELDS(Finding, value, severity, state, waived_because, lowered_because, distribution)
+FIELDS(Finding, value, severity, state, waived_because, lowered_because, distribution, source_line, message, advice,
+       is_minor, is_hidden)
+FIELDS(Advice, effect, fix, repair)
 FIELDS(Value, text, file, mitigation, attributes, detail, notes, secret_hash)
 FIELDS(Attribute, name, value)
 FIELDS(Identity, file, format, name, version, platforms, pythons, abis, size)

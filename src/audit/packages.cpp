@@ -7,8 +7,28 @@
 #include "engine/judge.h"
 #include "engine/plan.h"
 #include "engine/snapshot.h"
+#include "engine/wording.h"
+#include "package/read.h"
 
 namespace wheelgate {
+namespace {
+
+// A scan keeps little Python source, so the few files that findings point at are read again. A file that is on an index
+// is not fetched again for that.
+void add_source_lines(const Input& input, const Package& package, std::span<Outcome> outcomes) {
+  quote_source_lines(outcomes, package);
+  const ScanOptions options{.only = files_to_quote(outcomes, package)};
+  if (options.only.empty() || input.path.empty()) return;
+  const ScanPlan plan{.texts = {Probe{}}};
+  try {
+    quote_source_lines(outcomes, input.source != nullptr ? read_package(*input.source, input.path, plan, options)
+                                                         : read_package(input.path, plan, options));
+  } catch (const Error&) {
+    return;  // the findings stand without their lines
+  }
+}
+
+}  // namespace
 
 Selection select_rules(const Run& run, const Policy& policy, std::initializer_list<Scope> scopes) {
   // A rule file serves every command, but --select speaks of this run alone.
@@ -53,9 +73,11 @@ Results audit_packages(Run& run, const Inputs& inputs, const Policy& policy, con
         !has_judged_anything(policy, *package, audit.outcomes)) {
       fail(ErrorKind::usage, "the folder has no package, binary or script in it, so no rule had anything to judge");
     }
+    add_source_lines(input, *package, audit.outcomes);
     Results results{std::move(audit)};
     results.summaries.push_back(make_summary(identity, reader, selection.queries));
-    results.audit.packages.push_back({identity, remarks_on(identity, reader)});
+    results.audit.packages.push_back(
+        {identity, remarks_on(identity, reader), input.source == nullptr ? input.path : "", package->is_unpacked});
     return results;
   };
 

@@ -10,6 +10,7 @@
 #include "engine/judge.h"
 #include "engine/redaction.h"
 #include "engine/snapshot.h"
+#include "engine/wording.h"
 #include "platform/host.h"
 
 namespace wheelgate {
@@ -126,6 +127,7 @@ AuditResult ReportWriter::finish(Audit audit, std::span<FactSummary> summaries) 
     write_file(*options_.new_baseline, encode_baseline(baseline));
   }
 
+  word_findings(audit, policy_, redactor_, options_.shows_all || options_.fail_on == Severity::warning);
   Report report{audit, policy_, options_.shows_all, options_.shows_waivers, options_.fail_on, summaries};
   for (const Output& output : outputs_) write_file(output.path, output.format->render(report));
   if (options_.format == "text") report.paint = options_.paint;

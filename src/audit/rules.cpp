@@ -1,4 +1,5 @@
 #include "audit/audit.h"
+#include "audit/report_writer.h"
 #include "base/text.h"
 #include "engine/redaction.h"
 #include "engine/rule_test.h"
@@ -17,6 +18,12 @@ Policy load_with(Run& run, PolicyOptions options, std::span<const std::string> a
   run.redactor.set_table(policy.knowledge->get<SecretsTable>().search);
   if (!policy.files.empty()) hide_secrets(policy, run.redactor);
   return policy;
+}
+
+std::string report_on_example(const Run& run, const Policy& policy, const Tree& test) {
+  const ReportOptions options;
+  const ReportWriter writer(run, options, policy, {}, ReportWriter::Targets::unchecked);
+  return text("--- {}\n{}\n", printable(test["rule"].string()), writer.finish(audit_example(policy, test), {}).report);
 }
 
 // A name in a report may come from a pack that this run does not load.
@@ -44,7 +51,7 @@ std::string explain(Run& run, const std::string& name, const Painter& paint) {
   fail(ErrorKind::usage, "there is no rule or fact '{}'{}", name, suggestion(name, names));
 }
 
-RuleTestResults test_rules(Run& run, bool includes_builtin) {
+RuleTestResults test_rules(Run& run, bool includes_builtin, bool shows_reports) {
   const LimitScope limits(run.limits);
   RuleTestResults results;
   const auto run_tests = [&](const Policy& policy, std::string_view pack) {
@@ -56,6 +63,8 @@ RuleTestResults test_rules(Run& run, bool includes_builtin) {
       } else {
         ++results.passed;
       }
+      if (shows_reports && test.table["expect"].string() == "failed")
+        results.reports += report_on_example(run, policy, test.table);
     }
   };
   const Policy policy = load_rules(run);

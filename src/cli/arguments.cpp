@@ -123,7 +123,7 @@ class Parser {
     choice(app, "--fail-on", fail_on_, {"error", "warning"}, "The least severity that fails; error by default");
     choice(app, "--format", arguments_.report.format, formats, "The report on standard output");
     list(app, "--output", arguments_.report.outputs, "FORMAT=FILE", "Also write a report to a file");
-    app.add_flag("--all", arguments_.report.shows_all, "Show every value, not samples");
+    app.add_flag("--all", arguments_.report.shows_all, "Show minor warnings, and long lists in full");
     app.add_flag("--show-waivers", arguments_.report.shows_waivers, "Print the waiver that would cover each finding");
     app.add_option("--baseline", arguments_.report.baseline, "Accept the findings that this file lists")
         ->type_name("FILE");
@@ -287,6 +287,7 @@ class Parser {
     choice(listing, "--format", arguments_.report.format, {"text", "json"}, "How to print");
     CLI::App& test = command(rules, "test", "Run the [[test]] examples of your rule files", run_rules_test);
     test.add_flag("--builtin", arguments_.tests_builtin, "Also run those of the built-in packs");
+    test.add_flag("--show", arguments_.shows_reports, "Print the report on each example that breaks its rule");
     rules.footer("Examples:\n  wheelgate rules list\n  wheelgate rules test");
     listing.footer("Examples:\n  wheelgate rules list\n  wheelgate rules list --format json");
     test.footer("Examples:\n  wheelgate rules test\n  wheelgate rules test --config ci/rules.toml --builtin");

@@ -90,7 +90,8 @@ ExitStatus run_rules_list(Run& run, const Arguments& arguments) {
 }
 
 ExitStatus run_rules_test(Run& run, const Arguments& arguments) {
-  const auto [passed, failures] = test_rules(run, arguments.tests_builtin);
+  const auto [passed, failures, reports] = test_rules(run, arguments.tests_builtin, arguments.shows_reports);
+  print_report(reports);
   for (const std::string& failure : failures) {
     print_report(text("{} {}\n", arguments.report.paint(Style::red, "FAILED"), printable(failure)));
   }

@@ -19,6 +19,7 @@ struct Arguments {
   RepairOptions repair;
   std::string shell;
   bool tests_builtin = false;
+  bool shows_reports = false;
 };
 
 // Also fills in `run`. Returns nothing if the command line asked for help or the version, which has then been printed.

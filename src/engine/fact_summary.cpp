@@ -9,7 +9,7 @@ namespace wheelgate {
 const Reading& FactSummary::at(const Query& query) const {
   const auto found = readings.find(query.key);
   if (found == readings.end()) {
-    fail(ErrorKind::unsupported, "the snapshot of {} lacks the fact '{}'; write it again with these rules",
+    fail(ErrorKind::unsupported, "the snapshot of {} does not record '{}'; write it again with these rules",
          identity.file, query.fact->name);
   }
   if (!found->second.error.empty()) fail(ErrorKind::unsupported, "{}: {}", identity.file, found->second.error);

@@ -188,7 +188,7 @@ Reading FactReader::read(const Query& query, std::span<const Pattern> wanted, co
   Reading reading;
   expect_package_fact({}, *query.fact);
   if (context_.package.depth < depth_needed(*query.fact)) return {.skip_reason = needs_deep()};
-  const std::string what = text("the size of the fact '{}'", query.fact->name);
+  const std::string what = text("the size of what was read for '{}'", query.fact->name);
   uint64_t size = 0;
   Sink sink = sink_into(reading, query, wanted, [&](const Value& value) {
     if (keep && !keep(value)) return false;

@@ -63,6 +63,7 @@ void hide(Comparison& comparison, const Redactor& redactor) {
 void hide_secrets(Audit& audit, const Redactor& redactor) {
   for (PackageEntry& entry : audit.packages) {
     hide(entry.identity, redactor);
+    redactor.hide(entry.path);
     for (Attribute& remark : entry.remarks) redactor.hide(remark.value);
   }
   for (InputError& error : audit.errors) {
@@ -73,7 +74,10 @@ void hide_secrets(Audit& audit, const Redactor& redactor) {
     if (outcome.package) redactor.hide(*outcome.package);
     redactor.hide(outcome.release);
     redactor.hide(outcome.reason);
-    for (Finding& finding : outcome.findings) hide(finding.value, redactor);
+    for (Finding& finding : outcome.findings) {
+      if (!finding.source_line.empty()) redactor.hide(finding.source_line, finding.value.file);
+      hide(finding.value, redactor);
+    }
   }
   for (Comparison& comparison : audit.comparisons) hide(comparison, redactor);
   hide(audit.notices, redactor);

@@ -32,7 +32,7 @@ void compare_packages(Outcome& outcome, const Policy& policy, const Rule& rule, 
     found.append_range(differences(packages));
     if (std::ranges::all_of(packages, [](const PackageValues& package) { return package.values.empty(); })) {
       found.push_back({.text = rule.query.fact->name,
-                       .detail = text("has no value in any package{}{}", group.empty() ? "" : " of ", group)});
+                       .detail = text("is absent from every package{}{}", group.empty() ? "" : " of ", group)});
     }
   }
   if (found.empty() && !has_compared) record_skip(outcome, not_applicable("no two packages to compare"));

@@ -6,12 +6,19 @@
 #include "engine/mock_index.h"
 #include "engine/mock_package.h"
 #include "engine/release.h"
+#include "engine/wording.h"
 #include "syntax/toml.h"
 
 namespace wheelgate {
 namespace {
 
-Outcome outcome_of(const Policy& policy, const Rule& rule, const Tree& test) {
+std::string listed(const std::set<std::string>& values) { return to_toml(std::vector(values.begin(), values.end())); }
+
+}  // namespace
+
+Audit audit_example(const Policy& policy, const Tree& test) {
+  const Rule& rule = find_rule(policy, test["rule"]);
+  Audit audit;
   const std::array rules{&rule};
   std::vector<Outcome> outcomes;
   std::vector<Package> packages;
@@ -27,6 +34,7 @@ Outcome outcome_of(const Policy& policy, const Rule& rule, const Tree& test) {
       FactReader reader(policy, mock.package, alongside, mock.given);
       reader.set_targets(targets);
       outcomes.append_range(judge_package(policy, rules, identity_of(mock.package), reader));
+      quote_source_lines(outcomes, mock.package);
       summaries.push_back(make_summary(identity_of(mock.package), reader, summary_queries(rules)));
       packages.push_back(mock.package);
     }
@@ -43,15 +51,14 @@ Outcome outcome_of(const Policy& policy, const Rule& rule, const Tree& test) {
            "a rule about a release needs 'packages' of one release, a rule about change needs 'before', and "
            "other rules take neither");
   }
-  return outcomes.front();
+  for (const FactSummary& summary : summaries)
+    audit.packages.push_back({.identity = summary.identity, .path = summary.identity.file});
+  audit.outcomes = std::move(outcomes);
+  return audit;
 }
 
-std::string listed(const std::set<std::string>& values) { return to_toml(std::vector(values.begin(), values.end())); }
-
-}  // namespace
-
 std::optional<std::string> run_rule_test(const Policy& policy, const Tree& test) {
-  const Outcome outcome = outcome_of(policy, find_rule(policy, test["rule"]), test);
+  const Outcome outcome = audit_example(policy, test).outcomes.front();
   std::set<std::string> found;
   for (const Finding& finding : outcome.findings) found.insert(finding.value.text);
   if (to_string(outcome.status) != test["expect"].string()) {

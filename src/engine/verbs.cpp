@@ -60,8 +60,7 @@ std::vector<Value> unmatched(const FactDefinition& fact, std::span<const Value> 
   const bool are_versions = fact.type == ValueType::version || other_fact.type == ValueType::version;
   std::set<std::string> others;
   for (const Value& value : other_values) others.insert(value.text);
-  const std::string rest =
-      others.empty() ? "has no value" : "is " + samples_of(std::vector(others.begin(), others.end()));
+  const std::string rest = others.empty() ? "is absent" : "is " + samples_of(std::vector(others.begin(), others.end()));
   std::vector<Value> found;
   for (const Value& value : values) {
     const auto agrees = [&](const std::string& other) {
@@ -78,7 +77,7 @@ std::vector<Value> inequalities(const Rule& rule, const Reading& reading, const 
   const FactDefinition& left = *rule.query.fact;
   const FactDefinition& right = *rule.other.fact;
   if (reading.values.empty() && other.values.empty()) {
-    return {{.text = left.name, .detail = text("has no value, and neither has {}", right.name)}};
+    return {{.text = left.name, .detail = text("is absent, and so is {}", right.name)}};
   }
   std::vector<Value> found = unmatched(left, reading.values, right, other.values);
   // With one value on each side, the second half would say the same again.
@@ -124,11 +123,14 @@ std::vector<Value> unmatched_files(const Rule& rule, const Reading& reading) {
   std::vector<Value> values;
   for (const Pattern& pattern : rule.query.files.included()) {
     values.push_back({.text = pattern.source(),
+                      .attributes = {{"selects", "nothing"}},
                       .detail = text("selects no {}; correct 'files', or set if-present = true",
                                      reading.subject.empty() ? "file" : reading.subject)});
   }
   return values;
 }
+
+bool is_unmatched_files(const Value& value) { return value.attribute("selects") == "nothing"; }
 
 std::vector<Value> differences(std::span<const PackageValues> packages) {
   struct Sighting {

@@ -15,6 +15,7 @@ std::vector<Value> breaches(const Rule& rule, Reading reading, const Reading& ot
 
 // For a rule whose `files` select nothing.
 std::vector<Value> unmatched_files(const Rule& rule, const Reading& reading);
+bool is_unmatched_files(const Value& value);
 
 struct PackageValues {
   std::string package;

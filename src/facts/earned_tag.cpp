@@ -9,7 +9,7 @@ void earned_tags(const Context& context, Sink& sink) {
   for (const EarnedTag& earned : earned_linux_tags(context)) {
     std::string detail = join(earned.obstacles, "; ");
     if (earned.by_symbols != earned.tag) {
-      detail += text("{}its symbols alone would earn {}", detail.empty() ? "" : "; ", earned.by_symbols);
+      detail += text("{}otherwise it could be {}", detail.empty() ? "" : "; ", earned.by_symbols);
     }
     sink.add({.text = earned.tag, .attributes = {{"by-symbols", earned.by_symbols}}, .detail = detail});
   }

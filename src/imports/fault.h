@@ -6,6 +6,7 @@
 
 #include "model/mitigation.h"
 #include "model/python_targets.h"
+#include "model/value.h"
 
 namespace wheelgate {
 
@@ -29,8 +30,9 @@ struct ImportFault {
     missing_file
   };
   Kind kind = Kind::missing_module;
-  std::string subject;  // the module, name, construct or path
-  std::string problem;  // a phrase about the subject
+  std::string subject;                // the module, name, construct or path
+  std::string problem;                // a phrase about the subject
+  std::vector<Attribute> attributes;  // what tells its causes apart, and what a fix needs to name
   std::string file;
   uint32_t line = 0;  // zero if it is about no line
   PythonTargets targets = 0;

@@ -8,6 +8,19 @@
 #include "imports/walk.h"
 
 namespace wheelgate {
+namespace {
+
+// The project to depend on for a module whose name is not the project's. Empty unless the table has exactly one.
+std::string only_provider(const ImportNamesTable& table, std::string_view module) {
+  spend(10 * table.provides.size());
+  std::vector<std::string_view> projects;
+  for (const auto& [project, modules] : table.provides) {
+    if (std::ranges::contains(modules, module)) projects.push_back(project);
+  }
+  return projects.size() == 1 ? std::string(projects.front()) : "";
+}
+
+}  // namespace
 
 void ImportWalk::report_too_new(const Step& step, std::string subject, int since, bool stops_try) {
   if (step.frame.path.is_optional) return;
@@ -16,6 +29,7 @@ void ImportWalk::report_too_new(const Step& step, std::string subject, int since
          {.kind = Kind::too_new,
           .subject = std::move(subject),
           .problem = text("needs Python 3.{}", since),
+          .attributes = {{"python", text("3.{}", since)}},
           .targets = pythons_before(since),
           .mitigation = first_of({only_if(installation_.is_floor_assumed, Mitigation::no_oldest_python),
                                   only_if(may_be_backported, Mitigation::dependency_may_have_it)})},
@@ -47,6 +61,7 @@ bool ImportWalk::check_standard(const Step& step, std::string_view name, bool is
                {.kind = is_gone ? Kind::missing_module : Kind::removed,
                 .subject = subject,
                 .problem = text("was removed in Python 3.{}", lifetime.removed),
+                .attributes = {{"cause", "removed"}, {"python", text("3.{}", lifetime.removed)}},
                 .targets = pythons_since(lifetime.removed)},
                is_import);
       }
@@ -114,15 +129,16 @@ void ImportWalk::check_requirement(const Step& step, std::string_view top) {
   });
   if (is_host) return;
   ImportFault fault{.kind = Kind::undeclared, .subject = std::string(top), .targets = certain};
-  fault.problem = installation_.is_environment ? "the environment has no such module"
-                  : is_extra                   ? "it is not required for every user"
-                                               : "no requirement provides it";
+  fault.problem = installation_.is_environment ? "is imported, but is not installed in the environment"
+                  : is_extra                   ? "is imported, but only some users get it as a dependency"
+                                               : "is imported, but no dependency provides it";
+  fault.attributes = {{"cause", is_extra ? "extra" : "absent"}, {"project", only_provider(import_names_, top)}};
   fault.mitigation =
       first_of({only_if(is_extra, Mitigation::in_extra), only_if(step.guard.is_explained, Mitigation::explained),
                 only_if(installation_.is_environment, Mitigation::other_folder),
                 only_if(import_names_.preinstalled.contains(top), Mitigation::often_installed)});
   report(step, fault, !fault.mitigation);
-  if (!is_extra) fault.problem = "no requirement is named like it";
+  if (!is_extra) fault.problem = "is imported, but no dependency is named like it";
   fault.targets = absent & ~certain;
   fault.mitigation = first_of({fault.mitigation, Mitigation::dependency_may_have_it});
   report(step, std::move(fault));

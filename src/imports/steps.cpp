@@ -56,7 +56,8 @@ void ImportWalk::run_import(const Step& step, std::string_view written, std::spa
     return report(step,
                   {.kind = Kind::missing_module,
                    .subject = std::string(written),
-                   .problem = "the relative import leads out of the package",
+                   .problem = "is a relative import that leads out of the package",
+                   .attributes = {{"cause", "outside"}},
                    .targets = all_targets,
                    .mitigation = only_if(installation_.is_source, Mitigation::build_may_add_it)},
                   true);
@@ -110,13 +111,16 @@ void ImportWalk::check_missing(const Step& step, const std::string& name, Module
   const bool is_shown = parent.has_submodules() && !step.guard.is_caught;
   std::string_view other = is_shown ? tree_.in_other_case(path + ".py") : "";
   if (other.empty() && is_shown) other = tree_.in_other_case(path);
-  std::string problem = !parent.has_submodules() ? text("{} is not a package", parent.name())
-                        : other.empty()          ? "the package has no such module"
-                                                 : text("the package has {}, and Python minds the letter case", other);
+  std::string problem = !parent.has_submodules() ? text("is imported, but {} is not a package", parent.name())
+                        : other.empty() ? "is imported, but is not in the package"
+                                        : text("is imported, but the package has {}, with other capitals", other);
   report(step,
          {.kind = Kind::missing_module,
           .subject = dotted(parent.name(), part),
           .problem = std::move(problem),
+          .attributes = {{"cause", !parent.has_submodules() ? "not-a-package"
+                                   : other.empty()          ? "absent"
+                                                            : "case"}},
           .targets = all_targets,
           .mitigation =
               first_of({only_if(required_.may_add(parent.name(), part) || (is_shared && required_.uncertain() != 0),
@@ -141,7 +145,7 @@ void ImportWalk::check_imported_name(const Step& step, const Module& source, con
   report(step,
          {.kind = Kind::missing_name,
           .subject = whole,
-          .problem = text("{} does not define it{}", source.file->member->path,
+          .problem = text("is imported, but {} does not define it{}", source.file->member->path,
                           source.has_submodules() ? ", and there is no such module" : ""),
           .targets = ~names_.may_have(source, name),
           .mitigation = first_of({only_if(source.has_submodules() && required_.may_add(source.name(), name),
@@ -195,7 +199,8 @@ void ImportWalk::report_early(const Step& step, const std::string& name) {
   if (tree_.find(name).rest.empty() || names_.is_stored(name.substr(name.rfind('.') + 1))) return;
   report(step, {.kind = Kind::missing_name,
                 .subject = name,
-                .problem = "the class is named before it is defined",
+                .problem = "is used before its class is defined",
+                .attributes = {{"cause", "early"}},
                 .targets = all_targets});
 }
 
@@ -229,7 +234,7 @@ void ImportWalk::check_attributes(const Step& step, const std::string& name) {
       return;
     return report(step, {.kind = Kind::missing_name,
                          .subject = whole,
-                         .problem = text("{} does not define it", module->file->member->path),
+                         .problem = text("is used, but {} does not define it", module->file->member->path),
                          .targets = ~names_.may_have(*module, part),
                          .mitigation = only_if(installation_.has_build_script, Mitigation::build_may_add_it)});
   }
@@ -261,12 +266,15 @@ void ImportWalk::check_read(const Step& step, const PythonRead& read) {
   if (read.is_written || step.targets == 0 || step.guard.is_caught) return;
   const std::string path = path_of(step.frame.module, read);
   if (path.empty() || written_paths_.contains(path)) return;
-  ImportFault fault{
-      .kind = Kind::missing_file, .subject = path, .problem = "the package has no such file", .targets = all_targets};
+  ImportFault fault{.kind = Kind::missing_file,
+                    .subject = path,
+                    .problem = "is opened, but is not in the package",
+                    .targets = all_targets};
   if (read.anchor == PythonRead::Anchor::working_folder) {
     // A command or a function may well expect a file of the user's.
     if (read.guard.function != PythonGuard::import_time || step.frame.path.stage != Stage::top_level) return;
-    fault.problem = "the path is relative to the user's working folder, and not to the package";
+    fault.problem = "is looked for in the user's working folder, and not in the package";
+    fault.attributes = {{"cause", "working-folder"}};
     fault.mitigation = Mitigation::user_may_have_it;
     return report(step, std::move(fault));
   }
@@ -276,7 +284,8 @@ void ImportWalk::check_read(const Step& step, const PythonRead& read) {
   if (tree_.find(folder).module->kind == Module::Kind::compiled) return;
   if (installation_.is_source) fault.mitigation = Mitigation::build_may_add_it;
   if (const std::string_view other = tree_.in_other_case(path); !other.empty()) {
-    fault.problem = text("the package has {}, in other letter case", other);
+    fault.problem = text("is opened, but the package has {}, with other capitals", other);
+    fault.attributes = {{"cause", "case"}};
     fault.targets = system_targets(PythonSystem::linux_kernel);
   }
   report(step, std::move(fault));

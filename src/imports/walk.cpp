@@ -178,10 +178,12 @@ void ImportWalk::run_entry_point(const EntryTarget& entry) {
       return;
     may_come_later = required_.may_add(top, "");
     fault.problem = text("the package has no module {}", entry.module);
+    fault.attributes = {{"cause", "missing-module"}};
   } else if (fault.targets &= first.empty() ? 0 : ~names_.may_have(module, first); fault.targets != 0) {
     if (module.regular_package() == nullptr && module.kind == Module::Kind::folder && required_.uncertain() != 0)
       return;
     fault.problem = text("{} defines no {}", entry.module, first);
+    fault.attributes = {{"cause", "missing-name"}};
   } else {
     const GlobalNames::Definition function = names_.definition_of(module, first);
     if (entry.is_command && first == entry.attribute && function.module != nullptr)

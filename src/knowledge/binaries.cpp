@@ -31,6 +31,10 @@ BinariesTable BinariesTable::decode(Row& row) {
   });
   row.table("debug", [&](Row& debug) {
     table.debug = {debug.size("least-size"), debug.number("least-percent"), debug.size("any-share-size")};
+    table.symbol_table_size = debug.size("symbol-table-size");
+  });
+  row.table("much-debug", [&](Row& debug) {
+    table.much_debug = {debug.size("least-size"), debug.number("least-percent"), debug.size("any-share-size")};
   });
   return table;
 }

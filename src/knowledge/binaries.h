@@ -25,6 +25,10 @@ struct Share {
   uint64_t least_size = 0;
   uint64_t least_percent = 0;
   uint64_t any_share_size = 0;
+
+  bool counts(uint64_t part, uint64_t whole) const {
+    return part >= any_share_size || (part >= least_size && part >= whole / 100 * least_percent);
+  }
 };
 
 struct BinariesTable {
@@ -43,6 +47,8 @@ struct BinariesTable {
   std::vector<Pattern> arm_processor_queries;
   std::multimap<std::string, PlatformWord> platform_words;
   Share debug;
+  Share much_debug;
+  uint64_t symbol_table_size = 0;
 };
 
 struct PlatformsTable {

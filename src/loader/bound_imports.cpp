@@ -26,12 +26,13 @@ class BoundImports {
  private:
   using Exports = std::unordered_map<std::string, const Symbol*>;
 
-  void report(int object, const Symbol& symbol, std::string detail, bool is_at_load = true) {
+  void report(int object, const Symbol& symbol, std::string detail, std::string_view cause, int provider,
+              bool is_at_load = true) {
     spend_on_bytes(sizeof(SymbolFault) + detail.size());
     const Purpose& purpose = graph_.walks[graph_.first_walk[object]].purpose;
     faults_.push_back({SymbolFault::Kind::unresolved, object, symbol,
                        first_of({purpose.mitigation, only_if(!is_at_load, Mitigation::delay_loaded)}),
-                       std::move(detail)});
+                       std::move(detail), cause, objects_[provider].node->name});
   }
 
   // glibc refuses a file that needs a version which its library does not define, even for a weak symbol.
@@ -53,11 +54,11 @@ class BoundImports {
     for (const Symbol& symbol : binary.imports) {
       const auto found = absent.find({symbol.library, symbol.version});
       if (found == absent.end()) continue;
-      report(object, symbol, lacks(found->second.first, symbol.version));
+      report(object, symbol, lacks(found->second.first, symbol.version), "version", found->second.first);
       found->second.second = true;
     }
     for (const auto& [need, state] : absent) {
-      if (!state.second) report(object, {.name = need.second}, lacks(state.first, need.second));
+      if (!state.second) report(object, {.name = need.second}, lacks(state.first, need.second), "version", state.first);
     }
   }
 
@@ -77,7 +78,12 @@ class BoundImports {
       const std::string& path = objects_[provider].path();
       std::string detail = miss ? text("{} {}", path, miss->explanation) : text("is not exported by {}", path);
       if (!lost_dll_.empty()) detail = text("{} forwards it to {}, which will not be found", path, lost_dll_);
-      report(object, symbol, std::move(detail), binary.libraries[library->second].kind != LibraryKind::delay);
+      const char* cause = !lost_dll_.empty() ? "forwarded"
+                          : !miss            ? "not-exported"
+                          : miss->is_abi_mix ? "cxx-abi"
+                                             : "near-miss";
+      report(object, symbol, std::move(detail), cause, provider,
+             binary.libraries[library->second].kind != LibraryKind::delay);
     }
   }
 

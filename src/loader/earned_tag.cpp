@@ -146,7 +146,7 @@ EarnedTag earn(const Analysis& analysis, Machine machine, const SystemNeeds& nee
   const std::span<const LinuxPolicy> policies = analysis.table<ManylinuxTable>().policies(libc, machine);
   const std::string architecture = architecture_of(analysis, *needs.binaries.front());
   const std::string plain = "linux_" + architecture;
-  EarnedTag earned{machine, plain, plain, {"no policy covers the machine"}};
+  EarnedTag earned{machine, plain, plain, {"manylinux and musllinux have no tag for the machine"}};
   for (const DottedVersion& version : candidates(analysis, libc, policies, needs)) {
     const std::vector<std::string> symbols = symbols_past(analysis, needs, libc, version);
     const std::vector<std::string> libraries = libraries_past(policies, needs, version);
@@ -164,7 +164,7 @@ EarnedTag earn(const Analysis& analysis, Machine machine, const SystemNeeds& nee
   earned.obstacles.append_range(needs.obstacles);
   // The policies for Arm are for armv7l alone.
   if (machine == Machine::arm && architecture != "armv7l")
-    earned.obstacles.push_back(text("no policy covers {}", architecture));
+    earned.obstacles.push_back(text("manylinux and musllinux have no tag for {}", architecture));
   if (!earned.obstacles.empty()) earned.tag = plain;
   return earned;
 }

@@ -20,7 +20,7 @@ std::string describe_chain(const Loaders& loaders, const Process& process, int l
   if (loaded > 0) chain.emplace_back("...");
   chain.push_back(loaders.objects()[process.loaded[0].object].path());
   std::ranges::reverse(chain);
-  return "chain: " + join(chain, " -> ");
+  return "loaded by way of: " + join(chain, " -> ");
 }
 
 // Why the place did not serve, unless it simply has no such file.
@@ -82,12 +82,12 @@ std::vector<std::string> lines_of_search(const Layout& layout, const Loaders& lo
     return seen.size() > most_places;
   });
   if (!layout.is_image() && !name.contains('/') && requester.loader != Loader::dyld) {
-    lines.emplace_back("searched: the libraries that every such system has");
+    lines.emplace_back("searched: the system's standard libraries");
   }
   if (seen.empty() && requester.loader == Loader::dyld)
-    lines.emplace_back("searched: nowhere, for want of an LC_RPATH");
+    lines.emplace_back("searched: nowhere, since the file has no LC_RPATH");
   if (requester.has_runpath && requester.loader == Loader::glibc && miss.loaded > 0) {
-    lines.emplace_back("it has a RUNPATH, so it inherits no RPATH");
+    lines.emplace_back("the file has a RUNPATH, so it does not inherit the RPATH of the files that load it");
   }
   if (requester.loader == Loader::bionic && !requester.binary->search_paths.empty() && seen.empty()) {
     lines.emplace_back(requester.has_runpath
@@ -101,10 +101,10 @@ std::vector<std::string> lines_of_search(const Layout& layout, const Loaders& lo
   }
   if (requester.loader != Loader::glibc) return lines;
   if (name.contains('/')) {
-    lines.emplace_back("it is named by a path, so no search path applies: give it a soname and link again");
+    lines.emplace_back("it is named by a path, so no search path applies");
   } else if (const Object* owner = uninherited_runpath(layout, loaders, process, miss.loaded, name)) {
-    lines.push_back(text("the RUNPATH of {} leads to it, but is not inherited: give {} one of its own",
-                         owner->node->name, requester.node->name));
+    lines.push_back(text("the RUNPATH of {} leads to it, but {} does not inherit a RUNPATH", owner->node->name,
+                         requester.node->name));
   }
   return lines;
 }

@@ -257,7 +257,8 @@ class FlatImports {
       return;
     spend_on_bytes(supplier.size());
     faults_.push_back({SymbolFault::Kind::underlinked, object, symbol, Mitigation::loads_today,
-                       text("comes from {}, which it does not link", supplier)});
+                       text("is in {}, which the file does not link", supplier), "unlinked",
+                       std::string(base_name(supplier))});
   }
 
   void report(int object, const UndefinedSymbol& undefined, const Scope& scope) {
@@ -289,14 +290,27 @@ class FlatImports {
     const bool is_certain =
         miss || !known.empty() || is_versioned(object, symbol) || (!has_unseen_host && !may_be_global);
     if (!is_certain && has_unseen_host && installation_.layout.is_image()) return;
-    std::string detail = miss ? miss->explanation : "is defined by nothing that is loaded with it";
-    if (!known.empty()) detail = known;
-    if (is_versioned(object, symbol)) detail = text("is not in version {} of {}", symbol.version, symbol.library);
-    if (elsewhere >= 0) detail = text("is only in {}, which is not loaded with it", objects_[elsewhere].path());
-    spend_on_bytes(detail.size());
-    faults_.push_back({SymbolFault::Kind::unresolved, object, symbol,
-                       first_of({walk.purpose.mitigation, only_if(!is_certain, Mitigation::unseen_provider)}),
-                       std::move(detail)});
+    SymbolFault& fault =
+        faults_.emplace_back(SymbolFault::Kind::unresolved, object, symbol,
+                             first_of({walk.purpose.mitigation, only_if(!is_certain, Mitigation::unseen_provider)}));
+    const auto explain = [&](std::string_view cause, std::string detail, std::string_view library = "") {
+      spend_on_bytes(detail.size() + library.size());
+      fault.cause = cause;
+      fault.detail = std::move(detail);
+      fault.library = library;
+    };
+    if (elsewhere >= 0) {
+      explain("unlinked", text("is only in {}, which the file does not link", objects_[elsewhere].path()),
+              objects_[elsewhere].node->name);
+    } else if (is_versioned(object, symbol)) {
+      explain("version", text("is not in version {} of {}", symbol.version, symbol.library), symbol.library);
+    } else if (!known.empty()) {
+      explain(is_python_symbol(symbol.name) ? "python" : "libc", known);
+    } else if (miss) {
+      explain(miss->is_abi_mix ? "cxx-abi" : "near-miss", miss->explanation);
+    } else {
+      explain("undefined", "is not defined by any library that the file links");
+    }
   }
 
   const LoadGraph& graph_;

@@ -4,6 +4,7 @@
 
 #include "loader/providers.h"
 #include "loader/purposes.h"
+#include "model/value.h"
 
 namespace wheelgate {
 
@@ -16,6 +17,7 @@ struct LinkFault {
   std::optional<Mitigation> mitigation;
   int blamed = -1;  // the last object of the audited package on the way there
   std::string detail;
+  std::vector<Attribute> attributes;  // `cause`, and what a fix needs to name
   std::vector<std::string> notes;
 };
 

@@ -1,6 +1,7 @@
 #include "loader/judge.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/test_data.h"
 #include "base/effort.h"
@@ -105,26 +106,89 @@ bool may_load_by_itself(const Binary& binary) {
                              [&](const Symbol& symbol) { return std::ranges::contains(calls, symbol.name); });
 }
 
-std::shared_ptr<const LinkFault> fault(std::optional<Mitigation> mitigation, int blamed, std::string detail,
-                                       std::vector<std::string> notes = {}) {
-  spend_on_bytes(sizeof(LinkFault) + detail.size());
-  return std::make_shared<const LinkFault>(mitigation, blamed, std::move(detail), std::move(notes));
+// Why a library is not found. The attributes are those of the fact `unresolved-library`.
+struct LinkCause {
+  std::string detail;
+  std::vector<Attribute> attributes;
+};
+
+LinkCause provider_cause(std::string_view cause, const std::string& provider, std::string_view clause) {
+  return {text("is in {}, {}", provider, clause), {{"cause", std::string(cause)}, {"provider", provider}}};
 }
 
-Link with_fault(Link link, FailedSearch search, std::string detail, std::optional<Mitigation> mitigation) {
-  link.fault = fault(mitigation, search.blamed, std::move(detail), std::move(search.notes));
+LinkCause undeclared_provider(const std::string& provider) {
+  return provider_cause("undeclared", provider, "which is missing from your dependencies");
+}
+
+LinkCause lacking_provider(const std::string& provider) {
+  return {text("is not in the version of {} that was checked with the package", provider),
+          {{"cause", "other-version"}, {"provider", provider}}};
+}
+
+LinkCause absence(std::string detail) { return {std::move(detail), {{"cause", "absent"}}}; }
+
+LinkCause optional_provider(const std::string& provider) {
+  return provider_cause("extra", provider, "which is installed only with an extra");
+}
+
+std::shared_ptr<const LinkFault> fault(std::optional<Mitigation> mitigation, int blamed, LinkCause cause,
+                                       std::vector<std::string> notes = {}) {
+  spend_on_bytes(sizeof(LinkFault) + 3 * cause.detail.size());
+  return std::make_shared<const LinkFault>(mitigation, blamed, std::move(cause.detail), std::move(cause.attributes),
+                                           std::move(notes));
+}
+
+Link with_fault(Link link, FailedSearch search, LinkCause cause, std::optional<Mitigation> mitigation) {
+  link.fault = fault(mitigation, search.blamed, std::move(cause), std::move(search.notes));
   return link;
+}
+
+// The way from one folder to another, such as "/../demo.libs". Empty if they are the same.
+std::string way_between(const Node* from, const Node* to) {
+  std::vector<const Node*> down;
+  for (; to != nullptr; to = to->parent) down.push_back(to);
+  std::string way;
+  for (; !std::ranges::contains(down, from); from = from->parent) {
+    spend(down.size());
+    way += "/..";
+  }
+  down.erase(std::ranges::find(down, from), down.end());
+  for (const Node* folder : std::views::reverse(down)) way.append("/").append(folder->name);
+  return way;
+}
+
+// How the requester could be led to the copy: by a search path, by a folder for DLLs, or only by another name.
+std::vector<Attribute> route_to(const Installation& installation, const FailedSearch& search, const Object& copy) {
+  const Object& requester = installation.objects()[search.requester];
+  const std::string& name = requester.binary->libraries[search.need].name;
+  const Layout& layout = installation.layout;
+  // The name that the loader asks for may be that of a link to the copy.
+  const std::span<const Node* const> entries = layout.named(base_name(name));
+  const auto entry = std::ranges::find_if(
+      entries, [&](const Node* one) { return layout.find(one->parent, one->name).node == copy.node; });
+  const Node* folder = (entry != entries.end() ? *entry : copy.node)->parent;
+  const bool is_searched =
+      requester.loader == Loader::dyld ? name == text("@rpath/{}", base_name(name)) : !name.contains('/');
+  const std::string way = way_between(requester.node->parent, folder);
+  std::string cause = is_searched ? "search-path" : "fixed-path";
+  std::string path = (requester.loader == Loader::dyld ? "@loader_path" : "$ORIGIN") + way;
+  if (requester.loader == Loader::windows) {
+    cause = requester.is_program() ? "program-folder" : "dll-folder";
+    path = layout.show(folder);
+  }
+  return {{"cause", cause}, {"path", path}, {"needed-by", requester.node->name}};
 }
 
 Link misplaced(const Installation& installation, FailedSearch search, int copy) {
   const Object& object = installation.objects()[copy];
   const bool is_own = installation.is_own(copy);
-  std::string detail = text("is {} {}, but not where the loader looks", is_own ? "at" : "in",
-                            is_own ? object.path() : object.node->package->name);
+  LinkCause cause{text("is {} {}, but the loader does not look there", is_own ? "at" : "in",
+                       is_own ? object.path() : object.node->package->name),
+                  route_to(installation, search, object)};
   if (!is_own) search.notes.push_back("it is installed in " + installation.layout.show(object.node->parent));
   const bool may_be_added = object.loader == Loader::windows && installation.hints.adds_unknown_folders;
   const auto mitigation = first_of({search.mitigation, only_if(may_be_added, Mitigation::unknown_folders)});
-  return with_fault({}, std::move(search), std::move(detail), mitigation);
+  return with_fault({}, std::move(search), std::move(cause), mitigation);
 }
 
 Link absent(const Installation& installation, FailedSearch search, const Library& library) {
@@ -142,21 +206,21 @@ Link absent(const Installation& installation, FailedSearch search, const Library
     mitigation = Mitigation::optional_dependency;
   }
   if (library.kind == LibraryKind::delay) mitigation = Mitigation::delay_loaded;
-  std::string detail = "is not in the package, and not promised by the system";
+  LinkCause cause = absence("is not in the package, and is not a standard system library");
   if (is_installed(installation.audited)) {
-    detail = text("is not in the {}", to_string(installation.audited.format));
+    cause.detail = text("is not in the {}", to_string(installation.audited.format));
   } else if (!known.empty()) {
     const auto required = std::ranges::find_if(
         known, [&](const std::string& project) { return installation.dependencies.contains(project); });
-    detail = required != known.end() ? text("is not in the {} that was given", *required)
-                                     : text("comes with {}, which is not required", join(known, " or "));
+    cause = required == known.end() ? undeclared_provider(join(known, " or ")) : lacking_provider(*required);
   }
   if (const int copy = misplaced_copy(installation, installation.objects()[search.requester], name, false); copy >= 0) {
     const Package& owner = *installation.objects()[copy].node->package;
-    detail = has_install_location(owner) ? text("comes with {}, which is not required", owner.name)
-                                         : text("is only in {}, which users of the package do not get", owner.file);
+    cause = undeclared_provider(owner.name);
+    if (!has_install_location(owner))
+      cause = absence(text("is only in {}, which users of the package do not get", owner.file));
   }
-  return with_fault({}, std::move(search), std::move(detail), mitigation);
+  return with_fault({}, std::move(search), std::move(cause), mitigation);
 }
 
 }  // namespace
@@ -183,18 +247,18 @@ Link found_link(const Installation& installation, int requester, int target, con
     if (installation.providers.declared_provider(entry.name) != nullptr) return link;
     const bool may_come = installation.platform.is_conda && !unknown.empty();
     link.fault = fault(first_of({mitigation, only_if(may_come, Mitigation::dependency_may_have_it)}), requester,
-                       text("comes with {}, which is not required", owner.name));
+                       undeclared_provider(owner.name));
   } else if (dependency != nullptr && dependency->is_extra && !mitigation) {
-    link.fault = fault(Mitigation::optional_dependency, requester,
-                       text("comes with {}, which only an extra requires", owner.name));
+    link.fault = fault(Mitigation::optional_dependency, requester, optional_provider(owner.name));
   } else if (dependency != nullptr && !dependency->is_direct &&
              !installation.providers.brings(dependency->through, owner.name)) {
     link.fault = fault(Mitigation::indirect_dependency, requester,
-                       text("comes with {}, which only {} requires", owner.name, dependency->through));
+                       provider_cause("undeclared", owner.name,
+                                      text("which you get only as a dependency of {}", dependency->through)));
   } else if (const auto refusal = installation.refusals.find(&owner); refusal != installation.refusals.end()) {
     link.fault = fault(Mitigation::other_version, requester,
-                       text("was only found in {} {}, which {} rules out", owner.name, owner.version, refusal->second),
-                       {"give --with a version that users will get"});
+                       {text("was only found in {} {}, which {} rules out", owner.name, owner.version, refusal->second),
+                        {{"cause", "ruled-out"}, {"provider", owner.name}}});
   }
   return link;
 }
@@ -207,14 +271,14 @@ Link judge_failure(const Installation& installation, FailedSearch search, const 
     const Node& file = *installation.objects()[preloaded->object].node;
     Link link = found_link(installation, search.requester, preloaded->object, file, search.mitigation);
     if (preloaded->is_sure || role != Role::module) return link;
-    std::string detail = text("is only found once {} is loaded", installation.objects()[preloaded->entry].path());
-    return with_fault(std::move(link), std::move(search), std::move(detail), Mitigation::import_order);
+    LinkCause cause{text("is only found once {} is loaded", installation.objects()[preloaded->entry].path()),
+                    route_to(installation, search, installation.objects()[preloaded->object])};
+    return with_fault(std::move(link), std::move(search), std::move(cause), Mitigation::import_order);
   }
   if (const Dependencies::value_type* provider = installation.providers.declared_provider(library.name)) {
     Link link{Resolution::dependency, -1, provider->first};
     if (!provider->second.is_extra || search.mitigation.has_value()) return link;
-    link.fault = fault(Mitigation::optional_dependency, search.blamed,
-                       text("comes with {}, which only an extra requires", provider->first));
+    link.fault = fault(Mitigation::optional_dependency, search.blamed, optional_provider(provider->first));
     return link;
   }
   if (library.kind == LibraryKind::weak) return {};

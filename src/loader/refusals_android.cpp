@@ -24,8 +24,7 @@ void add_too_new(const Binary& binary, uint64_t level, std::vector<Refusal>& ref
   const size_t before = refusals.size();
   const auto needs = [&](bool holds, uint64_t first, std::string_view code, std::string_view what) {
     if (holds && level < first)
-      refusals.push_back(
-          {std::string(code), text("{} needs API level {}, and the tag promises {}", what, first, level)});
+      refusals.push_back({std::string(code), text("{} needs API level {}, but the tag is for {}", what, first, level)});
   };
   needs(elf.has_only_gnu_hash, 23, "gnu-hash", "a GNU hash table without the older one");
   needs(elf.has_android_relocations, 23, "android-relocations", "the packing of its relocations");
@@ -36,7 +35,7 @@ void add_too_new(const Binary& binary, uint64_t level, std::vector<Refusal>& ref
     needs(symbol.binding == Binding::strong, level_of(symbol.version), symbol.name, "the symbol");
   if (refusals.size() == before && elf.android_api > level) {
     refusals.push_back({"api-level",
-                        text("it was built for API level {}, and the tag promises {}", elf.android_api, level),
+                        text("it was built for API level {}, but the tag is for {}", elf.android_api, level),
                         Mitigation::loads_today});
   }
 }

@@ -13,6 +13,8 @@ struct SymbolFault {
   Symbol symbol;
   std::optional<Mitigation> mitigation;
   std::string detail;
+  std::string_view cause;  // as the fact `unresolved-symbol` has it
+  std::string library;     // the one that defines the symbol, or should
 };
 
 // Imports that name their library: those of PE, those of Mach-O's two-level namespace, and ELF's version needs.

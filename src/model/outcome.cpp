@@ -3,7 +3,11 @@
 #include <array>
 #include <utility>
 
+#include "base/text.h"
+
 namespace wheelgate {
+
+uint64_t Finding::line() const { return parse_number(value.attribute("number")).value_or(0); }
 
 std::string_view to_string(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
 

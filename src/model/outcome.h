@@ -15,6 +15,14 @@ enum class Status { passed, failed, not_applicable, skipped, error };
 enum class State { open, waived, known };
 enum class Verdict { pass, fail, incomplete };
 
+// What a finding means for users, and what to do about it.
+struct Advice {
+  std::string effect;
+  std::string fix;
+  std::optional<std::string> repair;  // the options with which `wheelgate repair` mends it, if it does
+  bool operator==(const Advice&) const = default;
+};
+
 struct Finding {
   Value value;
   Severity severity = Severity::error;
@@ -22,6 +30,16 @@ struct Finding {
   std::string waived_because;
   std::string lowered_because;  // why a rule about errors gives only a warning, as a clause
   std::string distribution;     // in an environment or image: the one that installed the file, with its version
+  std::string source_line;      // of a Python file
+
+  // `word_findings` sets these, before any report is made.
+  std::string message;
+  std::shared_ptr<const Advice> advice;
+  bool is_minor = false;   // a warning that few maintainers would act on
+  bool is_hidden = false;  // so reports for people only count it
+
+  // The line of its file that it is about, or zero.
+  uint64_t line() const;
 };
 
 // What one rule made of one package, or of one release.
@@ -46,6 +64,8 @@ struct InputError {
 struct PackageEntry {
   Identity identity;
   std::vector<Attribute> remarks;  // facts worth a line though no rule failed
+  std::string path;                // as the user named it; empty if it is not on this machine
+  bool is_unpacked = false;
 };
 
 struct Difference {

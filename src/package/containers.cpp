@@ -78,6 +78,7 @@ void scan_files(std::vector<Member>& members, Scanner& scanner, const std::funct
                            [&](size_t index) { return members[index].size; });
   parallel_for(order.size(), [&](size_t turn) {
     Member& member = members[order[turn]];
+    if (!scanner.options().wants(member)) return;
     try {
       if (Reader data = open(order[turn])) scanner.scan(member, std::move(data));
     } catch (const Error& error) {

@@ -127,12 +127,12 @@ void search_names(Package& package, Scanner& scanner) {
 
 void finish_wheel(Package& package, const Reopen& reopen, const ScanOptions& options) {
   describe_wheel(package);
-  if (!options.metadata_only) verify_record(package, reopen);
+  if (!options.metadata_only && options.only.empty()) verify_record(package, reopen);
 }
 
 void finish_conda(Package& package, const ScanOptions& options) {
   describe_conda(package);
-  if (!options.metadata_only) verify_conda_paths(package);
+  if (!options.metadata_only && options.only.empty()) verify_conda_paths(package);
 }
 
 void finish_archive(Package& package) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,10 @@ struct ScanOptions {
   bool metadata_only = false;
   // Writes all of a large binary to the scratch file. `read_package` turns to this when it has to.
   bool holds_kernels = false;
+  // If not empty, only these members are read, and the rest of the result means nothing.
+  std::set<std::string> only;
+
+  bool wants(const Member& member) const { return only.empty() || only.contains(member.path); }
 };
 
 // Reads one input in one pass. The result is the same for any number of threads. A member that cannot be read gets a

@@ -17,7 +17,7 @@ namespace {
 
 Zip open_zip(const Source& source, const ScanOptions& options, Package& package) {
   Zip zip = read_zip_directory(source);
-  if (!options.metadata_only) check_zip_layout(source, zip);
+  if (!options.metadata_only && options.only.empty()) check_zip_layout(source, zip);
   for (Flaw& flaw : zip.flaws) flaw.file = member_path(flaw.file);
   package.flaws = std::move(zip.flaws);
   return zip;

@@ -49,18 +49,34 @@ Tree read_rule_file(const fs::path& path, const TextListener& on_read = {}) {
   return document["tool"]["wheelgate"];
 }
 
+// A new `fix`, `message` or `effect` is meant for every finding, so it also takes the place of those in the cases.
+Tree inherited_cases(const Tree& cases, const Tree& changes) {
+  Tree kept = Tree::list();
+  kept.origin = cases.origin;
+  for (const Tree& table : one_or_more(cases)) {
+    Tree rest = Tree::table();
+    for (const auto& [key, value] : table.entries()) {
+      if (key == "when" || key == "files" || key == "where" || !changes[key]) rest.add(key, value);
+    }
+    kept.push(std::move(rest));
+  }
+  return kept;
+}
+
 // Besides replacing the keys given, drops inherited ones that would contradict them.
 Tree override_rule(const Tree& inherited, const Tree& changes) {
   const auto gives = [&](const std::string& key) { return static_cast<bool>(changes[key]); };
   const auto given_verb = std::ranges::find_if(verb_keys(), gives);
   const bool changes_verb = given_verb != verb_keys().end() && !inherited[*given_verb];
+  const bool changes_fact = gives("fact") && changes["fact"].scalar() != inherited["fact"].scalar();
   Tree rule = changes;
   for (const auto& [key, value] : inherited.entries()) {
     const bool is_of_verb = std::ranges::contains(verb_keys(), key) || key == "at-least" ||
                             (key == "per" && !inherited["change"]) || key == "group-by";
     if (gives(key) || (changes_verb && is_of_verb) || (key == "warn-where" && gives("severity"))) continue;
     if (key == "warn-because" && (gives("severity") || gives("warn-where"))) continue;
-    rule.add(key, value);
+    if ((key == "message" || key == "case") && (changes_verb || changes_fact)) continue;
+    rule.add(key, key == "case" ? inherited_cases(value, changes) : value);
   }
   return rule;
 }

@@ -2,18 +2,12 @@
 
 #include <algorithm>
 
+#include "policy/cases.h"
 #include "policy/query.h"
 #include "syntax/toml.h"
 
 namespace wheelgate {
 namespace {
-
-// Prose may be wrapped over several lines in the file.
-std::string prose(const Tree& node) {
-  if (!node) return "";
-  const std::string paragraphs = replace_all(replace_all(trim(node.string()), "\r", ""), "\n\n", "\r");
-  return replace_all(replace_all(paragraphs, "\n", " "), "\r", "\n\n");
-}
 
 // Whether `node`, if given, is the second of two words.
 bool is_second(const Tree& node, std::string_view what, const std::vector<std::string>& words) {
@@ -131,6 +125,12 @@ void parse_verb(Rule& rule, const Tree& table, const FactDefinitions& facts) {
 
 }  // namespace
 
+std::string prose(const Tree& node) {
+  if (!node) return "";
+  const std::string paragraphs = replace_all(replace_all(trim(node.string()), "\r", ""), "\n\n", "\r");
+  return replace_all(replace_all(paragraphs, "\n", " "), "\r", "\n\n");
+}
+
 const std::vector<std::string>& verb_keys() {
   static const std::vector<std::string> keys{"forbid", "allow", "require", "max", "min", "equals", "same-across"};
   return keys;
@@ -138,9 +138,10 @@ const std::vector<std::string>& verb_keys() {
 
 const std::vector<std::string>& rule_keys() {
   static const std::vector<std::string> keys = [] {
-    std::vector<std::string> all{"group",    "summary",    "why",  "fix",    "see",         "link",  "enabled",
-                                 "severity", "warn-where", "when", "files",  "fact",        "where", "if-present",
-                                 "at-least", "group-by",   "per",  "change", "warn-because"};
+    std::vector<std::string> all{"group",        "summary",    "why",        "fix",      "see",   "link",
+                                 "enabled",      "severity",   "warn-where", "when",     "files", "fact",
+                                 "where",        "if-present", "at-least",   "group-by", "per",   "change",
+                                 "warn-because", "message",    "effect",     "case"};
     all.append_range(verb_keys());
     return all;
   }();
@@ -179,6 +180,9 @@ Rule parse_rule(const std::string& id, const Tree& table, const FactDefinitions&
             .query = parse_query(table, fact),
             .source = table};
   parse_verb(rule, table, facts);
+  // Cases are parsed when a finding needs them. A user's are parsed now too, so that a mistake shows at once.
+  const auto is_users = [&](const char* key) { return table[key] && !table[key].origin.starts_with("rules/"); };
+  if (is_users("message") || is_users("effect") || is_users("case")) cases_of(rule);
   if (rule.summary.empty()) {
     const std::string& verb = verb_keys()[static_cast<size_t>(rule.verb)];
     rule.summary = text("{} breaks {} = {}", fact.name, verb, to_toml(table[verb]));

@@ -100,6 +100,9 @@ struct Rule {
   Scope scope() const;
 };
 
+// A text of a rule file, which may be wrapped over several lines there. Empty for null.
+std::string prose(const Tree& node);
+
 // The keys of which a rule has exactly one, in the order of Verb.
 const std::vector<std::string>& verb_keys();
 const std::vector<std::string>& rule_keys();

@@ -33,7 +33,8 @@ std::vector<std::string> linux_tags(const Analysis& bundled, const std::set<std:
       all, [&](const EarnedTag& tag) { return std::ranges::contains(claim.machines, tag.machine); });
   if (earned == all.end()) {
     if (claim.libc == Libc::unstated)
-      plan.refusals.push_back(text("No binary in it is for {}, so it earns no tag. Name one with --plat.", claim.tag));
+      plan.refusals.push_back(
+          text("No binary in it is for {}, so its tag cannot be worked out. Name one with --plat.", claim.tag));
     return bundled.package.platforms;
   }
   const Platform best = parse_platform(earned->obstacles.empty() ? earned->tag : earned->by_symbols);
@@ -43,7 +44,7 @@ std::vector<std::string> linux_tags(const Analysis& bundled, const std::set<std:
   }
   if (best.libc == Libc::unstated && claim.libc != Libc::unstated) return bundled.package.platforms;
   if (best.libc == Libc::unstated)
-    plan.refusals.push_back(text("It earns no portable tag: {}.", join(earned->obstacles, "; ")));
+    plan.refusals.push_back(text("It cannot have a portable tag: {}.", join(earned->obstacles, "; ")));
   return {best.tag};
 }
 

@@ -36,7 +36,7 @@ std::string render_github(const Report& report) {
                            printable(samples_of(subjects, subjects_in_annotation)), render_block(report, block)));
   }
   for (const std::string& notice : audit.notices) out += annotation(Severity::warning, "notice", printable(notice));
-  return out + verdict;
+  return out + printable_lines(closing_lines(audit, report.shows_all)) + verdict;
 }
 
 }  // namespace wheelgate

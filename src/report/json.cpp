@@ -3,6 +3,14 @@
 namespace wheelgate {
 namespace {
 
+void add_wording(const Finding& finding, Tree& value) {
+  value.add("message", finding.message);
+  if (!finding.source_line.empty()) value.add("source-line", finding.source_line);
+  if (!finding.advice->effect.empty()) value.add("effect", finding.advice->effect);
+  if (!finding.advice->fix.empty()) value.add("fix", finding.advice->fix);
+  if (finding.is_minor) value.add("minor", true);
+}
+
 Tree findings_by_file(std::span<const Finding> findings) {
   Tree files = Tree::list();
   for (size_t next = 0; next < findings.size();) {
@@ -15,6 +23,7 @@ Tree findings_by_file(std::span<const Finding> findings) {
       if (!findings[next].lowered_because.empty()) value.add("warning-because", findings[next].lowered_because);
       if (!findings[next].distribution.empty()) value.add("distribution", findings[next].distribution);
       if (findings[next].state == State::waived) value.add("reason", findings[next].waived_because);
+      add_wording(findings[next], value);
       values.push(std::move(value));
     }
     Tree entry = Tree::table({{"file", or_null(file)}});

@@ -41,7 +41,7 @@ Case case_of(const Outcome& outcome, const Report& report) {
   if (outcome.is_incomplete) one.element = "error";
   for (const Severity severity : {Severity::error, Severity::warning}) {
     const Block block = block_of(outcome, severity);
-    if (block.values.empty()) continue;
+    if (block.findings.empty()) continue;
     one.body += text("{}: {}\n{}", to_string(severity), printable(rule.summary), render_block(report, block));
     if (severity >= report.fail_on) {
       one.element = "failure";

@@ -49,12 +49,12 @@ std::string prose(std::string_view phrase) {
   return out;
 }
 
-std::string opening(const Audit& audit) {
-  // The sentence is ours up to the bracket, in which the reasons for skipping may name a package's files.
-  const std::string sentence = verdict_sentence(audit);
-  const size_t bracket = std::min(sentence.find('('), sentence.size());
-  std::string out = text("## wheelgate: {}\n\n{}{}\n\n", verdict_word(audit.verdict), sentence.substr(0, bracket),
-                         bracket < sentence.size() ? code_span(sentence.substr(bracket)) : "");
+std::string opening(const Report& report) {
+  const Audit& audit = report.audit;
+  std::string out = text("## wheelgate: {}\n\n{}\n\n", verdict_word(audit.verdict), verdict_sentence(audit));
+  for (const auto& lines : {closing_lines(audit, report.shows_all), table_by_package(audit, report.shows_all)}) {
+    if (!lines.empty()) out += code_block(printable_lines(lines));
+  }
   if (audit.verdict == Verdict::incomplete)
     out += "### What was not audited\n\n" + code_block(printable_lines(gaps_of(audit)));
   if (!audit.notices.empty()) out += "### Notices\n\n" + code_block(printable_lines(audit.notices));
@@ -86,7 +86,7 @@ std::string render_markdown(const Report& report) {
   if (!report.audit.comparisons.empty()) ending += "### Changes\n\n" + code_block(render_comparisons(report));
   if (!report.audit.packages.empty()) ending += package_list(report.audit);
 
-  std::string out = opening(report.audit);
+  std::string out = opening(report);
   const std::vector<FoldedBlock> blocks = blocks_by_severity(report.audit);
   for (size_t i = 0; i < blocks.size(); ++i) {
     const std::string section = finding(blocks[i], report);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "report/markup.h"
 #include "syntax/toml.h"
 
 namespace wheelgate {
@@ -45,8 +46,8 @@ std::string explain_rule(const Rule& rule, const Painter& paint) {
   return text("{} ({}{}): {}\n", paint(Style::bold, rule.id), severity_of(rule), rule.is_enabled ? "" : ", opt-in",
               printable(rule.summary)) +
          section("Why it matters", rule.why, paint) + section("How to fix it", rule.fix, paint) +
-         section("How to see it", rule.see, paint) + section("More", rule.link, paint) +
-         section("The fact " + fact.name, fact.summary, paint) +
+         section("How to see it", general_command(rule), paint) + section("More", rule.link, paint) +
+         section(text("For rule files: it tests `{}`", fact.name), fact.summary, paint) +
          text("\n{}\n{}", paint(Style::bold, "Source"), source_of(text("[rule.{}]", rule.id), rule.source));
 }
 
@@ -95,6 +96,7 @@ std::string list_rules_as_json(const Policy& policy) {
                             {"summary", rule.summary},
                             {"why", rule.why},
                             {"fix", rule.fix},
+                            {"see", rule.see},
                             {"link", rule.link},
                             {"fact", rule.query.fact->name},
                             {"origin", rule.source.origin},

@@ -38,7 +38,7 @@ std::string render_github(const Report& report);
 std::string render_markdown(const Report& report);
 std::string render_html(const Report& report);
 
-// What the text report prints below a finding's heading: indented, printable lines of values and advice.
+// What the text report prints below a finding's heading: indented, printable lines of findings and advice.
 struct Block;
 std::string render_block(const Report& report, const Block& block);
 

@@ -26,11 +26,12 @@ struct Result {
   StableFinding key;
   const Finding* finding = nullptr;  // in the first of them
   std::vector<std::string> subjects;
+  bool names_vary = false;  // as in Block
 };
 
 // For each rule: open findings first, and of those the errors.
 std::map<std::string, std::vector<Result>> results_by_rule(const Report& report) {
-  std::map<std::tuple<State, bool, StableFinding>, Result> folded;
+  std::map<std::tuple<State, bool, StableFinding, std::string>, Result> folded;
   const Identities identities(report.audit);
   for (const Outcome& outcome : report.audit.outcomes) {
     if (outcome.findings.empty()) continue;
@@ -38,8 +39,11 @@ std::map<std::string, std::vector<Result>> results_by_rule(const Report& report)
     const std::string subject = subject_of(outcome);
     for (const Finding& finding : outcome.findings) {
       const StableFinding key = stable_finding(report.policy.rules.at(outcome.rule), finding.value, identity);
-      Result& result = folded[{finding.state, finding.severity == Severity::warning, key}];
+      const std::string words = for_any_python(wording_of(finding) + finding.advice->fix);
+      Result& result = folded[{finding.state, finding.severity == Severity::warning, key, words}];
       if (result.subjects.empty()) result = {key, &finding};
+      result.names_vary |=
+          result.finding->value.file != finding.value.file || wording_of(*result.finding) != wording_of(finding);
       if (result.subjects.empty() || result.subjects.back() != subject) result.subjects.push_back(subject);
     }
   }
@@ -91,13 +95,18 @@ Tree describe(const Rule& rule) {
 }
 
 std::vector<std::string> lines_of(const Result& result, const Rule& rule) {
-  const Value& value = result.finding->value;
-  const std::string detail = value.detail.empty() ? "" : text(" ({})", value.detail);
-  const std::string file = value.file.empty() || value.file == value.text ? "" : value.file + " of ";
-  std::vector<std::string> lines{text("{}: {}{}", rule.summary, value.text, detail),
-                                 text("in {}{}", file, samples_of(result.subjects))};
+  const Finding& finding = *result.finding;
+  const Value& value = finding.value;
+  std::string place = result.names_vary ? lasting_glob(value.file, result.key.file) : value.file;
+  if (finding.line() > 0) place += text(":{}", finding.line());
+  std::vector<std::string> lines{text("{}: {}", rule.summary, finding.message),
+                                 text("in {}{}{}", place, place.empty() ? "" : " of ", samples_of(result.subjects))};
+  if (!finding.source_line.empty()) lines.push_back("| " + finding.source_line);
   lines.append_range(value.notes);
-  if (!result.finding->lowered_because.empty()) lines.push_back(warning_sentence(result.finding->lowered_because));
+  if (!finding.advice->effect.empty()) lines.push_back(finding.advice->effect);
+  if (!finding.lowered_because.empty()) lines.push_back(warning_sentence(finding.lowered_because));
+  if (!finding.advice->fix.empty()) lines.push_back("Fix: " + finding.advice->fix);
+  if (result.names_vary) std::ranges::transform(lines, lines.begin(), for_any_python);
   return lines;
 }
 
@@ -153,7 +162,7 @@ class SarifWriter {
   }
 
   static std::string_view level_of(const Finding& finding) {
-    return finding.state == State::open ? to_string(finding.severity) : "note";
+    return finding.state == State::open && !finding.is_hidden ? to_string(finding.severity) : "note";
   }
 
   static void add_suppression(Tree& result, const Finding& finding) {
@@ -181,7 +190,7 @@ class SarifWriter {
     // The rest are one result, as grave as the worst of them.
     const Result& worst = results[shown];
     const std::string line =
-        text("{}: {}; --all lists each", rule.summary, count_of(results.size() - shown, "more value"));
+        text("{}: {}; --all lists each", rule.summary, count_of(results.size() - shown, "more finding"));
     Tree tree = make_result({.project = worst.key.project, .rule = rule.id}, level_of(*worst.finding), {&line, 1});
     add_suppression(tree, *worst.finding);
     results_.push(std::move(tree));

@@ -7,67 +7,52 @@
 #include <utility>
 
 #include "base/text.h"
-#include "engine/acceptance.h"
+#include "report/terminal.h"
 
 namespace wheelgate {
 namespace {
 
-// The errors of a concluded audit are sorted.
-bool is_unreadable(const Audit& audit, const Outcome& outcome) {
-  return outcome.package && std::ranges::binary_search(audit.errors, *outcome.package, {}, &InputError::input);
-}
+struct PackageRow {
+  size_t errors = 0;
+  size_t warnings = 0;
+  std::vector<std::string> rules;  // those with errors first
+  std::string_view gap;
+};
 
-bool is_open(const Finding& finding, Severity severity) {
-  return finding.state == State::open && finding.severity == severity;
-}
-
-void add_to(Block& block, const Finding& finding) {
-  block.values.push_back(&finding.value);
-  if (!finding.lowered_because.empty()) block.reasons[finding.lowered_because].push_back(finding.value.text);
-}
-
-std::vector<Block> blocks_of(const Audit& audit) {
-  std::vector<Block> blocks;
-  for (const Severity severity : {Severity::error, Severity::warning}) {
-    for (const Outcome& outcome : audit.outcomes) {
-      if (is_unreadable(audit, outcome)) continue;
-      std::map<std::string_view, Block> by_distribution;
-      for (const Finding& finding : outcome.findings) {
-        if (!is_open(finding, severity)) continue;
-        add_to(
-            by_distribution.try_emplace(finding.distribution, &outcome, severity, finding.distribution).first->second,
-            finding);
-      }
-      for (auto& [distribution, block] : by_distribution) blocks.push_back(std::move(block));
-    }
+std::map<std::string, PackageRow> rows_by_subject(const Audit& audit) {
+  std::map<std::string, PackageRow> rows;
+  for (const Block& block : blocks_of(audit)) {
+    PackageRow& row = rows[subject_of(*block.outcome)];
+    ++(block.severity == Severity::error ? row.errors : row.warnings);
+    if (!std::ranges::contains(row.rules, block.outcome->rule)) row.rules.push_back(block.outcome->rule);
   }
-  return blocks;
+  return rows;
 }
 
-// Equal for the same finding in two builds of a project.
-std::string fingerprint(const Block& block, const Identity& identity) {
-  std::string key = text("{} {}", block.outcome->rule, to_string(block.severity));
-  const std::string* file = nullptr;
-  for (const Value* value : block.values) {
-    if (file == nullptr || *file != value->file) key.append("\n").append(stable_path(value->file, identity));
-    file = &value->file;
-    key.append(1, '\0').append(value->text);
-  }
-  return key;
-}
-
-std::string skipped_part(const Audit& audit, const std::set<std::string>& rules) {
-  std::map<std::string, std::vector<std::string>> by_reason;
-  std::set<std::string> listed;
+// A line for each reason, since it may name one package's libraries.
+std::vector<std::string> skipped_lines(const Audit& audit, bool shows_all) {
+  constexpr size_t most_lines = 4;
+  std::map<std::string_view, std::pair<std::set<std::string>, std::set<std::string>>> by_reason;
   for (const Outcome& outcome : audit.outcomes) {
-    if (outcome.status == Status::skipped && rules.contains(outcome.rule) && listed.insert(outcome.rule).second) {
-      by_reason[outcome.reason].push_back(outcome.rule);
-    }
+    if (outcome.status != Status::skipped || outcome.is_incomplete || is_unreadable(audit, outcome)) continue;
+    auto& [rules, subjects] = by_reason[outcome.reason];
+    rules.insert(outcome.rule);
+    subjects.insert(subject_of(outcome));
   }
-  std::vector<std::string> parts;
-  parts.reserve(by_reason.size());
-  for (const auto& [reason, ids] : by_reason) parts.push_back(text("{} {}", samples_of(ids), reason));
-  return text("{} skipped ({})", rules.size(), join(parts, "; "));
+  std::vector<std::string> lines;
+  for (const auto& [reason, skip] : by_reason) {
+    const auto& [rules, subjects] = skip;
+    const std::string where = audit.packages.size() == 1 ? ""
+                              : subjects.size() == 1     ? " in " + *subjects.begin()
+                                                         : " in " + count_of(subjects.size(), "package");
+    const std::vector ids(rules.begin(), rules.end());
+    lines.push_back(text("skipped: {}{}: {}", samples_of(ids, shows_all ? ids.size() : 2), where, reason));
+  }
+  if (shows_all || lines.size() <= most_lines + 1) return lines;
+  const size_t rest = lines.size() - most_lines;
+  lines.resize(most_lines);
+  lines.push_back(text("skipped: more rules, for {} other reasons; --all lists them", rest));
+  return lines;
 }
 
 // Each rule is counted once, under the worst that became of it in any package.
@@ -75,76 +60,59 @@ std::string rule_counts(const Audit& audit) {
   static constexpr std::array worst_last = {Status::not_applicable, Status::passed, Status::skipped, Status::error,
                                             Status::failed};
   const auto rank = [](Status status) { return std::ranges::find(worst_last, status); };
-  std::map<std::string, Status> worst;
+  std::map<std::string_view, Status> worst;
   for (const Outcome& outcome : audit.outcomes) {
     if (is_unreadable(audit, outcome)) continue;
     Status& status = worst.try_emplace(outcome.rule, outcome.status).first->second;
     if (rank(outcome.status) > rank(status)) status = outcome.status;
   }
-  std::map<Status, std::set<std::string>> rules;
-  for (const auto& [id, status] : worst) rules[status].insert(id);
-  std::vector<std::string> parts{count_of(rules[Status::passed].size(), "rule") + " passed"};
-  if (const size_t count = rules[Status::not_applicable].size()) parts.push_back(text("{} did not apply", count));
-  if (const size_t count = rules[Status::error].size()) parts.push_back(text("{} could not finish", count));
-  if (!rules[Status::skipped].empty()) parts.push_back(skipped_part(audit, rules[Status::skipped]));
-  return join(parts, ", ");
+  std::map<Status, size_t> counts;
+  for (const auto& [id, status] : worst) ++counts[status];
+  return text("checked: {} passed, and {} did not apply", count_of(counts[Status::passed], "rule"),
+              counts[Status::not_applicable]);
 }
 
-std::string accepted_counts(const Audit& audit) {
+void add_unprinted(const Audit& audit, std::vector<std::string>& lines) {
   std::map<State, size_t> counts;
+  size_t hidden = 0;
+  std::set<std::string> hidden_rules;
   for (const Outcome& outcome : audit.outcomes) {
     for (const Finding& finding : outcome.findings) ++counts[finding.state];
+    const auto is_hidden = [](const Finding& finding) { return finding.is_hidden && finding.state == State::open; };
+    if (std::ranges::none_of(outcome.findings, is_hidden)) continue;
+    ++hidden;
+    hidden_rules.insert(outcome.rule);
   }
-  std::vector<std::string> parts;
-  if (counts[State::waived] > 0) parts.push_back(count_of(counts[State::waived], "value") + " waived");
-  if (counts[State::known] > 0) parts.push_back(count_of(counts[State::known], "value") + " in the baseline");
-  return join(parts, ", ");
+  std::vector<std::string> accepted;
+  if (counts[State::waived] > 0) accepted.push_back(count_of(counts[State::waived], "finding") + " waived");
+  if (counts[State::known] > 0) accepted.push_back(count_of(counts[State::known], "finding") + " in the baseline");
+  if (!accepted.empty()) lines.push_back("accepted: " + join(accepted, ", "));
+  if (hidden > 0) {
+    lines.push_back(text("hidden: {} ({}); --all shows {}", count_of(hidden, "minor warning"),
+                         samples_of(std::vector(hidden_rules.begin(), hidden_rules.end())),
+                         hidden > 1 ? "them" : "it"));
+  }
+}
+
+std::string counts_sentence(const Audit& audit) {
+  PackageRow total;
+  const std::map<std::string, PackageRow> rows = rows_by_subject(audit);
+  for (const auto& [subject, row] : rows) {
+    total.errors += row.errors;
+    total.warnings += row.warnings;
+  }
+  std::vector<std::string> found;
+  if (total.errors > 0) found.push_back(count_of(total.errors, "error"));
+  if (total.warnings > 0) found.push_back(count_of(total.warnings, "warning"));
+  const auto has_row = [&](const PackageEntry& entry) { return rows.contains(entry.identity.file); };
+  const auto affected = static_cast<size_t>(std::ranges::count_if(audit.packages, has_row));
+  // A finding about a release is about all of its packages.
+  const bool is_part = affected == rows.size() && affected > 0 && affected < audit.packages.size();
+  return text("{} in {}{}.", found.empty() ? "No problems found" : join(found, " and "),
+              is_part ? text("{} of ", affected) : "", count_of(audit.packages.size(), "package"));
 }
 
 }  // namespace
-
-Block block_of(const Outcome& outcome, Severity severity) {
-  Block block{&outcome, severity};
-  for (const Finding& finding : outcome.findings) {
-    if (is_open(finding, severity)) add_to(block, finding);
-  }
-  return block;
-}
-
-std::vector<Chapter> fold_findings(const Audit& audit) {
-  const Identities identities(audit);
-  std::vector<Chapter> single;  // one block each
-  std::map<std::string, size_t> seen;
-  for (Block& block : blocks_of(audit)) {
-    const Identity identity = block.outcome->package ? identities.behind(*block.outcome) : Identity();
-    const auto [place, is_new] = seen.try_emplace(fingerprint(block, identity), single.size());
-    const std::string subject =
-        subject_of(*block.outcome) + (block.distribution.empty() ? "" : text(": {}", block.distribution));
-    if (is_new) single.push_back({.blocks = {std::move(block)}});
-    single[place->second].subjects.push_back(subject);
-  }
-  std::map<std::pair<bool, std::vector<std::string>>, std::vector<Block>> by_subjects;
-  for (Chapter& chapter : single) {
-    by_subjects[{!chapter.blocks[0].outcome->package, chapter.subjects}].push_back(std::move(chapter.blocks[0]));
-  }
-  std::vector<Chapter> chapters;
-  chapters.reserve(by_subjects.size());
-  for (auto& [key, blocks] : by_subjects) chapters.push_back({key.second, std::move(blocks)});
-  return chapters;
-}
-
-std::string fix_for(const Rule& rule, const Block& block) {
-  if (block.distribution.empty() || rule.group == "Sets" || rule.group.empty()) return rule.fix;
-  return text(
-      "The fault came with {}. Reinstall it, or try another version. If the fault stays, tell its maintainers, and "
-      "waive the finding if you do not use that part.",
-      block.distribution);
-}
-
-std::string subject_of(const Outcome& outcome) {
-  if (outcome.package) return *outcome.package;
-  return outcome.release.empty() ? "packages with no name or version" : "release " + outcome.release;
-}
 
 std::string warning_sentence(std::string_view reason) { return text("Only a warning because {}.", reason); }
 
@@ -162,13 +130,48 @@ std::vector<std::string> gaps_of(const Audit& audit) {
   return gaps;
 }
 
-std::vector<FoldedBlock> blocks_by_severity(const Audit& audit) {
-  std::vector<FoldedBlock> entries;
-  for (Chapter& chapter : fold_findings(audit)) {
-    for (Block& block : chapter.blocks) entries.push_back({chapter.subjects, std::move(block)});
+std::vector<std::string> table_by_package(const Audit& audit, bool shows_all) {
+  constexpr size_t fewest_packages = 3;
+  constexpr size_t most_clean_rows = 10;
+  constexpr size_t widest_name = 100;
+  if (audit.packages.size() < fewest_packages) return {};
+  std::map<std::string, PackageRow> rows = rows_by_subject(audit);
+  for (const Outcome& outcome : audit.outcomes) {
+    if (outcome.is_incomplete)
+      rows[subject_of(outcome)].gap = is_unreadable(audit, outcome) ? "(could not be read)" : "(not fully checked)";
   }
-  std::ranges::stable_sort(entries, std::greater(), [](const FoldedBlock& entry) { return entry.block.severity; });
-  return entries;
+  if (rows.empty()) return {};
+  std::vector<std::pair<std::string, PackageRow>> table(rows.begin(), rows.end());
+  std::ranges::stable_sort(table, {}, [](const auto& entry) { return entry.second.errors == 0; });
+  const size_t with_findings = table.size();
+  for (const PackageEntry& entry : audit.packages) {
+    if (!rows.contains(entry.identity.file)) table.emplace_back(entry.identity.file, PackageRow());
+  }
+  const size_t clean = table.size() - with_findings;
+  const bool omits_clean = !shows_all && clean > most_clean_rows;
+  if (omits_clean) table.resize(with_findings);
+  size_t width = 0;
+  for (auto& [name, row] : table) {
+    name = printable(name);
+    width = std::max(width, std::min(name.size(), widest_name));
+  }
+  std::vector<std::string> lines{text("{:{}}  errors  warnings  rules", "package", width)};
+  for (auto& [name, row] : table) {
+    const std::string rules = samples_of(row.rules, shows_all ? row.rules.size() : 2);
+    const std::string line = text("{:{}}  {:6}  {:8}  {}{}{}", name, width, row.errors, row.warnings, rules,
+                                  rules.empty() ? "" : " ", row.gap);
+    lines.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+  if (omits_clean) lines.push_back(text("and {} packages with no problems", clean));
+  return lines;
+}
+
+std::vector<std::string> closing_lines(const Audit& audit, bool shows_all) {
+  std::vector<std::string> lines;
+  if (shows_all && !audit.packages.empty()) lines.push_back(rule_counts(audit));
+  add_unprinted(audit, lines);
+  lines.append_range(skipped_lines(audit, shows_all));
+  return lines;
 }
 
 std::string_view verdict_word(Verdict verdict) {
@@ -176,25 +179,17 @@ std::string_view verdict_word(Verdict verdict) {
 }
 
 std::string verdict_sentence(const Audit& audit) {
-  std::map<Severity, size_t> counts;
-  for (const Chapter& chapter : fold_findings(audit)) {
-    for (const Block& block : chapter.blocks) ++counts[block.severity];
-  }
-  std::vector<std::string> found;
-  for (const Severity severity : {Severity::error, Severity::warning}) {
-    if (counts[severity] > 0) found.push_back(count_of(counts[severity], to_string(severity)));
-  }
   std::vector<std::string> sentences;
   const auto targets = static_cast<size_t>(std::ranges::count_if(audit.errors, &InputError::is_target));
   if (audit.errors.size() > targets)
     sentences.push_back(count_of(audit.errors.size() - targets, "input") + " could not be read.");
   if (targets > 0) sentences.push_back(text("No input is for {}.", count_of(targets, "target")));
-  if (!audit.packages.empty()) {
-    sentences.push_back(text("{} in {}.", found.empty() ? "0 findings" : join(found, " and "),
-                             count_of(audit.packages.size(), "package")));
-    if (const std::string accepted = accepted_counts(audit); !accepted.empty()) sentences.push_back(accepted + ".");
-    sentences.push_back(rule_counts(audit) + ".");
+  std::set<std::string_view> unfinished;
+  for (const Outcome& outcome : audit.outcomes) {
+    if (outcome.is_incomplete && !is_unreadable(audit, outcome)) unfinished.insert(outcome.rule);
   }
+  if (!unfinished.empty()) sentences.push_back(count_of(unfinished.size(), "rule") + " could not finish.");
+  if (!audit.packages.empty()) sentences.push_back(counts_sentence(audit));
   return join(sentences, " ");
 }
 

@@ -1,9 +1,14 @@
+// The report for a terminal. A block says what is wrong and where, then its effect on users, the fix, and commands.
+
 #include <algorithm>
 #include <limits>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
 #include "engine/acceptance.h"
+#include "report/commands.h"
 #include "report/markup.h"
 #include "report/report.h"
 #include "report/summary.h"
@@ -11,45 +16,51 @@
 namespace wheelgate {
 namespace {
 
-// How much of a finding is shown.
+// How much of a block is shown.
 struct Budget {
   size_t subjects = 3;
   size_t files = 4;
-  size_t values = 4;  // in each file
-  size_t notes = 5;   // of each block
-  size_t width = 200;
+  size_t findings = 4;  // in each file
+  size_t notes = 5;     // of each block
+  size_t width = 200;   // of a name
 };
 
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](char c) { return is_alnum(c) || std::string_view("+-_./=@,:").contains(c); };
-  if (std::ranges::all_of(word, is_plain)) return word.starts_with('-') ? "./" + word : word;
-  return text("'{}'", replace_all(word, "'", R"('\'')"));
+using FindingSpan = std::span<const Finding* const>;
+
+std::vector<FindingSpan> split_by_file(FindingSpan findings) {
+  std::vector<FindingSpan> files;
+  for (auto first = findings.begin(); first != findings.end();) {
+    const auto is_elsewhere = [&](const Finding* finding) { return finding->value.file != (*first)->value.file; };
+    const auto last = std::find_if(first, findings.end(), is_elsewhere);
+    files.emplace_back(std::exchange(first, last), last);
+  }
+  return files;
 }
 
 class TextWriter {
  public:
-  explicit TextWriter(const Report& report) : report_(report), paint_(report.paint) {
-    constexpr size_t all = std::numeric_limits<size_t>::max() - 1;
+  explicit TextWriter(const Report& report) : report_(report), paint_(report.paint), identities_(report.audit) {
+    constexpr size_t all = std::numeric_limits<size_t>::max() / 8;
     if (report.shows_all) budget_ = {all, all, all, all, all};
   }
 
   std::string write() && {
+    const Audit& audit = report_.audit;
     out_ = render_comparisons(report_);
-    for (const Chapter& chapter : fold_findings(report_.audit)) write_chapter(chapter);
-    const size_t before = out_.size();
-    for (const PackageEntry& entry : report_.audit.packages) {
-      for (const auto& [name, value] : entry.remarks) {
-        line("note: {}: {} is {}", printable(entry.identity.file), name, printable(value));
+    if (audit.comparisons.empty()) write_table();
+    for (const Chapter& chapter : fold_findings(audit)) write_chapter(chapter);
+    for (const PackageEntry& entry : audit.packages) {
+      for (const Attribute& remark : entry.remarks) {
+        line("note: {}: the most portable tag that it can have is {}", printable(entry.identity.file),
+             printable(remark.value));
       }
     }
-    for (const std::string& notice : report_.audit.notices)
-      line("{}: {}", paint_(Style::yellow, "warning"), printable(notice));
-    for (const std::string& gap : gaps_of(report_.audit)) line("{}: {}", paint_(Style::red, "error"), printable(gap));
-    if (has_cut_) line("{}", paint_(Style::dim, "Some values are left out; --all shows them."));
-    if (out_.size() > before) out_ += '\n';
-    const Verdict verdict = report_.audit.verdict;
-    line("{}: {}", paint_(verdict == Verdict::pass ? Style::green : Style::red, verdict_word(verdict)),
-         printable(verdict_sentence(report_.audit)));
+    for (const std::string& notice : audit.notices) line("{}: {}", paint_(Style::yellow, "warning"), printable(notice));
+    for (const std::string& gap : gaps_of(audit)) line("{}: {}", paint_(Style::red, "error"), printable(gap));
+    if (has_cut_) line("{}", paint_(Style::dim, "note: long lists are cut short; --all shows them whole"));
+    for (const std::string& closing : closing_lines(audit, report_.shows_all)) line("{}", printable(closing));
+    line("{}: {}", paint_(audit.verdict == Verdict::pass ? Style::green : Style::red, verdict_word(audit.verdict)),
+         verdict_sentence(audit));
     return std::move(out_);
   }
 
@@ -70,9 +81,19 @@ class TextWriter {
     return count > budget + 1 ? budget : count;
   }
 
-  std::string shortened(std::string_view value) {
-    has_cut_ |= value.size() > budget_.width;
-    return printable(clipped(value, budget_.width));
+  // Words about the finding that hold for all packages of the block, with a long name cut short.
+  std::string phrase(std::string words, const Finding& finding) {
+    if (block_->names_vary) words = for_any_python(words);
+    const std::string& name = finding.value.text;
+    has_cut_ |= name.size() > budget_.width || words.size() > 3 * budget_.width;
+    if (name.size() > budget_.width) words = replace_all(words, name, clipped(name, budget_.width));
+    return clipped(words, 3 * budget_.width);
+  }
+
+  void write_table() {
+    const std::vector<std::string> rows = table_by_package(report_.audit, report_.shows_all);
+    for (const std::string& row : rows) line("{}", &row == rows.data() ? paint_(Style::bold, row) : row);
+    if (!rows.empty()) out_ += '\n';
   }
 
   void write_chapter(const Chapter& chapter) {
@@ -80,94 +101,141 @@ class TextWriter {
     for (size_t i = 0; i < count; ++i) line("{}", paint_(Style::bold, printable(chapter.subjects[i])));
     if (count < chapter.subjects.size()) line("and {} more packages", chapter.subjects.size() - count);
     out_ += '\n';
-    for (const Block& block : chapter.blocks) write_block(block);
-  }
-
-  void write_block(const Block& block) {
-    const Rule& rule = report_.policy.rules.at(block.outcome->rule);
-    const Style style = block.severity == Severity::error ? Style::red : Style::yellow;
-    line("{}: {}", paint_(style, text("{}[{}]", to_string(block.severity), rule.id)),
-         paint_(Style::bold, printable(rule.summary)));
-    write_body(block);
-    out_ += '\n';
+    for (const Block& block : chapter.blocks) {
+      const Rule& rule = report_.policy.rules.at(block.outcome->rule);
+      const Style style = block.severity == Severity::error ? Style::red : Style::yellow;
+      line("{}: {}", paint_(style, text("{}[{}]", to_string(block.severity), rule.id)),
+           paint_(Style::bold, printable(rule.summary)));
+      write_body(block);
+      out_ += '\n';
+    }
   }
 
   void write_body(const Block& block) {
-    const Rule& rule = report_.policy.rules.at(block.outcome->rule);
-    std::vector<std::span<const Value* const>> files;
-    for (auto first = block.values.begin(); first != block.values.end();) {
-      const auto last =
-          std::find_if(first, block.values.end(), [&](const Value* value) { return value->file != (*first)->file; });
-      files.emplace_back(std::exchange(first, last), last);
-    }
+    block_ = &block;
+    identity_ = identities_.behind(*block.outcome);
     notes_left_ = budget_.notes;
-    const size_t count = shown(files.size(), budget_.files);
-    for (size_t i = 0; i < count; ++i) write_file(files[i]);
-    if (count < files.size()) line("  and in {} more files", files.size() - count);
-    for (auto [reason, values] : block.reasons) {
-      std::ranges::sort(values);
-      values.erase(std::ranges::unique(values).begin(), values.end());
-      line("  {}{}", block.reasons.size() > 1 ? shortened(samples_of(values)) + ": " : "",
-           printable(warning_sentence(reason)));
+    const std::vector<FindingSpan> files = split_by_file(block.findings);
+    const std::span<const FindingSpan> listed = std::span(files).first(shown(files.size(), budget_.files));
+    std::vector<const Finding*> printed;
+    for (const FindingSpan file : listed) printed.append_range(file.first(shown(file.size(), budget_.findings)));
+    // What all findings share is said once, at the end. Anything else stands below the findings that it is for.
+    const auto is_shared = [&](const auto& part) {
+      return std::ranges::all_of(printed, [&](const Finding* one) { return part(*one) == part(*printed.front()); });
+    };
+    shares_fix_ = is_shared([](const Finding& one) -> auto& { return one.advice->fix; });
+    shares_reason_ = is_shared([](const Finding& one) -> auto& { return one.lowered_because; });
+    for (const FindingSpan file : listed) write_file(file);
+    if (listed.size() < files.size()) line("  and in {} more files", files.size() - listed.size());
+    write_advice(printed);
+    if (report_.shows_waivers) write_waivers(files);
+  }
+
+  void write_file(FindingSpan findings) {
+    const std::string& path = findings.front()->value.file;
+    const std::string file = block_->names_vary ? lasting_glob(path, stable_path(path, identity_)) : path;
+    const size_t count = shown(findings.size(), budget_.findings);
+    // A message that starts with the file's path needs no heading.
+    const bool has_heading = !path.empty() && (findings.size() > 1 || findings.front()->value.text != path ||
+                                               !findings.front()->message.starts_with(path));
+    const std::string indent(has_heading ? 4 : 2, ' ');
+    for (size_t i = 0; i < count; ++i) {
+      const Finding& finding = *findings[i];
+      if (has_heading && (i == 0 || finding.line() != findings[i - 1]->line())) {
+        line("  in {}{}", printable(file), finding.line() > 0 ? text(":{}", finding.line()) : "");
+        if (!finding.source_line.empty())
+          line("    {} {}", paint_(Style::dim, "|"), printable(phrase(finding.source_line, finding)));
+      }
+      write_finding(finding, indent, i + 1 < count ? findings[i + 1] : nullptr);
     }
-    write_advice(rule, block);
-    if (!report_.shows_waivers) return;
-    const Identity identity = Identities(report_.audit).behind(*block.outcome);
-    for (const std::span<const Value* const> values : files) {
+    if (count < findings.size()) line("{}and {} more", indent, findings.size() - count);
+  }
+
+  // What the next finding repeats is printed once, below the last to have it.
+  void write_finding(const Finding& finding, const std::string& indent, const Finding* next) {
+    line("{}{}", indent, printable(phrase(finding.message, finding)));
+    if (next == nullptr || next->value.notes != finding.value.notes) write_notes(finding, indent);
+    if (!shares_reason_ && (next == nullptr || next->lowered_because != finding.lowered_because))
+      write_reason(finding, indent + "  ");
+    if (!shares_fix_ && (next == nullptr || next->advice->fix != finding.advice->fix))
+      write_labelled(indent + "  fix: ", phrase(finding.advice->fix, finding));
+  }
+
+  void write_notes(const Finding& finding, std::string_view indent) {
+    const std::vector<std::string>& notes = finding.value.notes;
+    // The first finding's notes are always whole: half a search order explains nothing.
+    if (notes_left_ < budget_.notes && notes.size() > notes_left_) {
+      has_cut_ = true;
+      return;
+    }
+    notes_left_ -= std::min(notes_left_, notes.size());
+    for (const std::string& note : notes)
+      line("{}  {}", indent, paint_(Style::dim, printable(block_->names_vary ? for_any_python(note) : note)));
+  }
+
+  void write_reason(const Finding& finding, std::string_view indent) {
+    if (!finding.lowered_because.empty()) line("{}{}", indent, printable(warning_sentence(finding.lowered_because)));
+  }
+
+  void write_labelled(std::string_view label, std::string_view prose) {
+    if (!prose.empty()) line("{}{}", paint_(Style::bold, label), wrapped(prose, label.size()));
+  }
+
+  void write_advice(FindingSpan printed) {
+    const Finding& first = *printed.front();
+    std::set<std::string_view> effects;
+    for (const Finding* finding : printed) {
+      if (effects.insert(finding->advice->effect).second)
+        write_labelled("  effect: ", phrase(finding->advice->effect, *finding));
+    }
+    if (shares_reason_) write_reason(first, first.advice->effect.empty() ? "  " : "          ");
+    if (shares_fix_) write_labelled("  fix:    ", phrase(first.advice->fix, first));
+    const Rule& rule = report_.policy.rules.at(block_->outcome->rule);
+    write_commands(rule, printed);
+    if (!rule.link.empty()) line("{}{}", paint_(Style::bold, "  more:   "), printable(rule.link));
+  }
+
+  void write_commands(const Rule& rule, FindingSpan printed) {
+    const std::vector<PackageEntry>& packages = report_.audit.packages;
+    const auto package = std::ranges::lower_bound(packages, identity_.file, {},
+                                                  [](const PackageEntry& one) -> auto& { return one.identity.file; });
+    if (package == packages.end() || package->identity.file != identity_.file) return;
+    const size_t before = out_.size();
+    // `repair` gives up on a wheel unless it can mend all of it.
+    const auto is_mended = [](const Finding* finding) { return finding->advice->repair.has_value(); };
+    const bool mends_all = std::ranges::all_of(block_->findings, is_mended);
+    for (const std::optional<PrintedCommand>& command :
+         {mends_all ? repair_command(*printed.front()->advice, *package) : std::nullopt,
+          see_command(rule, *package, printed.front()->value.file)}) {
+      if (command) line("  {} {}", paint_(Style::bold, text("{}:", command->label)), command->line);
+    }
+    if (block_->is_shared && out_.size() > before)
+      line("          {}", paint_(Style::dim, "(and likewise for the other packages)"));
+  }
+
+  void write_waivers(std::span<const FindingSpan> files) {
+    for (const FindingSpan findings : files) {
+      std::vector<const Value*> values;
+      for (const Finding* finding : findings) values.push_back(&finding->value);
       out_ += '\n';
-      const std::string waiver = waiver_for(rule.id, values, identity);
+      const std::string waiver = waiver_for(block_->outcome->rule, values, identity_);
       for (const std::string_view row : split_lines(waiver)) line("  {}", printable(row));
     }
   }
 
-  void write_file(std::span<const Value* const> values) {
-    const Value& first = *values.front();
-    // A value that is the file's own path needs no second line.
-    if (values.size() == 1 && first.text == first.file) return write_value(first, "  ", nullptr);
-    const std::string total = values.size() > budget_.values + 1 ? text(" ({} values)", values.size()) : "";
-    if (!first.file.empty()) line("  in {}{}", printable(first.file), total);
-    const std::string_view indent = first.file.empty() ? "  " : "    ";
-    const size_t count = shown(values.size(), budget_.values);
-    for (size_t i = 0; i < count; ++i) write_value(*values[i], indent, i + 1 < count ? values[i + 1] : nullptr);
-    if (count < values.size()) line("{}and {} more", indent, values.size() - count);
-  }
-
-  // Notes that the next value repeats are printed once, below the last to have them.
-  void write_value(const Value& value, std::string_view indent, const Value* next) {
-    const std::string detail = value.detail.empty() ? "" : "  " + paint_(Style::dim, shortened(value.detail));
-    line("{}{}{}", indent, shortened(value.text), detail);
-    if (value.notes.empty() || (next != nullptr && next->notes == value.notes)) return;
-    // The first value's notes are always whole: half a search order explains nothing.
-    if (notes_left_ < budget_.notes && value.notes.size() > notes_left_) {
-      has_cut_ = true;
-      return;
-    }
-    notes_left_ -= std::min(notes_left_, value.notes.size());
-    for (const std::string& note : value.notes) line("{}  {}", indent, printable(note));
-  }
-
-  void write_advice(const Rule& rule, const Block& block) {
-    const std::string fix = fix_for(rule, block);
-    if (!fix.empty()) line("  fix:    {}", wrapped(block.distribution.empty() ? fix : printable(fix), 10));
-    const std::string& file = block.values.front()->file;
-    if (!rule.see.empty() && (!file.empty() || !rule.see.contains("{file}"))) {
-      std::string command;
-      for (const std::string_view word : split(rule.see, ' ')) {
-        command += ' ';
-        command += word.contains("{file}") ? replace_all(word, "{file}", shell_word(file))
-                                           : replace_all(word, "{package}", shell_word(subject_of(*block.outcome)));
-      }
-      line("  see it:{}", printable(command));
-    }
-    if (!rule.link.empty()) line("  more:   {}", printable(rule.link));
-  }
-
   const Report& report_;
   Painter paint_;
+  Identities identities_;
   Budget budget_;
-  size_t notes_left_ = 0;
   bool has_cut_ = false;
   std::string out_;
+
+  // Of the block that is being written.
+  const Block* block_ = nullptr;
+  Identity identity_;
+  size_t notes_left_ = 0;
+  bool shares_fix_ = true;
+  bool shares_reason_ = true;
 };
 
 }  // namespace

@@ -17,10 +17,15 @@ void duplicates(const Context& context, Sink& sink) {
       context.package.format != PackageFormat::conda && waste >= total / 100 * limits.least_percent;
   if (!is_large_share && waste < limits.any_share_size) return;
   for (const Copies& copies : wasteful) {
+    constexpr uint64_t large_waste = 1 << 20;
+    const char* kind = !copies.front()->binaries.empty() ? "binary"
+                       : waste_of(copies) >= large_waste ? "large"
+                                                         : "small";
     for (const Member* copy : std::span(copies).subspan(1)) {
       sink.add({.text = copy->path,
                 .file = copies.front()->path,
-                .detail = text("the same {} again", format_size(copy->size))});
+                .attributes = {{"kind", kind}},
+                .detail = text("is a copy of it, and takes {}", format_size(copy->size))});
     }
   }
 }
@@ -28,8 +33,9 @@ void duplicates(const Context& context, Sink& sink) {
 const RegisterFacts duplicate_file_facts{
     {.name = "duplicate",
      .summary = "Each further copy of a file whose copies waste more than the table `contents` allows. Links are "
-                "not copies.",
+                "not copies. `kind` is binary, or else large or small, by whether the copies waste 1 MiB.",
      .type = ValueType::path,
+     .attributes = {"kind"},
      .reads = Reads::contents,
      .skip = unless_one_project,
      .of_package = duplicates},

@@ -28,7 +28,7 @@ Value gap(const GpuBinary& one, const std::string& gpu, const Coverage& coverage
   }
   value.detail = coverage.support == Support::none
                      ? "none of its code runs there"
-                     : text("nothing for it in {} of {}", lacking, count_of(coverage.containers, "container"));
+                     : text("no code for it in {} of {}", lacking, count_of(coverage.containers, "container"));
   return value;
 }
 

@@ -17,7 +17,7 @@ struct Need {
   Kind kind = Kind::built;
   std::string version;
   std::string file;
-  std::string reason;
+  std::string reason;  // the words before "NCCL 2.19"
 };
 
 std::optional<Need> floor_of(const Member& member, const SymbolReleases& floors) {
@@ -28,7 +28,8 @@ std::optional<Need> floor_of(const Member& member, const SymbolReleases& floors)
     if (highest == nullptr || floor->second > highest->second) highest = &*floor;
   }
   if (highest == nullptr) return std::nullopt;
-  return Need{Need::Kind::floor, to_string(highest->second), member.path, text("needed for {}", highest->first)};
+  return Need{Need::Kind::floor, to_string(highest->second), member.path,
+              text("the file calls {}, which came with", highest->first)};
 }
 
 void add_linked(const Member& member, const GpuComponent& component, std::vector<Need>& needs) {
@@ -37,7 +38,7 @@ void add_linked(const Member& member, const GpuComponent& component, std::vector
     const Pattern* soname = find_match(component.sonames, library.name);
     if (soname == nullptr) continue;
     needs.push_back({Need::Kind::soname, join(soname->captures(library.name).front(), ""), member.path,
-                     text("linked as {}", library.name)});
+                     text("the file links {}, of", library.name)});
   }
 }
 
@@ -47,7 +48,7 @@ std::vector<Need> needs_of(const Context& context, std::string_view fact) {
     if (std::ranges::contains(context.table<GpuTable>().links_runtime_in, value.attribute("by"))) continue;
     const bool is_copy = value.attribute("how") == "embedded";
     needs.push_back({is_copy ? Need::Kind::copy : Need::Kind::built, value.text, value.file,
-                     is_copy ? "bundled" : "built against"});
+                     is_copy ? "the package bundles" : "the file was built against"});
   }
   const GpuComponent& component = context.table<GpuTable>().components.find(fact)->second;
 
@@ -103,6 +104,10 @@ bool is_for_another_major(const Need& need, const Supply& supply, std::span<cons
   return !fits(need) && std::ranges::any_of(needs, [&](const Need& one) { return is_variant(one) && fits(one); });
 }
 
+const char* word_for(Supply::Kind kind) {
+  return kind == Supply::Kind::bundled ? "bundled" : kind == Supply::Kind::alongside ? "alongside" : "required";
+}
+
 struct VersionComparison {
   std::optional<SkipReason> skip_reason;
   std::vector<Value> mismatches;
@@ -134,10 +139,12 @@ VersionComparison compare(const Context& context, std::string_view fact) {
       const bool is_repeat = !reported.emplace(need.file, &supply, mismatch->is_certain).second;
       if (is_repeat && need.kind == Need::Kind::soname) continue;
       spend_on_bytes(2 * sizeof(Value) + need.file.size() + need.reason.size() + mismatch->clause.size());
-      comparison.mismatches.push_back({.text = need.version,
-                                       .file = need.file,
-                                       .mitigation = only_if(!mismatch->is_certain, Mitigation::compatible_version),
-                                       .detail = text("{}, but {}", need.reason, mismatch->clause)});
+      comparison.mismatches.push_back(
+          {.text = need.version,
+           .file = need.file,
+           .mitigation = only_if(!mismatch->is_certain, Mitigation::compatible_version),
+           .attributes = {{"supply", word_for(supply.kind)}, {"source", supply.source}},
+           .detail = text("{} {} {}, but {}", need.reason, name, need.version, mismatch->clause)});
     }
   }
   return comparison;
@@ -152,7 +159,7 @@ Fact mismatch_fact(std::string_view name, std::string versions, std::string_view
   return {.name = name,
           .summary = summary,
           .type = ValueType::version,
-          .attributes = {"harm"},
+          .attributes = {"harm", "supply", "source"},
           .reads = Reads::binaries,
           .uses = {std::move(versions)},
           .skip = [](const Context& context) { return context.shared<compute>().skip_reason; },
@@ -166,7 +173,8 @@ const RegisterFacts version_mismatch_facts{
     mismatch_fact<compare_nccl>(
         "nccl-version-mismatch", "nccl-version",
         "Each NCCL version that a file was built against or needs, and that differs from one which is bundled, "
-        "required or given with --with. `harm` is certain where that one is too old or of another major version."),
+        "required or given with --with. `harm` is certain where that one is too old or of another major version. "
+        "`supply` is bundled, required or alongside, and `source` names the file, requirement or package."),
     mismatch_fact<compare_cudnn>("cudnn-version-mismatch", "cudnn-version", "As `nccl-version-mismatch`, for cuDNN."),
     mismatch_fact<compare_cuda>("cuda-version-mismatch", "cuda-version",
                                 "As `nccl-version-mismatch`, for the CUDA runtime."),

@@ -58,9 +58,9 @@ void check_companion(const LoadGraph& graph, int opener, const std::string& name
     spend(100 + file->name.size());
     if (wanted.matches(installation.layout.key(file->name))) {
       if (is_within_reach(graph, object, file)) return;
-      detail = text("is opened at run time, and is not looked for at {}", file->member->path);
+      detail = text("is opened at run time, but the loader does not look for it at {}", file->member->path);
     } else if (library_stem(file->name).starts_with(stem)) {
-      detail = text("is opened at run time by this very name, which {} does not have", file->member->path);
+      detail = text("is opened at run time by this very name, but the package has it as {}", file->member->path);
     }
   }
   const bool may_be_elsewhere = installation.platform.is_conda && !providers.unknown_dependencies().empty();

@@ -79,8 +79,8 @@ void purelib_splits(const Context& context, Sink& sink) {
       seen.insert(link.provider);
       sink.add({.text = normalize_name(link.provider),
                 .file = object.path(),
-                .detail = text("puts {} under {}, and this file goes under {}", name, is_pure ? "lib" : "lib64",
-                               is_pure ? "lib64" : "lib")});
+                .detail = text("puts {} under {}/, but this file is installed under {}/", name,
+                               is_pure ? "lib" : "lib64", is_pure ? "lib64" : "lib")});
     }
   }
 }

@@ -22,7 +22,9 @@ void faults_of_kind(const Context& context, Sink& sink) {
     Value value{.text = demangle_or_keep(fault.symbol.name, budget),
                 .file = importer.path(),
                 .mitigation = fault.mitigation,
-                .attributes = {{"raw", std::string(fault.symbol.name)}},
+                .attributes = {{"raw", std::string(fault.symbol.name)},
+                               {"cause", std::string(fault.cause)},
+                               {"library", fault.library}},
                 .detail = fault.detail};
     if (!graph.installation->is_own(fault.object)) {
       value.file = objects[graph.walks[graph.first_walk[fault.object]].objects.front()].path();

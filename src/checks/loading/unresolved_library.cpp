@@ -20,6 +20,7 @@ void unresolved_libraries(const Context& context, Sink& sink) {
     Value value{.text = library.name,
                 .file = blamed.path(),
                 .mitigation = link.fault->mitigation,
+                .attributes = link.fault->attributes,
                 .detail = link.fault->detail,
                 .notes = link.fault->notes};
     if (!link.fault->mitigation) {
@@ -30,7 +31,7 @@ void unresolved_libraries(const Context& context, Sink& sink) {
   });
   for (auto& [name, warning] : warnings) {
     auto& [value, count] = warning;
-    if (count > 1) value.notes.push_back(text("also named by {}", count_of(count - 1, "other file")));
+    if (count > 1) value.notes.push_back(text("also needed by {}", count_of(count - 1, "other file")));
     sink.add(std::move(value));
   }
 }
@@ -46,14 +47,17 @@ std::optional<SkipReason> unless_judged(const Context& context) {
     if (link.is_unjudged && graph.installation->is_own(object)) unjudged.emplace(base_name(library.name));
   });
   if (has_fault || unjudged.empty()) return std::nullopt;
-  return skipped(text("needs --with, for {}", samples_of(std::vector(unjudged.begin(), unjudged.end()))));
+  return skipped(
+      text("needs --with and the dependency that has {}", samples_of(std::vector(unjudged.begin(), unjudged.end()))));
 }
 
 const RegisterFacts unresolved_library_facts{
     {.name = "unresolved-library",
-     .summary = "Each library that the loader will not find, or that comes from a package which is not required. "
-                "`harm` is certain, or possible where users may never need the file or may have the library anyway.",
-     .attributes = {"harm"},
+     .summary = "Each library that the loader will not find, or that comes from a package that is no dependency. "
+                "`harm` is certain, or possible where users may never need the file or may have the library anyway. "
+                "`provider` is the package that has it, and `path` the search path or folder that would lead the file "
+                "`needed-by` to it.",
+     .attributes = {"harm", "cause", "provider", "path", "needed-by"},
      .reads = Reads::loading,
      .plan = [](const Probe&, const Knowledge&, ScanPlan& plan) { plan.strings.push_back(library_mentions()); },
      .skip = unless_judged,

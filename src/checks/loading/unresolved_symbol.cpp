@@ -17,7 +17,7 @@ std::optional<SkipReason> unless_providers_given(const Context& context) {
       return link.target < 0 && (link.is_unjudged || !link.provider.empty());
     };
     if (graph.installation->is_own(object) && std::ranges::any_of(graph.links[object], is_elsewhere)) {
-      return skipped("needs --with");
+      return skipped("needs --with and the package's dependencies");
     }
   }
   return std::nullopt;
@@ -27,8 +27,8 @@ const RegisterFacts unresolved_symbol_facts{
     {.name = "unresolved-symbol",
      .summary =
          "Each import that the libraries among the inputs do not define, or not in the version asked for. `harm` is as "
-         "for `unresolved-library`, and `raw` the mangled name.",
-     .attributes = {"harm", "raw"},
+         "for `unresolved-library`, and `raw` the mangled name. `library` is the one that defines it, or should.",
+     .attributes = {"harm", "raw", "cause", "library"},
      .reads = Reads::loading,
      .plan = [](const Probe&, const Knowledge&, ScanPlan& plan) { plan.strings.push_back(library_mentions()); },
      .skip = unless_providers_given,

@@ -10,7 +10,7 @@ namespace {
 std::optional<SkipReason> unless_conda_with_dependencies(const Context& context) {
   if (!context.package.conda) return not_applicable("not a conda package");
   if (std::optional<SkipReason> skip_reason = unless_something_loads(context)) return skip_reason;
-  if (context.alongside.empty()) return skipped("needs --with");
+  if (context.alongside.empty()) return skipped("needs --with and the package's dependencies");
   return std::nullopt;
 }
 

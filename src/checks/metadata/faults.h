@@ -10,9 +10,18 @@ struct Faults {
   std::string file;
   // Installers see what the build makes of an sdist's metadata, so nothing is said of who refuses that.
   bool names_refusers = true;
+  std::vector<Attribute> attributes;
+
+  // The same, for faults that have these attributes.
+  Faults with(std::vector<Attribute> given) const { return {sink, file, names_refusers, std::move(given)}; }
+  Faults because(const char* cause) const { return with({{"cause", cause}}); }
 
   void add(std::optional<Mitigation> mitigation, std::string value, std::string detail) const {
-    sink.add({.text = std::move(value), .file = file, .mitigation = mitigation, .detail = std::move(detail)});
+    sink.add({.text = std::move(value),
+              .file = file,
+              .mitigation = mitigation,
+              .attributes = attributes,
+              .detail = std::move(detail)});
   }
   void serious(std::string value, std::string detail) const { add(std::nullopt, std::move(value), std::move(detail)); }
   void mild(std::string value, std::string detail) const {

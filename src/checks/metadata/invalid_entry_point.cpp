@@ -163,7 +163,7 @@ const RegisterFacts invalid_entry_point_facts{
      .summary =
          "The name of each entry point that is malformed, or whose module or function the package lacks, and of each "
          ".pth file that Python cannot read. `harm` is possible if only one plug-in is lost, else certain.",
-     .attributes = {"harm"},
+     .attributes = {"harm", "cause"},
      .depth = Depth::listing,
      .plan = plan_texts,
      .skip = unless_it_declares,

@@ -24,18 +24,20 @@ void check_marker(const std::string& source, const Marker& marker, const std::se
   const auto comparisons = comparisons_of(marker);
   for (const Marker* comparison : comparisons) {
     if (!is_defined(*comparison))
-      return faults.refused("pip", source, text("{} cannot be evaluated", to_string(*comparison)));
+      return faults.because("marker").refused("pip", source, text("{} cannot be evaluated", to_string(*comparison)));
   }
   for (const std::string& extra : extras_of(marker)) {
     if (!extras.contains(extra))
-      faults.mild(source, text("Provides-Extra lacks '{}', so pip never installs it", extra));
+      faults.with({{"cause", "extra"}, {"extra", extra}})
+          .mild(source, text("Provides-Extra lacks '{}', so pip never installs it", extra));
   }
   // One spelling among several alternatives does no harm.
   if (to_string(marker).contains(" or ")) return;
   for (const Marker* comparison : comparisons) {
     const bool is_equality = comparison->relation == "==" || comparison->relation == "!=";
     if (is_equality && names_system_wrongly(comparison->left.text, comparison->right.text)) {
-      return faults.mild(source, text("no system has the {} \"{}\"", comparison->left.text, comparison->right.text));
+      return faults.because("system").mild(
+          source, text("no system has the {} \"{}\"", comparison->left.text, comparison->right.text));
     }
   }
 }
@@ -45,12 +47,27 @@ void check_versions(const std::string& source, const Requirement& requirement,
                     std::map<std::string, SpecifierSet>& demands, const Faults& faults) {
   const SpecifierSet& wanted = requirement.specifiers;
   if (std::ranges::any_of(wanted.clauses, [](const Specifier& clause) { return !clause.version; })) return;
-  if (!wanted.overlaps()) return faults.serious(source, "no version satisfies it");
+  if (!wanted.overlaps()) return faults.because("versions").serious(source, "no version satisfies it");
   if (requirement.marker) return;
   SpecifierSet& earlier = demands[requirement.name];
   if (!wanted.overlaps(earlier))
-    return faults.serious(source, text("it contradicts {}{}", requirement.name, to_string(earlier)));
+    return faults.because("versions")
+        .serious(source, text("it contradicts {}{}", requirement.name, to_string(earlier)));
   earlier.clauses.append_range(wanted.clauses);
+}
+
+// "a>=2.7" for "a>=2.7.*". Empty unless that makes the requirement valid.
+std::string without_stray_wildcards(const std::string& source) {
+  static const Pattern wildcard(R"(re:(?:[<>]=?|~=)\s*\d[\w.]*?(\.\*))");
+  std::string mended;
+  size_t done = 0;
+  for (const auto& match : wildcard.find_all(source)) {
+    const auto start = static_cast<size_t>(match[1].data() - source.data());
+    mended.append(source, done, start - done);
+    done = start + match[1].size();
+  }
+  mended.append(source, done);
+  return done > 0 && try_parse(parse_requirement, mended) ? mended : "";
 }
 
 void check_python_requirements(const Package& package, const Faults& faults) {
@@ -62,7 +79,7 @@ void check_python_requirements(const Package& package, const Faults& faults) {
   for (const std::string& source : metadata_values(package, "Requires-Dist")) {
     const auto requirement = try_parse(parse_requirement, source);
     if (!requirement) {
-      faults.refused("pip", source, requirement.error());
+      faults.with({{"instead", without_stray_wildcards(source)}}).refused("pip", source, requirement.error());
       continue;
     }
     if (trim(source).contains('\n')) faults.refused("pip", source, "it is folded over several lines");
@@ -70,8 +87,9 @@ void check_python_requirements(const Package& package, const Faults& faults) {
     check_versions(source, *requirement, demands, faults);
     if (requirement->marker) check_marker(source, *requirement->marker, extras, faults);
     if (requirement->url.starts_with("file:") || requirement->url.starts_with('/')) {
-      faults.add(only_if(requirement->marker.has_value(), Mitigation::some_users), source,
-                 "it names a file on the machine that built the package");
+      faults.because("local-file")
+          .add(only_if(requirement->marker.has_value(), Mitigation::some_users), source,
+               "it names a file on the machine that built the package");
     }
   }
 }
@@ -89,8 +107,9 @@ void requirement_faults(const Context& context, Sink& sink) {
 const RegisterFacts invalid_requirement_facts{
     {.name = "requirement-fault",
      .summary = "Each entry of Requires-Dist, or of conda's `depends` and `constrains`, that installers cannot parse "
-                "or satisfy (`harm` is certain), or whose marker cannot do what it is meant to (possible).",
-     .attributes = {"harm"},
+                "or satisfy (`harm` is certain), or whose marker cannot do what it is meant to (possible). `instead` "
+                "is a valid spelling, where one is plain.",
+     .attributes = {"harm", "cause", "extra", "instead"},
      .depth = Depth::metadata,
      .skip = unless_metadata_was_read,
      .of_package = requirement_faults},

@@ -105,10 +105,11 @@ void compare_tags(const Context& context, const std::vector<Tag>& named, const s
     const bool is_served = is_covered(context, tag, listed);
     faults.add(
         only_if(is_served, Mitigation::installs_anyway), to_string(tag),
-        text("in the file name, but WHEEL says {}{}", samples_of(spelled), is_served ? "" : "; pip check fails"));
+        text("is in the file name, but WHEEL says {}{}", samples_of(spelled), is_served ? "" : "; pip check fails"));
   }
   if (!missing.empty()) return;
-  for (const Tag& tag : absent_from(named, listed)) faults.mild(to_string(tag), "in WHEEL, but not in the file name");
+  for (const Tag& tag : absent_from(named, listed))
+    faults.mild(to_string(tag), "is in WHEEL, but not in the file name");
 }
 
 std::optional<SkipReason> unless_tagged_twice(const Context& context) {

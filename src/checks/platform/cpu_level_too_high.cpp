@@ -10,7 +10,7 @@ namespace {
 std::string describe(const Context& context, const InstructionUse& use) {
   const std::string_view set = std::array{"AVX or AVX2", "AVX-512", "SVE"}[static_cast<size_t>(use.set)];
   const std::string_view extent =
-      std::array{"the file uses {} and never asks the processor for it", "the whole file is compiled for {}",
+      std::array{"the file uses {} without asking whether the processor has it", "the whole file is compiled for {}",
                  "the file uses {} as soon as it is loaded"}[static_cast<size_t>(use.extent)];
   const std::string name = demangle_or_keep(use.function, demangling_budget(context));
   return text("{}: `{}` in {}{}", replace_all(extent, "{}", set), use.instruction,
@@ -24,7 +24,7 @@ void cpu_level(const Context& context, const Member& member, const Binary& binar
   sink.add({.text = need->level,
             .mitigation = need->mitigation,
             .detail = need->use != nullptr ? describe(context, *need->use)
-                                           : "its note says so, and glibc refuses it on an older processor"});
+                                           : "its ELF note says so, and glibc refuses the file on an older processor"});
 }
 
 std::optional<SkipReason> unless_processor_is_promised(const Context& context) {
@@ -36,13 +36,14 @@ std::optional<SkipReason> unless_processor_is_promised(const Context& context) {
            (has(Machine::x86_64) || has(Machine::aarch64));
   };
   if (std::ranges::any_of(claims_of(context), promises)) return std::nullopt;
-  return not_applicable("it makes no promise for x86-64 or aarch64 processors");
+  return not_applicable("it is not a portable package for x86-64 or aarch64");
 }
 
 const RegisterFacts cpu_level_too_high_facts{
     {.name = "cpu-level-too-high",
-     .summary = "The level of x86-64, or `sve`, that a file needs by its note or its code, where the package promises "
-                "processors without it.",
+     .summary =
+         "The level of x86-64, or `sve`, that a file needs by its note or its code, where the package is also for "
+         "processors without it.",
      .attributes = {"harm"},
      .plan = [](const Probe&, const Knowledge&, ScanPlan& plan) { plan.decode_code = true; },
      .skip = unless_processor_is_promised,

@@ -15,7 +15,7 @@ void duplicate_rpaths(const Context& context, const Member& /*member*/, const Bi
     sink.add({.text = entry.path,
               .mitigation = only_if(!is_refused, Mitigation::loads_today),
               .detail = is_refused ? "macOS refuses the file from 15.4 on"
-                                   : "fatal once it is built with SDK 15.4 or later"});
+                                   : "macOS will refuse the file once it is built with SDK 15.4 or later"});
   }
 }
 

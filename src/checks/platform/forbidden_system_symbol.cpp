@@ -28,7 +28,7 @@ void forbidden_symbols(const Context& context, const Member& /*member*/, const B
 const RegisterFacts forbidden_system_symbol_facts{
     {.name = "forbidden-system-symbol",
      .summary =
-         "Each symbol that a file needs and that some promised systems lack, though its version does not say so.",
+         "Each symbol that a file needs and that some supported systems lack, though its version does not say so.",
      .skip = [](const Context& context) -> std::optional<SkipReason> {
        if (context.package.conda) return not_applicable("a conda package takes zlib from a dependency");
        return unless_promised(context, Libc::musl, true);

@@ -21,7 +21,8 @@ void invalid_signature(const Context& context, const Member& member, const Binar
   std::set<std::string> dependents;
   for (const Linked& dependent : dependents_of(context, binary)) dependents.emplace(base_name(dependent.member->path));
   if (!dependents.empty())
-    value.notes = {"also fatal to load: " + samples_of(std::vector(dependents.begin(), dependents.end()))};
+    value.notes = {"these files load it, and so fail too: " +
+                   samples_of(std::vector(dependents.begin(), dependents.end()))};
   sink.add(std::move(value));
 }
 

@@ -20,7 +20,7 @@ std::optional<SkipReason> unless_promised(const Context& context, Libc target_li
   };
   if (std::ranges::any_of(claims_of(context), promises)) return std::nullopt;
   if (std::ranges::contains(targets_of(context), target_libc, &TargetSystem::libc)) return std::nullopt;
-  return not_applicable(takes_any_libc ? "it promises no libc" : "it promises no glibc");
+  return not_applicable(takes_any_libc ? "it names no version of glibc or musl" : "it names no version of glibc");
 }
 
 }  // namespace wheelgate

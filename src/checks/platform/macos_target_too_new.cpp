@@ -38,24 +38,27 @@ void too_new_target(const Context& context, const Member& /*member*/, const Bina
               .mitigation = first_of({only_if(!is_in_use, Mitigation::obsolete_system),
                                       only_if(tag_cannot_say, Mitigation::tag_cannot_say),
                                       only_if(claim.is_floor_assumed, Mitigation::floor_assumed)}),
-              .detail = text("{} slice; {} {} {}", apple_name(binary.machine), claim.floor_source(),
-                             is_ios ? "iOS" : "macOS", floor)};
-  if (!is_ios && !claim.is_conda && !tag_cannot_say) value.notes = {"earns: " + join(earned_macos_tags(context), ", ")};
+              .attributes = {{"oldest", to_string(floor)}},
+              .detail = text("the {0} code is built for {1} {2}, but {3} {1} {4}", apple_name(binary.machine),
+                             is_ios ? "iOS" : "macOS", needed, claim.floor_source(), floor)};
+  if (!is_ios && !claim.is_conda && !tag_cannot_say)
+    value.attributes.push_back({"tag", join(earned_macos_tags(context), ".")});
   if (const std::vector<std::string> newer = is_ios ? std::vector<std::string>() : newer_than(context, binary, floor);
       !newer.empty())
-    value.notes.push_back("newer than that: " + samples_of(newer, 3));
+    value.notes.push_back("too new: " + samples_of(newer, 3));
   sink.add(std::move(value));
 }
 
 std::optional<SkipReason> unless_apple_floor(const Context& context) {
   if (claims_os(context, Os::macos) || claims_os(context, Os::ios)) return std::nullopt;
-  return not_applicable("it promises no version of macOS or iOS");
+  return not_applicable("it names no version of macOS or iOS");
 }
 
 const RegisterFacts macos_target_too_new_facts{
     {.name = "macos-target-too-new",
-     .summary = "The minimum macOS or iOS version of each slice that is newer than the tag or conda's __osx promises.",
-     .attributes = {"harm"},
+     .summary = "The minimum macOS or iOS version of each slice that is newer than the tag or conda's __osx allows. "
+                "`oldest` is the version that they allow, and `tag` the one that the wheel could have.",
+     .attributes = {"harm", "oldest", "tag"},
      .skip = unless_apple_floor,
      .of_binary = too_new_target},
 };

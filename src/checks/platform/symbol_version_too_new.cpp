@@ -48,13 +48,23 @@ std::vector<std::string> broken_systems(const Context& context, const ClaimedSys
   return titles;
 }
 
+// What follows "needs a newer glibc than".
 std::string limit_of(const ClaimedSystems& systems, const SymbolVersion& version) {
   const PlatformClaim* claim = systems.claim;
-  if (systems.claim_lacks(version)) return text("{} glibc {}", claim->floor_source(), claim->floor);
+  if (systems.claim_lacks(version)) {
+    return claim->is_conda ? text("users may have: {} glibc {}", claim->floor_source(), claim->floor)
+                           : text("the tag {} allows", claim->tag);
+  }
   const TargetSystem& system = *systems.target_lacking(version);
   const auto newest = system.newest_versions.find(version.family);
-  if (newest == system.newest_versions.end()) return text("{} has glibc {}", system.title, system.libc_version);
-  return text("{} stops at {}_{}", system.title, newest->first, newest->second);
+  if (newest == system.newest_versions.end()) return text("{} has (glibc {})", system.title, system.libc_version);
+  return text("{} has ({}_{})", system.title, newest->first, newest->second);
+}
+
+std::string library_of(const SymbolVersion& version) {
+  if (version.family.starts_with("GLIBCXX") || version.family.starts_with("CXXABI")) return "libstdc++";
+  if (version.family.starts_with("GLIBC")) return "glibc";
+  return version.family == "GCC" ? "libgcc_s" : lower(version.family);
 }
 
 // A C++ name without its parameters and template arguments.
@@ -96,23 +106,26 @@ Value describe(const Context& context, const Binary& binary, const ClaimedSystem
   Value value{.text = std::string(newest.name), .detail = samples_of(names)};
   if (newest.name == "GLIBC_PRIVATE") {
     value.mitigation = Mitigation::loads_today;
-    value.notes = {"these are glibc's internals, which change without notice from one release to the next"};
+
     return value;
   }
   const bool is_serious = systems.target_lacking(newest) != nullptr || !systems.claim->is_floor_assumed;
   value.mitigation = only_if(!is_serious, Mitigation::floor_assumed);
-  value.detail += text("{}{}", names.empty() ? "" : "; ", limit_of(systems, newest));
+  if (!names.empty()) value.notes.push_back("needed for: " + value.detail);
+  value.detail = text("needs a newer {} ({}) than {}", library_of(newest), newest.name, limit_of(systems, newest));
+  value.attributes.push_back({"cause", systems.claim_lacks(newest) ? "tag" : "target"});
+  if (newest.family == "GLIBC") value.attributes.push_back({"glibc", to_string(newest.number)});
   std::vector<std::string> older;
   for (auto version = versions.rbegin() + 1; version != versions.rend(); ++version) {
     const std::vector<std::string>& users = symbols.at(version->name);
     older.push_back(users.empty() ? std::string(version->name) : text("{} ({})", version->name, samples_of(users, 1)));
   }
-  if (!older.empty()) value.notes.push_back("also: " + samples_of(older, 3));
+  if (!older.empty()) value.notes.push_back("also needs: " + samples_of(older, 3));
   const std::vector<std::string> broken = broken_systems(context, systems, newest);
-  if (!broken.empty()) value.notes.push_back("breaks: " + join(broken, ", "));
+  if (!broken.empty()) value.notes.push_back("fails on: " + join(broken, ", "));
   if (context.package.conda) return value;
   const auto earned = std::ranges::find(earned_linux_tags(context), binary.machine, &EarnedTag::machine);
-  value.notes.push_back("earns: " + earned->by_symbols);
+  if (!earned->by_symbols.starts_with("linux_")) value.attributes.push_back({"tag", earned->by_symbols});
   return value;
 }
 
@@ -143,8 +156,9 @@ void too_new_versions(const Context& context, const Member& /*member*/, const Bi
 const RegisterFacts symbol_version_too_new_facts{
     {.name = "symbol-version-too-new",
      .summary = "The newest symbol version of each family that a file needs from the system, where the tag, conda's "
-                "__glibc or a --target promises systems that lack it.",
-     .attributes = {"harm"},
+                "__glibc or a --target is for systems that lack it. `cause` is tag or target, `glibc` the release that "
+                "it came with, and `tag` the oldest that the wheel could have.",
+     .attributes = {"harm", "cause", "glibc", "tag"},
      .skip = [](const Context& context) { return unless_promised(context, Libc::glibc, false); },
      .of_binary = too_new_versions},
 };

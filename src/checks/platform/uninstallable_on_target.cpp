@@ -25,14 +25,14 @@ std::vector<Value> refusals(const Context& context) {
     if (best == TagFit::taken || oldest == claims_of(context).end() || oldest->is_floor_assumed) continue;
     if (best <= TagFit::too_new) {
       values.push_back({.text = system.name,
-                        .attributes = {{"cause", "libc"}},
-                        .detail = text("has {} {}, and {} asks for {}", system.libc, system.libc_version,
+                        .attributes = {{"cause", "libc"}, {"libc", text("{} {}", system.libc, system.libc_version)}},
+                        .detail = text("has {} {}, but {} asks for {}", system.libc, system.libc_version,
                                        oldest->is_conda ? "__glibc" : oldest->tag, oldest->floor)});
     } else if (is_for_stock_python(context, system)) {
       values.push_back({.text = system.name,
                         .attributes = {{"cause", "pip"}},
                         .detail = text("its pip {} does not know {}", system.pip, oldest->tag),
-                        .notes = {"it knows: " + join(system.pip_tags, ", ")}});
+                        .notes = {"that pip knows: " + join(system.pip_tags, ", ")}});
     }
   }
   return values;
@@ -75,7 +75,7 @@ const RegisterFacts uninstallable_on_target_facts{
     {.name = "uninstallable-on-target",
      .summary = "Each --target system that has the package's kind of libc and still refuses it. `cause` is libc, or "
                 "pip if the stock Python's pip does not know the tag.",
-     .attributes = {"cause"},
+     .attributes = {"cause", "libc"},
      .depth = Depth::metadata,
      .skip = unless_targeted,
      .of_package = uninstallable},

@@ -69,7 +69,7 @@ void wrong_libc(const Context& context, const Member& member, const Binary& bina
 
 const RegisterFacts wrong_libc_facts{
     {.name = "wrong-libc",
-     .summary = "The C library, glibc or musl, that a file is linked against where the other is promised, or "
+     .summary = "The C library, glibc or musl, that a file is linked against where the package is for the other, or "
                 "`soft-float` for the wrong ARM build of it. A file that has a twin for the other is left out.",
      .attributes = {"harm"},
      .skip = unless_linux,

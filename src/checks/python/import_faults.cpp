@@ -60,16 +60,14 @@ void add_import_faults(const Context& context, ImportFault::Kind kind, Sink& sin
     std::vector<std::string> parts;
     if (!fault.problem.empty()) parts.push_back(fault.problem);
     if (const std::string where = describe(fault.targets, claimed); !where.empty())
-      parts.push_back("fails on " + where);
+      parts.push_back("this fails on " + where);
     Value value{.text = fault.subject,
                 .file = fault.file,
                 .mitigation = fault.mitigation,
+                .attributes = fault.attributes,
                 .detail = join(parts, "; "),
                 .notes = chain_of(fault)};
-    if (fault.line != 0) {
-      value.attributes.push_back({"number", std::to_string(fault.line)});
-      value.detail = text("line {}{}{}", fault.line, parts.empty() ? "" : ": ", value.detail);
-    }
+    if (fault.line != 0) value.attributes.push_back({"number", std::to_string(fault.line)});
     sink.add(std::move(value));
   }
 }

@@ -18,7 +18,7 @@ template <ImportFault::Kind kind>
 Fact import_fault_fact(std::string_view name, std::string_view summary) {
   return {.name = name,
           .summary = summary,
-          .attributes = {"harm", "number"},
+          .attributes = {"harm", "number", "cause", "python", "project"},
           .reads = Reads::contents,
           .plan = plan_entry_points,
           .skip = unless_it_has_python_modules,

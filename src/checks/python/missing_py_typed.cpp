@@ -19,7 +19,7 @@ void missing_marker(const Context& context, Sink& sink) {
   if (outermost == nullptr) return;
   sink.add({.text = "py.typed",
             .file = metadata_file(context.package),
-            .detail = text("the classifier `{}` promises types, and {} has no such file", classifier,
+            .detail = text("the metadata has the classifier `{}`, but {} has no py.typed", classifier,
                            folder_name(outermost->site_path))});
 }
 

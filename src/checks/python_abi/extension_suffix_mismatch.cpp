@@ -49,8 +49,8 @@ void suffix_mismatch(const Context& context, const Member& member, const Binary&
                        .mitigation = first_of({only_if(has_source(context, member), Mitigation::has_source),
                                                only_if(has_fallback(context, member), Mitigation::has_fallback),
                                                only_if(has_other_builds, Mitigation::other_builds)}),
-                       .detail = text("{} does not import it; the suffix should be {}", python.title(),
-                                      expected_suffix(python, *claim))});
+                       .attributes = {{"suffix", expected_suffix(python, *claim)}},
+                       .detail = text("{} does not import a module with this suffix", python.title())});
     }
   }
 }
@@ -85,8 +85,8 @@ void suffix_mismatches(const Context& context, const Member& member, const Binar
 const RegisterFacts extension_suffix_mismatch_facts{
     {.name = "extension-suffix-mismatch",
      .summary = "The suffix of each extension module that some Python which the package claims would not import, and "
-                "`stale modules` for builds that only other Pythons would.",
-     .attributes = {"harm"},
+                "`stale modules` for builds that only other Pythons would. `suffix` is the one that it should have.",
+     .attributes = {"harm", "suffix"},
      .skip = unless_for_python,
      .of_binary = suffix_mismatches},
 };

@@ -33,19 +33,25 @@ bool imports_any(const Binary& binary, std::initializer_list<std::string_view> n
                              [&](const Symbol& symbol) { return std::ranges::contains(names, symbol.name); });
 }
 
+struct ModuleSign {
+  const char* cause;
+  std::string detail;
+};
+
 // What the file has in place of its entry point, if it shows that it was meant as a module.
-std::optional<std::string> sign_of_module(const Binary& binary, const Extension& extension) {
+std::optional<ModuleSign> sign_of_module(const Binary& binary, const Extension& extension) {
   const std::string wanted = "PyInit_" + extension.name;
   std::vector<std::string> others;
   for (const Symbol& symbol : binary.exports) {
     if (is_entry_point(symbol.name)) others.emplace_back(symbol.name);
     const bool is_mangled = symbol.name.starts_with("_Z") || symbol.name.starts_with('?');
-    if (is_mangled && symbol.name.contains(wanted)) return "it is a C++ name, for want of extern \"C\"";
+    if (is_mangled && symbol.name.contains(wanted))
+      return ModuleSign{"mangled", "the file exports it under a mangled C++ name"};
   }
   std::ranges::sort(others);
-  if (!others.empty()) return "the file exports " + samples_of(others);
+  if (!others.empty()) return ModuleSign{"other-name", "the file exports " + samples_of(others)};
   if (imports_any(binary, {"PyModule_Create2", "PyModuleDef_Init", "PyPyModule_Create2", "PyPyModuleDef_Init"})) {
-    return "the file defines a module, but its entry point is hidden";
+    return ModuleSign{"hidden", "the file defines a module, but does not export this function"};
   }
   return std::nullopt;
 }
@@ -56,6 +62,7 @@ void check_export_hook(const Context& context, const Extension& extension, Sink&
   if (extension.tag.starts_with("abi3t") || extension.tag.starts_with("cp")) return;
   sink.add({.text = "PyInit_" + extension.name,
 
+            .attributes = {{"cause", "export-hook"}},
             .detail = text("{} does not look for {}", pythons.front().title(), extension.entry_point)});
 }
 
@@ -68,11 +75,12 @@ void missing_init(const Context& context, const Member& member, const Binary& bi
   if (!is_named_as_module && (!extension->tag.empty() || extension->name.starts_with("lib"))) return;
   // dlsym also looks in the libraries that a module links to.
   if (!dependents_of(context, binary).empty() || context.shared<linked_entry_points>().contains(wanted)) return;
-  if (const std::optional<std::string> sign = sign_of_module(binary, *extension)) {
+  if (const std::optional<ModuleSign> sign = sign_of_module(binary, *extension)) {
     return sink.add({.text = wanted,
                      .mitigation = first_of({only_if(has_fallback(context, member), Mitigation::has_fallback),
                                              only_if(!is_named_as_module, Mitigation::not_a_module)}),
-                     .detail = *sign});
+                     .attributes = {{"cause", sign->cause}},
+                     .detail = sign->detail});
   }
   // setuptools gives a module's name to every library that it builds, also one that is only opened through ctypes.
   if (!is_named_as_module || context.shared<opens_libraries>()) return;
@@ -82,7 +90,7 @@ void missing_init(const Context& context, const Member& member, const Binary& bi
   if (is_plug_in && !is_needed_on_import(context, member)) return;
   sink.add({.text = wanted,
             .mitigation = only_if(has_fallback(context, member), Mitigation::has_fallback),
-            .detail = "it is named as a module, and no Python code here opens libraries by path"});
+            .detail = "the file is named like a module, but defines none"});
 }
 
 std::optional<SkipReason> unless_installs_modules(const Context& context) {
@@ -96,7 +104,7 @@ std::optional<SkipReason> unless_installs_modules(const Context& context) {
 const RegisterFacts missing_module_init_facts{
     {.name = "missing-module-init",
      .summary = "The entry point that a file lacks, though it is named and built as an extension module.",
-     .attributes = {"harm"},
+     .attributes = {"harm", "cause"},
 
      .skip = unless_installs_modules,
      .of_binary = missing_init},

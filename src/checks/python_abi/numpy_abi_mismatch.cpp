@@ -100,7 +100,7 @@ NumpyRequirement conda_requirement(const Context& context) {
 
 std::string describe(const NumpyRequirement& required, std::string_view version) {
   if (required.sources.empty()) return text("no requirement keeps {} out", version);
-  return text("{} admits {}", join(required.sources, ", "), version);
+  return text("the requirement {} allows {}", join(required.sources, ", "), version);
 }
 
 std::optional<Value> too_new(const Builds& builds, const NumpyRequirement& required) {
@@ -120,6 +120,7 @@ std::optional<Value> too_old(const Builds& builds, const NumpyRequirement& requi
   if (required.is_optional || !oldest || oldest->resized(2) >= builds.floor) return std::nullopt;
   return Value{.text = "numpy-floor",
                .mitigation = Mitigation::old_dependency,
+               .attributes = {{"numpy", to_string(builds.floor)}},
                .detail = describe(required, text("NumPy {}", oldest->resized(2))),
                .notes = {text("built for NumPy {} and later: {}", builds.floor, samples_of(builds.at_floor))}};
 }
@@ -153,8 +154,8 @@ std::optional<SkipReason> unless_numpy_user(const Context& context) {
 const RegisterFacts numpy_abi_mismatch_facts{
     {.name = "numpy-abi-mismatch",
      .summary = "`numpy-1-build` if modules were built against NumPy 1 and the requirements admit NumPy 2; "
-                "`numpy-floor` if they admit a NumPy older than the modules were built for.",
-     .attributes = {"harm"},
+                "`numpy-floor` if they admit a NumPy older than the modules were built for, which is `numpy`.",
+     .attributes = {"harm", "numpy"},
      .reads = Reads::binaries,
      .plan = plan_strings,
      .skip = unless_numpy_user,

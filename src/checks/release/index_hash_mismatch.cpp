@@ -8,9 +8,9 @@ class HashCheck {
  public:
   explicit HashCheck(Sink& sink) : sink_(sink) {}
 
-  void add(const std::string& file, std::string detail) {
+  void add(const std::string& file, std::string detail, const char* cause = "index") {
     has_found = true;
-    sink_.add({.text = file, .detail = std::move(detail)});
+    sink_.add({.text = file, .attributes = {{"cause", cause}}, .detail = std::move(detail)});
   }
 
   // Returns whether they have an algorithm in common. One difference is enough to report.
@@ -21,7 +21,8 @@ class HashCheck {
       if (found == listed.end()) continue;
       is_compared = true;
       if (found->second == digest) continue;
-      add(file, text("{} {:.16} on the index, {:.16} {}", algorithm, found->second, digest, whose));
+      add(file, text("{} {:.16} on the index, {:.16} {}", algorithm, found->second, digest, whose),
+          whose == "here" ? "local-copy" : "index");
       break;
     }
     return is_compared;
@@ -46,7 +47,7 @@ class HashCheck {
     if (const auto copy = release.local.find(name); copy != release.local.end()) {
       is_compared |= compare(name, file.hashes.empty() ? listed.hashes : file.hashes, copy->second, "here");
     } else if (!release.local.empty()) {
-      add(name, "is published, but is not among the local files");
+      add(name, "is published, but is not among the local files", "not-local");
     }
     has_verified |= is_compared;
     has_unfetched |= !is_compared && file.hashes.empty();
@@ -67,7 +68,8 @@ std::optional<SkipReason> hash_differences(const ReleaseContext& context, Sink& 
   for (const PublishedFile& file : release.files) hashes.check(file, release);
   for (const auto& [name, copy] : release.local) {
     if (std::ranges::contains(release.files, name, [](const auto& file) { return file.listed.name(); })) continue;
-    hashes.add(name, std::ranges::contains(release.yanked, name, &IndexFile::name) ? "is yanked" : "is not published");
+    const bool is_yanked = std::ranges::contains(release.yanked, name, &IndexFile::name);
+    hashes.add(name, is_yanked ? "is yanked" : "is not published", is_yanked ? "yanked" : "unpublished");
   }
   if (hashes.has_found) return std::nullopt;
   if (hashes.has_unfetched) return needs_deep();
@@ -78,6 +80,7 @@ const RegisterFacts index_hash_mismatch_facts{
     {.name = "index-hash-difference",
      .summary = "Each file of a release whose hash or size is not what the index lists, or that differs from the local "
                 "copy, or that is on only one of those two sides.",
+     .attributes = {"cause"},
      .of_release = hash_differences},
 };
 

@@ -8,9 +8,10 @@
 namespace wheelgate {
 namespace {
 
-void add(Sink& sink, std::string version, bool is_certain, std::string detail) {
+void add(Sink& sink, std::string version, std::string_view cause, std::string detail, std::string oldest = "") {
   sink.add({.text = std::move(version),
-            .mitigation = only_if(!is_certain, Mitigation::only_claimed),
+            .mitigation = only_if(cause != "excluded-wheel", Mitigation::only_claimed),
+            .attributes = {{"cause", std::string(cause)}, {"oldest", std::move(oldest)}},
             .detail = std::move(detail)});
 }
 
@@ -46,11 +47,12 @@ void check_file(const ReleasePackage& package, const SpecifierSet& required, Sin
   const std::vector<std::string> pythons = pythons_built_for(std::span(&package.identity, 1));
   const auto is_admitted = [&](const std::string& python) { return admits(required, version_of(python)); };
   if (!pythons.empty() && std::ranges::none_of(pythons, is_admitted)) {
-    add(sink, version_of(pythons.front()), true,
+    add(sink, version_of(pythons.front()), "excluded-wheel",
         text("a wheel is built for it, but its {} keeps installers from taking it", floor));
   }
   for (const std::string& version : classified_versions(package)) {
-    if (!admits(required, version)) add(sink, version, false, text("a classifier names it, but {} excludes it", floor));
+    if (!admits(required, version))
+      add(sink, version, "excluded-classifier", text("a classifier names it, but {} excludes it", floor));
   }
 }
 
@@ -64,7 +66,7 @@ void check_coverage(const ReleasePackage& package, const SpecifierSet& required,
   const std::vector<std::string> classified = classified_versions(package);
   for (const std::string& version : classified) {
     if (admits(required, version) && !is_served(version))
-      add(sink, version, false, "a classifier names it, but no wheel is for it");
+      add(sink, version, "no-wheel", "a classifier names it, but no wheel is for it");
   }
   // The oldest Python that is served is one that some tag names.
   std::set<int> minors{1};
@@ -76,8 +78,9 @@ void check_coverage(const ReleasePackage& package, const SpecifierSet& required,
     if (!is_served(text("3.{}", minor))) continue;
     const std::string below = text("3.{}", minor - 1);
     if (minor > 1 && admits(required, below) && !std::ranges::contains(classified, below)) {
-      add(sink, below, false,
-          text("Requires-Python {} admits it, but the wheels start at 3.{}", to_string(required), minor));
+      add(sink, below, "low-bound",
+          text("Requires-Python {} admits it, but the wheels start at 3.{}", to_string(required), minor),
+          text("3.{}", minor));
     }
     break;
   }
@@ -106,8 +109,9 @@ std::optional<SkipReason> python_disagreements(const ReleaseContext& release, Si
 const RegisterFacts requires_python_mismatch_facts{
     {.name = "python-disagreement",
      .summary = "Each version of Python on which a release's Requires-Python, classifiers and wheels disagree. `harm` "
-                "is certain for a wheel that its own Requires-Python excludes, else possible.",
-     .attributes = {"harm"},
+                "is certain for a wheel that its own Requires-Python excludes, else possible. `oldest` is the first "
+                "Python that has a wheel.",
+     .attributes = {"harm", "cause", "oldest"},
      .uses = {"metadata"},
      .of_release = python_disagreements},
 };

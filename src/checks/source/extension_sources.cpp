@@ -85,7 +85,7 @@ void check_extension(const SourceTree& tree, std::string_view file, std::span<co
       spend(script.size());
       // A script that can make files and names the header may be what writes it.
       if (mitigation == Mitigation::build_may_add_it && script.contains(base_name(name))) continue;
-      tree.report(path, name, text("is included on line {}, and is not in the sdist", line), mitigation);
+      tree.report(path, name, "is included, but is not in the sdist", mitigation, line);
     }
   }
 }

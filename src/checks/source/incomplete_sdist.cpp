@@ -42,25 +42,26 @@ bool has_type(const Tree& node, std::string_view type) {
 
 void check_types(const SourceTree& tree, const Tree& document) {
   for (const auto& [section, keys] : tree.table.types) {
-    if (document[section] && !document[section].is(Kind::table)) tree.report(pyproject, section, "must be a table");
+    if (document[section] && !document[section].is(Kind::table))
+      tree.report_mistake(pyproject, section, "must be a table");
     for (const auto& [key, types] : keys) {
       const Tree& node = at(document[section], key);
       if (!node || std::ranges::any_of(types, [&](const std::string& type) { return has_type(node, type); })) continue;
       const std::string type = types.empty() ? "" : types.front();
-      tree.report(pyproject, text("{}.{}", section, key),
-                  text("must be {} {}", type.ends_with('s') ? "an array of" : "a", type));
+      tree.report_mistake(pyproject, text("{}.{}", section, key),
+                          text("must be {} {}", type.ends_with('s') ? "an array of" : "a", type));
     }
   }
   if (document["build-system"].is(Kind::table) && !at(document, "build-system.requires"))
-    tree.report(pyproject, "build-system.requires", "is missing, so pip refuses to build the sdist");
+    tree.report_mistake(pyproject, "build-system.requires", "is missing, so pip refuses to build the sdist");
 }
 
 // What the specification of [project] demands, and every backend checks.
 void check_project(const SourceTree& tree, const Tree& project) {
   if (!project.is(Kind::table)) return;
-  if (!project["name"]) tree.report(pyproject, "project.name", "is missing");
+  if (!project["name"]) tree.report_mistake(pyproject, "project.name", "is missing");
   if (!project["version"] && !std::ranges::contains(strings_of(project["dynamic"]), "version"))
-    tree.report(pyproject, "project.version", "is missing, and is not listed as dynamic");
+    tree.report_mistake(pyproject, "project.version", "is missing, and is not listed as dynamic");
 }
 
 struct Command {
@@ -160,7 +161,7 @@ std::map<std::pair<std::string, std::string>, std::string> parse_ini(std::string
 
 void check_setup_cfg(const SourceTree& tree, const Tree& project, std::vector<Command>& commands) {
   if (tree.text_of(setup_cfg).starts_with("\xEF\xBB\xBF"))
-    return tree.report(setup_cfg, setup_cfg, "starts with a byte order mark, which setuptools cannot read");
+    return tree.report_mistake(setup_cfg, setup_cfg, "starts with a byte order mark, which setuptools cannot read");
   for (const auto& [place, whole] : parse_ini(tree.text_of(setup_cfg))) {
     const auto& [section, key] = place;
     if ((section != "metadata" && !section.starts_with("options")) || whole.contains("%(")) continue;
@@ -237,13 +238,13 @@ void sdist_faults(const Context& context, Sink& sink) {
   if (file == nullptr && tree.find("setup.py") == nullptr) return;
   const std::string_view toml = tree.text_of(pyproject);
   if (toml.starts_with("\xEF\xBB\xBF") || (file != nullptr && file->size > 0 && file->content == Content::data))
-    return tree.report(pyproject, pyproject, "must be UTF-8 text without a byte order mark");
+    return tree.report_mistake(pyproject, pyproject, "must be UTF-8 text without a byte order mark");
   Tree document;
   try {
     document = parse_toml(toml, std::string(pyproject));
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::usage) throw;
-    return tree.report(pyproject, pyproject, text("is not valid TOML: {}", error.what()));
+    return tree.report_mistake(pyproject, pyproject, text("is not valid TOML: {}", error.what()));
   }
   check_types(tree, document);
   check_build(tree, document);
@@ -261,8 +262,9 @@ const RegisterFacts incomplete_sdist_facts{
     {.name = "sdist-fault",
      .summary =
          "Each file or module that an sdist's build names and the sdist lacks, and each mistake in the syntax or "
-         "the types of its pyproject.toml. `harm` is possible where the build goes on without the file.",
-     .attributes = {"harm"},
+         "the types of its pyproject.toml. `harm` is possible where the build goes on without the file. `cause` is "
+         "missing or mistake, and `number` the line.",
+     .attributes = {"harm", "cause", "number"},
      .reads = Reads::contents,
      .plan = plan_sources,
      .skip = [](const Context& context) { return unless_format(context, {PackageFormat::sdist}); },

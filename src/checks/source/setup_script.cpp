@@ -95,8 +95,8 @@ struct Script {
                              !tree.text_of("pyproject.toml").contains('\'' + import.module);
       if (is_copied || (is_own_name(tree.context.package, import.module.substr(0, import.module.find('.'))) &&
                         lacks_module(tree, import.module)))
-        tree.report(script_name, import.module, text("is imported on line {}, and is not in the sdist", import.line),
-                    is_copied ? std::nullopt : if_makes_files);
+        tree.report(script_name, import.module, "is imported, but is not in the sdist",
+                    is_copied ? std::nullopt : if_makes_files, import.line);
     }
   }
 
@@ -104,14 +104,13 @@ struct Script {
   void check_syntax() const {
     if (!code.fault || code.fault->valid_before != 0 || code.fault->is_unknown_codec) return;
     if (!python_range(tree.context).has_series({2, 7}))
-      tree.report(script_name, script_name,
-                  text("is not valid Python on line {}: {}", code.fault->line, code.fault->message));
+      tree.report_mistake(script_name, script_name, "is not valid Python: " + code.fault->message, code.fault->line);
   }
 
   void report_read(std::string_view path, uint32_t line) const {
     const bool is_written_by_hand = find_match(tree.table.written_by_hand, base_name(path)) != nullptr;
-    tree.report(script_name, path, text("is read on line {}, and is not in the sdist", line),
-                is_written_by_hand ? std::nullopt : if_makes_files);
+    tree.report(script_name, path, "is read, but is not in the sdist",
+                is_written_by_hand ? std::nullopt : if_makes_files, line);
   }
 
   void check_reads() const {

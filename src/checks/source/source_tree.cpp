@@ -74,13 +74,21 @@ bool SourceTree::may_supply(std::string_view path) const {
          });
 }
 
+void SourceTree::add(std::string_view file, Value value, const char* cause, size_t line) const {
+  spend_on_bytes(sizeof(Value) + file.size() + value.text.size() + value.detail.size());
+  value.file = top_ + std::string(file);
+  value.attributes = {{"cause", cause}};
+  if (line > 0) value.attributes.push_back({"number", std::to_string(line)});
+  sink_.add(std::move(value));
+}
+
 void SourceTree::report(std::string_view file, std::string_view value, std::string detail,
-                        std::optional<Mitigation> mitigation) const {
-  spend_on_bytes(sizeof(Value) + file.size() + value.size() + detail.size());
-  sink_.add({.text = std::string(value),
-             .file = top_ + std::string(file),
-             .mitigation = mitigation,
-             .detail = std::move(detail)});
+                        std::optional<Mitigation> mitigation, size_t line) const {
+  add(file, {.text = std::string(value), .mitigation = mitigation, .detail = std::move(detail)}, "missing", line);
+}
+
+void SourceTree::report_mistake(std::string_view file, std::string_view value, std::string detail, size_t line) const {
+  add(file, {.text = std::string(value), .detail = std::move(detail)}, "mistake", line);
 }
 
 void SourceTree::require(std::string_view file, std::string_view key, std::string_view path,

@@ -27,13 +27,18 @@ class SourceTree {
   // Whether the build may find the file in another folder, or generate it.
   bool may_supply(std::string_view path) const;
 
+  // `value` is what the sdist lacks, and `line` the line of `file` that needs it.
   void report(std::string_view file, std::string_view value, std::string detail,
-              std::optional<Mitigation> mitigation = {}) const;
+              std::optional<Mitigation> mitigation = {}, size_t line = 0) const;
+  // The same for a mistake in `file` itself.
+  void report_mistake(std::string_view file, std::string_view value, std::string detail, size_t line = 0) const;
   // Reports `path` if it is missing. `key` is the setting in `file` that names it.
   void require(std::string_view file, std::string_view key, std::string_view path,
                std::optional<Mitigation> mitigation = {}) const;
 
  private:
+  void add(std::string_view file, Value value, const char* cause, size_t line) const;
+
   Sink& sink_;
   std::string top_;
   Paths paths_;
