@@ -21,7 +21,7 @@ Policy load_with(Run& run, PolicyOptions options, std::span<const std::string> a
 }
 
 std::string report_on_example(const Run& run, const Policy& policy, const Tree& test) {
-  const ReportOptions options;
+  const ReportOptions options{.fail_on = Severity::warning};  // which shows minor warnings too
   const ReportWriter writer(run, options, policy, {}, ReportWriter::Targets::unchecked);
   return text("--- {}\n{}\n", printable(test["rule"].string()), writer.finish(audit_example(policy, test), {}).report);
 }

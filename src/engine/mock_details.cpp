@@ -41,6 +41,8 @@ void set_headers(const Tree& table, Binary& binary) {
       details_for<ElfDetails>(node, binary).x86_64_level = static_cast<int>(node.integer());
     } else if (key == "instructions") {
       binary.decoded.uses.push_back({.set = choose<InstructionSet>(node, node.string(), {"avx", "avx512", "sve"})});
+      binary.decoded.uses.back().function = "example";
+      binary.decoded.uses.back().instruction = node.string();
     } else if (key == "fast-math") {
       binary.decoded.fast_math_function = node.string();
     } else if (key == "nodlopen") {
@@ -61,6 +63,7 @@ void set_headers(const Tree& table, Binary& binary) {
     } else {
       binary.gpu_faults.push_back(
           {choose<GpuFault::Kind>(node, node.string(), {"damaged", "unknown", "foreign"}), ".nv_fatbin"});
+      binary.gpu_faults.back().message = "the example says so";
     }
   }
 }

@@ -57,8 +57,10 @@ Advice word_finding(Finding& finding, const Rule& rule, std::span<const WordingC
     if (!selects(one->files, value.file) || !satisfies(value, one->where)) continue;
     if (finding.message.empty()) finding.message = fill_in(one->message, lookup);
     if (advice.effect.empty()) advice.effect = fill_in(one->effect, lookup);
-    if (advice.fix.empty()) advice.fix = fill_in(one->fix, lookup);
-    if (!advice.repair) advice.repair = one->repair;
+    if (advice.fix.empty()) {
+      advice.fix = fill_in(one->fix, lookup);
+      if (!advice.fix.empty()) advice.repair = one->repair;
+    }
     is_minor |= one->is_minor;
   }
   if (finding.message.empty()) finding.message = plain_message(value);
@@ -77,11 +79,7 @@ std::vector<WordingCase> redacted_cases(const Rule& rule, const Redactor& redact
   return cases;
 }
 
-// A credential's line is never quoted.
-bool is_quotable(const Finding& finding) {
-  const Value& value = finding.value;
-  return value.file.ends_with(".py") && !value.secret_hash && finding.line() > 0;
-}
+bool is_quotable(const Finding& finding) { return finding.value.file.ends_with(".py") && finding.line() > 0; }
 
 // As Python counts them: a lone carriage return ends a line too.
 std::vector<std::string_view> python_lines(std::string_view source) {

@@ -154,7 +154,7 @@ std::optional<std::string> misalignment(const Analysis& analysis, const Binary& 
     } else {
       continue;
     }
-    return text("offset {:#x} at address {:#x} {}", segment.offset, segment.address, fault);
+    return text("offset {:#x} and address {:#x} {}", segment.offset, segment.address, fault);
   }
   return std::nullopt;
 }

@@ -7,7 +7,8 @@
 
 namespace wheelgate {
 
-uint64_t Finding::line() const { return parse_number(value.attribute("number")).value_or(0); }
+// A credential may be in an archive inside the file, so its place is left to its detail.
+uint64_t Finding::line() const { return value.secret_hash ? 0 : parse_number(value.attribute("number")).value_or(0); }
 
 std::string_view to_string(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
 

@@ -17,7 +17,7 @@ struct WordingCase {
   std::string message;
   std::string effect;
   std::string fix;
-  std::optional<std::string> repair;  // the options with which `wheelgate repair` mends the fault
+  std::optional<std::string> repair;  // the options with which `wheelgate repair` does what `fix` says
   bool is_minor = false;
 };
 

@@ -15,6 +15,20 @@ void append_escaped(std::string& out, std::string_view run) {
   out.append(quoted, 1, quoted.size() - 2);
 }
 
+// The words, of which those between two backticks count as one, so that a command stays on one line.
+std::vector<std::string_view> unbroken_runs(std::string_view paragraph) {
+  std::vector<std::string_view> runs;
+  size_t start = 0;
+  for (size_t at = 0; at < paragraph.size(); ++at) {
+    if (paragraph[at] == '`' && paragraph.substr(at + 1, 80).contains('`')) at = paragraph.find('`', at + 1);
+    if (paragraph[at] != ' ') continue;
+    runs.push_back(paragraph.substr(start, at - start));
+    start = at + 1;
+  }
+  runs.push_back(paragraph.substr(start));
+  return runs;
+}
+
 }  // namespace
 
 std::string printable(std::string_view text) {
@@ -39,7 +53,7 @@ std::string wrapped(std::string_view prose, size_t indent, size_t width) {
   for (const std::string_view paragraph : split(prose, '\n')) {
     size_t column = indent;
     if (!out.empty()) out.append("\n").append(paragraph.empty() ? 0 : indent, ' ');
-    for (const std::string_view word : split(paragraph, ' ')) {
+    for (const std::string_view word : unbroken_runs(paragraph)) {
       if (column > indent && column + 1 + word.size() > width) {
         out.append("\n").append(indent, ' ');
         column = indent;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
-#include <set>
 #include <utility>
 
 #include "base/text.h"
@@ -35,6 +33,15 @@ std::vector<FindingSpan> split_by_file(FindingSpan findings) {
     files.emplace_back(std::exchange(first, last), last);
   }
   return files;
+}
+
+// The fix without the names of the finding itself. Findings that agree in this are mended in the same way.
+std::string kind_of_fix(const Finding& finding) {
+  std::string fix = finding.advice->fix;
+  for (const std::string_view name : {std::string_view(finding.value.text), base_name(finding.value.file)}) {
+    if (!name.empty()) fix = replace_all(fix, name, "*");
+  }
+  return fix;
 }
 
 class TextWriter {
@@ -123,11 +130,13 @@ class TextWriter {
     const auto is_shared = [&](const auto& part) {
       return std::ranges::all_of(printed, [&](const Finding* one) { return part(*one) == part(*printed.front()); });
     };
-    shares_fix_ = is_shared([](const Finding& one) -> auto& { return one.advice->fix; });
+    const bool has_one_fix = is_shared([](const Finding& one) -> auto& { return one.advice->fix; });
+    shares_fix_ = has_one_fix || is_shared(kind_of_fix);
+    shares_effect_ = is_shared([](const Finding& one) -> auto& { return one.advice->effect; });
     shares_reason_ = is_shared([](const Finding& one) -> auto& { return one.lowered_because; });
     for (const FindingSpan file : listed) write_file(file);
     if (listed.size() < files.size()) line("  and in {} more files", files.size() - listed.size());
-    write_advice(printed);
+    write_advice(printed, has_one_fix ? "" : " The same goes for the others.");
     if (report_.shows_waivers) write_waivers(files);
   }
 
@@ -155,10 +164,12 @@ class TextWriter {
   void write_finding(const Finding& finding, const std::string& indent, const Finding* next) {
     line("{}{}", indent, printable(phrase(finding.message, finding)));
     if (next == nullptr || next->value.notes != finding.value.notes) write_notes(finding, indent);
+    if (!shares_effect_ && (next == nullptr || next->advice->effect != finding.advice->effect))
+      write_labelled(indent + "  effect: ", phrase(finding.advice->effect, finding));
     if (!shares_reason_ && (next == nullptr || next->lowered_because != finding.lowered_because))
       write_reason(finding, indent + "  ");
     if (!shares_fix_ && (next == nullptr || next->advice->fix != finding.advice->fix))
-      write_labelled(indent + "  fix: ", phrase(finding.advice->fix, finding));
+      write_labelled(indent + "  fix:    ", phrase(finding.advice->fix, finding));
   }
 
   void write_notes(const Finding& finding, std::string_view indent) {
@@ -181,15 +192,11 @@ class TextWriter {
     if (!prose.empty()) line("{}{}", paint_(Style::bold, label), wrapped(prose, label.size()));
   }
 
-  void write_advice(FindingSpan printed) {
+  void write_advice(FindingSpan printed, const char* after_fix) {
     const Finding& first = *printed.front();
-    std::set<std::string_view> effects;
-    for (const Finding* finding : printed) {
-      if (effects.insert(finding->advice->effect).second)
-        write_labelled("  effect: ", phrase(finding->advice->effect, *finding));
-    }
-    if (shares_reason_) write_reason(first, first.advice->effect.empty() ? "  " : "          ");
-    if (shares_fix_) write_labelled("  fix:    ", phrase(first.advice->fix, first));
+    if (shares_effect_) write_labelled("  effect: ", phrase(first.advice->effect, first));
+    if (shares_reason_) write_reason(first, std::string(shares_effect_ && !first.advice->effect.empty() ? 10 : 2, ' '));
+    if (shares_fix_) write_labelled("  fix:    ", phrase(first.advice->fix, first) + after_fix);
     const Rule& rule = report_.policy.rules.at(block_->outcome->rule);
     write_commands(rule, printed);
     if (!rule.link.empty()) line("{}{}", paint_(Style::bold, "  more:   "), printable(rule.link));
@@ -234,6 +241,7 @@ class TextWriter {
   const Block* block_ = nullptr;
   Identity identity_;
   size_t notes_left_ = 0;
+  bool shares_effect_ = true;
   bool shares_fix_ = true;
   bool shares_reason_ = true;
 };

@@ -55,7 +55,7 @@ def test_every_rule_has_a_snapshot_that_says_who_is_hurt_and_what_to_do():
     for rule in rules():
         text = (SNAPSHOTS / f"{rule['id']}.txt").read_text()
         blocks = re.findall(r"^(?:error|warning)\[.*?\n\n", text + "\n", re.DOTALL | re.MULTILINE)
-        assert blocks, f"{rule['id']} needs a failing [[test]] whose finding is not hidden"
+        assert blocks, f"{rule['id']} needs a failing [[test]]"
         for block in blocks:
             if "correct 'files'" not in block:
                 assert "  effect: " in block and " fix: " in block, block

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support.packages import MODULE, make_wheel
 from support.program import BUILD, ROOT, check, run
-from support.toolchain import link_library
+from support.toolchain import MACOS, link_library
 
 TAG = "cp312-cp312-manylinux_2_17_x86_64"
 PACKS = [f"--extend=builtin:{path.stem}" for path in sorted((ROOT / "rules").glob("*.toml"))]
@@ -103,3 +103,41 @@ def test_the_repair_command_strips_the_wheel(tmp_path):
     for command in commands:
         paste(command)
     assert check("repaired").failed == set()
+
+
+def needs_new_glibc(folder):
+    (folder / "map").write_text("GLIBC_2.34 { answer; };")
+    libc = link_library(folder / "libc.so.6", link=["-soname", "libc.so.6", "--version-script", folder / "map"])
+    return link_library(folder / "libdemo.so", "int answer(void); int f(void) { return answer(); }", link=[libc])
+
+
+def links_python(folder):
+    python = link_library(folder / "python.so", link=["-soname", "libpython3.12.so.1.0"])
+    return link_library(folder / "libdemo.so", link=[python])
+
+
+MAC_TAG = "cp312-cp312-macosx_11_0_arm64"
+REPAIRS = {
+    "symbol-version-too-new": (TAG, needs_new_glibc),
+    "links-libpython": (TAG, links_python),
+    "absolute-rpath": (TAG, lambda folder: link_library(folder / "libdemo.so", link=["-rpath", "/home/ci/lib"])),
+    "upload-refused": ("cp312-cp312-linux_x86_64", lambda folder: link_library(folder / "libdemo.so")),
+    "macos-target-too-new": (MAC_TAG, lambda folder: link_library(folder / "a.dylib", target="arm64-apple-macos14")),
+    "invalid-signature": (
+        MAC_TAG,
+        lambda folder: link_library(folder / "a.dylib", target=MACOS, link=["-no_adhoc_codesign"]),
+    ),
+}
+
+
+@pytest.mark.parametrize("rule", REPAIRS)
+def test_the_repair_command_mends_what_it_stands_under(rule, tmp_path):
+    tag, build = REPAIRS[rule]
+    library = build(tmp_path)
+    make_wheel(Path("dist"), {**MODULE, f"demo/{library.name}": library}, tag=tag)
+    words = ["--extend", "builtin:pypi", "--select", rule]
+    commands = commands_in(run("check", "dist", *words).stdout)
+    assert commands[0].startswith("wheelgate repair ")
+    for command in commands:
+        paste(command)
+    assert check("repaired", *words).failed == set()

@@ -27,8 +27,8 @@ void add_lost_bits(const ReleasePackage& before, const ReleasePackage& after, Si
     sink.add({.text = member.text,
               .file = member.file,
               .attributes = {{"kind", std::string(program->second)}},
-              .detail = text("was {}, is {}", old->second->attribute("mode"),
-                             member.attribute("mode").empty() ? "without a mode" : member.attribute("mode"))});
+              .detail = text("was {}, and is now {}", old->second->attribute("mode"),
+                             member.attribute("mode").empty() ? "not recorded" : member.attribute("mode"))});
   }
 }
 

@@ -60,7 +60,7 @@ void check_companion(const LoadGraph& graph, int opener, const std::string& name
       if (is_within_reach(graph, object, file)) return;
       detail = text("is opened at run time, but the loader does not look for it at {}", file->member->path);
     } else if (library_stem(file->name).starts_with(stem)) {
-      detail = text("is opened at run time by this very name, but the package has it as {}", file->member->path);
+      detail = text("is opened at run time by this very name, but the package has only {}", file->member->path);
     }
   }
   const bool may_be_elsewhere = installation.platform.is_conda && !providers.unknown_dependencies().empty();

@@ -10,8 +10,8 @@ namespace {
 std::string describe(const Context& context, const InstructionUse& use) {
   const std::string_view set = std::array{"AVX or AVX2", "AVX-512", "SVE"}[static_cast<size_t>(use.set)];
   const std::string_view extent =
-      std::array{"the file uses {} without asking whether the processor has it", "the whole file is compiled for {}",
-                 "the file uses {} as soon as it is loaded"}[static_cast<size_t>(use.extent)];
+      std::array{"it uses {} without asking whether the processor has it", "all of it is compiled for {}",
+                 "it uses {} as soon as it is loaded"}[static_cast<size_t>(use.extent)];
   const std::string name = demangle_or_keep(use.function, demangling_budget(context));
   return text("{}: `{}` in {}{}", replace_all(extent, "{}", set), use.instruction,
               name.starts_with("0x") ? "the function at " : "", name.substr(0, name.find('(', 1)));
@@ -24,7 +24,7 @@ void cpu_level(const Context& context, const Member& member, const Binary& binar
   sink.add({.text = need->level,
             .mitigation = need->mitigation,
             .detail = need->use != nullptr ? describe(context, *need->use)
-                                           : "its ELF note says so, and glibc refuses the file on an older processor"});
+                                           : "its ELF note says so, and glibc refuses it on an older processor"});
 }
 
 std::optional<SkipReason> unless_processor_is_promised(const Context& context) {

@@ -24,7 +24,7 @@ void threading_mismatch(const Context& context, const Member& /*member*/, const 
     if (!states_abi || python.is_free_threaded() == is_threaded || !can_import(python, *claims.front(), *extension))
       continue;
     return sink.add({.text = is_threaded ? "_Py_DecRefShared" : "_Py_Dealloc",
-                     .detail = text("it was compiled for a Python {} the GIL, and {} imports it",
+                     .detail = text("the module is compiled for a Python {} the GIL, but the package is for {}",
                                     is_threaded ? "without" : "with", python.title())});
   }
 }
