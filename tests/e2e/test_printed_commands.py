@@ -30,8 +30,8 @@ def paste(command):
 
 def rules_with(commands):
     """A rule for each command, which every binary breaks."""
-    rules = [f"[rule.r{i}]\nfact = 'machine'\nforbid = '*'\nsee = {json.dumps(c)}\n" for i, c in enumerate(commands)]
-    Path("wheelgate.toml").write_text("select = ['r?', 'r??']\n" + "".join(rules))
+    rules = [f"[rule.mine{i}]\nfact = 'machine'\nforbid = '*'\nsee = {json.dumps(c)}\n" for i, c in enumerate(commands)]
+    Path("wheelgate.toml").write_text("select = 'mine*'\n" + "".join(rules))
 
 
 @pytest.fixture(scope="module")
