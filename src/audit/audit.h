@@ -50,6 +50,7 @@ struct ReportOptions {
   bool shows_all = false;
   bool shows_waivers = false;
   Painter paint;
+  bool has_table = true;  // whether the text report on many packages opens with a table of them
 };
 
 struct AuditResult {

@@ -189,7 +189,9 @@ DepsResult deps(Run& run, const std::string& path, const DepsOptions& wanted, co
                                                      options.shows_all || options.fail_on == Severity::warning)
                                     : Audit();
     if (!audit.packages.empty() || !audit.errors.empty()) {
-      contents = ReportWriter(run, options, policy, {}, ReportWriter::Targets::unchecked).finish(std::move(audit), {});
+      ReportOptions inner = options;
+      inner.has_table = false;  // the table of distributions comes first
+      contents = ReportWriter(run, inner, policy, {}, ReportWriter::Targets::unchecked).finish(std::move(audit), {});
       drop_waived(contents->audit, answer.plans);
     }
   } catch (const Error& error) {

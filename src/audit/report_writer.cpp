@@ -129,6 +129,7 @@ AuditResult ReportWriter::finish(Audit audit, std::span<FactSummary> summaries) 
 
   word_findings(audit, policy_, redactor_, options_.shows_all || options_.fail_on == Severity::warning);
   Report report{audit, policy_, options_.shows_all, options_.shows_waivers, options_.fail_on, summaries};
+  report.has_table = options_.has_table;
   for (const Output& output : outputs_) write_file(output.path, output.format->render(report));
   if (options_.format == "text") report.paint = options_.paint;
   std::string rendered = find_format(options_.format)->render(report);

@@ -81,9 +81,9 @@ void add_packing(std::vector<Member>& members, std::span<const uint64_t> offsets
 class TarMembers {
  public:
   void add(Member entry, Chunks& data, Scanner& scanner) {
-    const bool is_file = entry.type == MemberType::file;
-    if (!is_file || entry.size <= Spool::memory_size) {
-      if (is_file) scanner.scan(entry, data);
+    const bool is_read = entry.type == MemberType::file && scanner.options().wants(entry);
+    if (!is_read || entry.size <= Spool::memory_size) {
+      if (is_read) scanner.scan(entry, data);
       members_.push_back(std::move(entry));
       return;
     }

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "engine/acceptance.h"
+#include "policy/waiver.h"
 
 namespace wheelgate {
 namespace {
@@ -66,6 +67,11 @@ std::string for_any_python(std::string_view words) {
     done = start + match[1].size();
   }
   return out.append(words.substr(done));
+}
+
+std::string in_any_build(const std::string& path, const std::string& stable) {
+  const std::string glob = lasting_glob(path, stable);
+  return replace_all(replace_all(glob, ".*so", ".*.so"), ".*pyd", ".*.pyd");
 }
 
 Block block_of(const Outcome& outcome, Severity severity) {

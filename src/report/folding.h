@@ -43,6 +43,9 @@ std::string wording_of(const Finding& finding);
 // With "_core.*.so" for each name such as "_core.cpython-312-x86_64-linux-gnu.so".
 std::string for_any_python(std::string_view words);
 
+// A glob for the file in all builds of a project. `stable` is its `stable_path`.
+std::string in_any_build(const std::string& path, const std::string& stable);
+
 // Whether the outcome is about an input of which nothing could be read.
 bool is_unreadable(const Audit& audit, const Outcome& outcome);
 // The package's file, or "release NAME VERSION".

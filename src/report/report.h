@@ -19,6 +19,7 @@ struct Report {
   Severity fail_on = Severity::error;
   std::span<const FactSummary> summaries;  // with the answers to Format::queries
   Painter paint;
+  bool has_table = true;
 };
 
 struct Format {

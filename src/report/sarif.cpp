@@ -97,7 +97,7 @@ Tree describe(const Rule& rule) {
 std::vector<std::string> lines_of(const Result& result, const Rule& rule) {
   const Finding& finding = *result.finding;
   const Value& value = finding.value;
-  std::string place = result.names_vary ? lasting_glob(value.file, result.key.file) : value.file;
+  std::string place = result.names_vary ? in_any_build(value.file, result.key.file) : value.file;
   if (finding.line() > 0) place += text(":{}", finding.line());
   std::vector<std::string> lines{text("{}: {}", rule.summary, finding.message),
                                  text("in {}{}{}", place, place.empty() ? "" : " of ", samples_of(result.subjects))};

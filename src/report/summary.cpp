@@ -35,16 +35,16 @@ std::vector<std::string> skipped_lines(const Audit& audit, bool shows_all) {
   std::map<std::string_view, std::pair<std::set<std::string>, std::set<std::string>>> by_reason;
   for (const Outcome& outcome : audit.outcomes) {
     if (outcome.status != Status::skipped || outcome.is_incomplete || is_unreadable(audit, outcome)) continue;
-    auto& [rules, subjects] = by_reason[outcome.reason];
+    auto& [rules, packages] = by_reason[outcome.reason];
     rules.insert(outcome.rule);
-    subjects.insert(subject_of(outcome));
+    if (outcome.package) packages.insert(*outcome.package);
   }
   std::vector<std::string> lines;
   for (const auto& [reason, skip] : by_reason) {
-    const auto& [rules, subjects] = skip;
-    const std::string where = audit.packages.size() == 1 ? ""
-                              : subjects.size() == 1     ? " in " + *subjects.begin()
-                                                         : " in " + count_of(subjects.size(), "package");
+    const auto& [rules, packages] = skip;
+    const std::string where = packages.empty() || packages.size() == audit.packages.size() ? ""
+                              : packages.size() == 1 ? " in " + *packages.begin()
+                                                     : " in " + count_of(packages.size(), "package");
     const std::vector ids(rules.begin(), rules.end());
     lines.push_back(text("skipped: {}{}: {}", samples_of(ids, shows_all ? ids.size() : 2), where, reason));
   }

@@ -54,7 +54,7 @@ class TextWriter {
   std::string write() && {
     const Audit& audit = report_.audit;
     out_ = render_comparisons(report_);
-    if (audit.comparisons.empty()) write_table();
+    if (audit.comparisons.empty() && report_.has_table) write_table();
     for (const Chapter& chapter : fold_findings(audit)) write_chapter(chapter);
     for (const PackageEntry& entry : audit.packages) {
       for (const Attribute& remark : entry.remarks) {
@@ -142,7 +142,7 @@ class TextWriter {
 
   void write_file(FindingSpan findings) {
     const std::string& path = findings.front()->value.file;
-    const std::string file = block_->names_vary ? lasting_glob(path, stable_path(path, identity_)) : path;
+    const std::string file = block_->names_vary ? in_any_build(path, stable_path(path, identity_)) : path;
     const size_t count = shown(findings.size(), budget_.findings);
     // A message that starts with the file's path needs no heading.
     const bool has_heading = !path.empty() && (findings.size() > 1 || findings.front()->value.text != path ||

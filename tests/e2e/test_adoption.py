@@ -162,7 +162,7 @@ def test_a_plain_linux_wheel_is_told_what_it_would_earn():
     wheel = make_wheel(
         Path("dist"), {**MODULE, "demo/libdemo.so": link_library(Path("a.so"))}, tag="py3-none-linux_x86_64"
     )
-    assert "earned-tag is manylinux_2_5_x86_64" in run("check", wheel).stdout
+    assert "the most portable tag that it can have is manylinux_2_5_x86_64" in run("check", wheel).stdout
 
 
 def test_a_known_warning_does_not_hide_its_error():

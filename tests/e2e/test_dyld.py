@@ -130,4 +130,4 @@ def test_a_target_that_is_too_new_names_what_needs_it(tmp_path):
     (finding,) = check(make_wheel(tmp_path, {"demo/libf.dylib": tmp_path / "m"}, tag=TAG)).findings(
         "macos-target-too-new"
     )
-    assert "newer than that: mkfifoat (13.0)" in finding["notes"]
+    assert "too new: mkfifoat (13.0)" in finding["notes"]

@@ -104,7 +104,8 @@ def test_a_wheel_is_refused_if_and_only_if_its_import_fails(tmp_path, name):
 def test_a_finding_shows_its_chain_and_its_pythons(tmp_path):
     files = {INIT: "\nfrom . import a", "demo/a.py": "import sys\nif sys.platform == 'win32':\n    import tomllib"}
     printed = run("check", make_wheel(tmp_path, files)).stdout
-    assert "line 3: needs Python 3.11; fails on Python 3.9 to 3.10 on Windows" in printed
+    assert "in demo/a.py:3\n    | import tomllib\n" in printed
+    assert "tomllib needs Python 3.11; this fails on Python 3.9 to 3.10 on Windows" in printed
     assert "reached by import demo" in printed
     assert "demo/__init__.py:2 runs demo.a" in printed
 

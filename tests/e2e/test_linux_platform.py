@@ -40,12 +40,13 @@ def test_names_the_symbols_who_breaks_and_the_tag_earned(tmp_path):
     (finding,) = report.findings("symbol-version-too-new")
     assert report.exit == 1
     assert (finding["file"], finding["value"]) == ("demo/libdemo.so", "GLIBC_2.34")
-    assert finding["detail"] == "dlopen; the tag promises glibc 2.28"
+    assert finding["detail"] == "needs a newer glibc (GLIBC_2.34) than the tag manylinux_2_28_x86_64 allows"
     assert finding["notes"] == [
-        "also: GLIBC_2.33 (stat)",
-        "breaks: Debian 10, Debian 11, RHEL 8, Ubuntu 20.04",
-        "earns: manylinux_2_34_x86_64",
+        "needed for: dlopen",
+        "also needs: GLIBC_2.33 (stat)",
+        "fails on: Debian 10, Debian 11, RHEL 8, Ubuntu 20.04",
     ]
+    assert finding["fix"].endswith("retag the wheel as manylinux_2_34_x86_64.")
 
 
 def test_a_weak_version_need_is_optional(tmp_path):
@@ -91,7 +92,7 @@ def test_a_target_judges_what_promises_nothing(tmp_path):
         assert check(package).status("symbol-version-too-new") == "not-applicable"
         assert check(package, "--target=rhel-9").status("symbol-version-too-new") == "passed"
         (finding,) = check(package, "--target=ubuntu-20.04").findings("symbol-version-too-new")
-        assert finding["detail"] == "f; Ubuntu 20.04 stops at GLIBCXX_3.4.28"
+        assert finding["detail"] == "needs a newer libstdc++ (GLIBCXX_3.4.29) than Ubuntu 20.04 has (GLIBCXX_3.4.28)"
         assert check(package, "--target=alpine-3.21").values("wrong-libc") == ["glibc"]
 
 

@@ -51,14 +51,14 @@ def test_a_missing_library_shows_its_chain_and_every_place_searched(tmp_path, fo
     report = audit(make_wheel(tmp_path, files, tag=LINUX_TAG))
     (finding,) = report.findings("unresolved-library")
     assert (report.exit, finding["file"], finding["value"]) == (1, "demo/lib/libmiddle.so", "libfoo.so.1")
-    assert finding["detail"] == "is at demo.libs/libfoo.so.1, but not where the loader looks"
+    assert finding["detail"] == "is at demo.libs/libfoo.so.1, but the loader does not look there"
     assert finding["notes"] == [
-        "chain: demo/_core.so -> demo/lib/libmiddle.so",
+        "loaded by way of: demo/_core.so -> demo/lib/libmiddle.so",
         "searched: /build/lib (RPATH of libmiddle.so): outside the package",
         "searched: $PREFIX/lib (RPATH of libmiddle.so)",
         "searched: site-packages/demo/lib (RPATH of _core.so)",
         "searched: $ORIGIN/none (RPATH of _core.so): no such folder",
-        "searched: the libraries that every such system has",
+        "searched: the system's standard libraries",
     ]
 
 
@@ -159,7 +159,7 @@ def test_a_runpath_that_is_not_inherited_is_named(tmp_path, foo):
     core = library(tmp_path / "_core.so", "int PyInit__core;", [middle], "$ORIGIN", ["--enable-new-dtags"])
     files = {"demo/_core.so": core, "demo/libmiddle.so": middle, "demo/libfoo.so.1": foo}
     (finding,) = audit(make_wheel(tmp_path, files, tag=LINUX_TAG)).findings("unresolved-library")
-    assert finding["notes"][-1].startswith("the RUNPATH of _core.so leads to it, but is not inherited")
+    assert finding["notes"][-1].startswith("the RUNPATH of _core.so leads to it, but libmiddle.so does not inherit")
 
 
 def test_a_library_without_a_soname_is_linked_by_its_path(tmp_path):
@@ -167,7 +167,7 @@ def test_a_library_without_a_soname_is_linked_by_its_path(tmp_path):
     files = {"demo/_core.so": library(tmp_path / "_core.so", CALLER, [nameless], "$ORIGIN")}
     wheel = make_wheel(tmp_path, files | {"demo/libnameless.so": nameless}, tag=LINUX_TAG)
     (finding,) = audit(wheel).findings("unresolved-library")
-    assert "give it a soname" in finding["notes"][-1]
+    assert "Give the library a soname" in finding["fix"]
 
 
 @pytest.mark.parametrize("table", ["wheel", "driver", "preloaded"])
@@ -193,7 +193,7 @@ def test_conda_dependencies(tmp_path, foo, module):
     assert report.failed == {"unused-dependency", "file-clash"}
     assert (report.values("unused-dependency"), report.values("file-clash")) == (["bar"], ["share/x"])
     report = audit(make_conda(tmp_path, files, depends=["bar"]), "--with", used, "--with", unused)
-    assert report.findings("unresolved-library")[0]["detail"] == "comes with foo, which is not required"
+    assert report.findings("unresolved-library")[0]["detail"] == "is in foo, which is missing from your dependencies"
 
 
 def test_a_plug_in_takes_symbols_from_its_hosts_library(tmp_path, foo):

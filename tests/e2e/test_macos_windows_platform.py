@@ -67,7 +67,10 @@ def test_a_bad_signature_names_the_files_that_link_to_it(tmp_path):
     user = link_library(tmp_path / "libuser.dylib", target=MACOS, link=[unsigned])
     files = {"demo/libdemo.dylib": unsigned, "demo/libuser.dylib": user}
     (finding,) = check(make_wheel(tmp_path, files, tag="py3-none-macosx_11_0_arm64")).findings("invalid-signature")
-    assert (finding["file"], finding["notes"]) == ("demo/libdemo.dylib", ["also fatal to load: libuser.dylib"])
+    assert (finding["file"], finding["notes"]) == (
+        "demo/libdemo.dylib",
+        ["these files load it, and so fail too: libuser.dylib"],
+    )
 
 
 @pytest.mark.parametrize(("sdk", "severity"), [("14.0", "warning"), ("26.0", "error")])

@@ -51,8 +51,8 @@ def test_suffixes_agree_with_python(tmp_path):
     [
         ("PyMODINIT_FUNC PyInit_core", "c", ["-fvisibility=hidden"], None),
         ("PyMODINIT_FUNC PyInit_old", "c", [], "the file exports PyInit_old"),
-        ("PyObject* PyInit_core", "c", ["-fvisibility=hidden"], "its entry point is hidden"),
-        ("PyObject* PyInit_core", "c++", [], 'extern "C"'),
+        ("PyObject* PyInit_core", "c", ["-fvisibility=hidden"], "does not export this function"),
+        ("PyObject* PyInit_core", "c++", [], "a mangled C++ name"),
     ],
 )
 def test_entry_points_agree_with_python(tmp_path, entry, language, flags, detail):

@@ -134,7 +134,7 @@ def test_a_snapshot_serves_later_rules_or_says_what_it_lacks(releases):
     assert diff("old.snapshot", "new", "--select", "kept").values("kept") == ["demo_b", "demo_b"]
     result = diff("old.snapshot", "new", "--select", "lines")
     assert result.exit == 2
-    assert "lacks the fact 'line'" in result.json["outcomes"][0]["reason"]
+    assert "does not record 'line'" in result.json["outcomes"][0]["reason"]
 
 
 def test_a_damaged_snapshot_is_no_pass():

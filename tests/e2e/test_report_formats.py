@@ -174,7 +174,7 @@ def test_sarif_bounds_a_rules_results_and_never_at_the_cost_of_an_open_one():
     wheel = wheel_with(*names, "demo/z.log")
     results = sarif(wheel, "--baseline", "known.json")["results"]
     assert [place_of(result) for result in results if "suppressions" not in result] == ["demo/z.log"]
-    assert len(results) == 201 and "101 more values" in results[-1]["message"]["text"]
+    assert len(results) == 201 and "101 more findings" in results[-1]["message"]["text"]
     assert sarif(wheel)["results"][-1]["level"] == "error"
     assert len(sarif(wheel, "--all")["results"]) == 301
 
@@ -246,4 +246,4 @@ def test_hostile_names_stay_text(tmp_path):
     page = as_html(render("markdown", *words))
     assert {element.tag for element in page.iter()} == {"body", "h2", "h3", "p", "code", "pre", "details", "summary"}
     assert texts(page, "h3")[1] == "error any-path: a <b>path</b> & *more*"
-    assert all(PAYLOADS[7] in block and "````" in block for block in texts(page, "pre")[:2])
+    assert all(PAYLOADS[7] in block and "````" in block for block in texts(page, "pre")[-3:-1])

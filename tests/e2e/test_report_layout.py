@@ -52,7 +52,7 @@ def test_packages_share_a_block_only_if_it_is_true_of_each(tmp_path):
     for form in ["text", "markdown", "github", "sarif"]:
         report = run("check", DIST, "--format", form, "--select", "missing-module-init,version-mismatch").stdout
         assert report.count("PyInit__core is missing") == 1
-        assert "demo/_core.*so" in report and "in demo/_core.cpython" not in report
+        assert "demo/_core.*.so" in report and "in demo/_core.cpython" not in report
         assert [report.count(f"is 0.{python},") for python in ["310", "311", "312"]] == [1, 1, 1]
 
 

@@ -24,8 +24,7 @@ def test_bad_usage(words):
 def test_a_healthy_wheel_takes_one_line(tmp_path):
     done = run("check", make_wheel(tmp_path))
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.startswith("PASSED: 0 findings in 1 package. ")
-    assert done.stdout.count("\n") == 1
+    assert done.stdout == "PASSED: No problems found in 1 package.\n"
 
 
 def test_bad_inputs_get_a_line_each_and_the_rest_is_audited(tmp_path):
@@ -36,8 +35,8 @@ def test_bad_inputs_get_a_line_each_and_the_rest_is_audited(tmp_path):
     bad = ["cut-1-py3-none-any.whl", "empty-1-py3-none-any.whl", "gone.whl", "page-1-py3-none-any.whl"]
     done = run("check", good, *bad)
     assert done.returncode == 2
-    assert [line.split(": ")[1] for line in done.stdout.splitlines()[:-2]] == bad
-    assert done.stdout.splitlines()[-1].startswith("INCOMPLETE: 4 inputs could not be read. 0 findings in 1 package.")
+    assert [line.split(": ")[1] for line in done.stdout.splitlines()[:-1]] == bad
+    assert done.stdout.splitlines()[-1] == "INCOMPLETE: 4 inputs could not be read. No problems found in 1 package."
     report = check(good, *bad, "--ignore", "corrupt-archive")
     assert (report.exit, report.json["verdict"]) == (2, "incomplete")
     assert {o["package"] for o in report.json["outcomes"] if o["status"] == "passed"} <= {good.name, None}
@@ -61,11 +60,11 @@ def test_one_finding_in_many_wheels_prints_once(tmp_path):
     Path("wheelgate.toml").write_text('select = ["no-text"]\n' + NO_TEXT)
     for minor in range(5, 10):
         make_wheel(tmp_path / "dist", {f"demo/{n}.txt": "" for n in range(9)}, tag=f"py3{minor}-none-any")
-    assert run("check", "dist").stdout == (
+    assert run("check", "dist").stdout.partition("\n\n")[2] == (
         "demo-1.0-py35-none-any.whl\ndemo-1.0-py36-none-any.whl\ndemo-1.0-py37-none-any.whl\nand 2 more packages\n\n"
         "error[no-text]: a text file\n  demo/0.txt\n  demo/1.txt\n  demo/2.txt\n  demo/3.txt\n  and in 5 more files\n"
-        "  fix:    Remove it.\n\nSome values are left out; --all shows them.\n\n"
-        "FAILED: 1 error in 5 packages. 0 rules passed.\n"
+        "  fix:    Remove it.\n\nnote: long lists are cut short; --all shows them whole\n"
+        "FAILED: 5 errors in 5 packages.\n"
     )
     assert "demo/8.txt" in run("check", "dist", "--all").stdout
 
