@@ -4,6 +4,7 @@
 #include "facts/fact.h"
 #include "imports/graph.h"
 #include "imports/package_imports.h"
+#include "knowledge/python.h"
 
 namespace wheelgate {
 namespace {
@@ -19,14 +20,17 @@ void python_imports(const Context& /*context*/, const Member& member, Sink& sink
 }
 
 void loaded_modules(const Context& context, Sink& sink) {
+  const NameSet& standard = context.table<PythonModulesTable>().standard;
   for (const auto& [installation, tree] : installed_modules_of(context)) {
     for (const LoadedModule& found : import_graph(*installation, *tree)) {
+      const char* origin = standard.contains(first_part(found.module)) ? "standard" : found.is_own ? "own" : "other";
       sink.add({.text = found.module,
                 .file = found.file,
                 .attributes = {{"top", found.top},
                                {"importer", found.importer},
                                {"certain", found.is_certain ? "true" : "false"},
-                               {"number", std::to_string(found.line)}},
+                               {"number", std::to_string(found.line)},
+                               {"origin", origin}},
                 .detail = text("line {}, on importing {}", found.line, found.top)});
     }
   }
@@ -45,8 +49,10 @@ const RegisterFacts python_imports_facts{
      .summary =
          "The import graph: each module that importing the top-level name `top` loads, whether the package's own or "
          "not. `importer` is the module whose line `number` first leads to it. `certain` is false if that takes a "
-         "condition which cannot be decided, or if a handler would catch its failure. Function bodies are left out.",
-     .attributes = {"top", "importer", "certain", "number"},
+         "condition which cannot be decided, or if a handler would catch its failure. Function bodies are left out. "
+         "`origin` is own for a module under one of the package's top-level names, standard for the standard library, "
+         "or other.",
+     .attributes = {"top", "importer", "certain", "number", "origin"},
      .reads = Reads::contents,
      .skip = unless_it_has_python_modules,
      .of_package = loaded_modules},

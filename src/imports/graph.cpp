@@ -1,6 +1,7 @@
 #include "imports/graph.h"
 
 #include <deque>
+#include <set>
 #include <unordered_set>
 
 #include "base/effort.h"
@@ -70,11 +71,14 @@ class GraphSearch {
 
 std::vector<LoadedModule> import_graph(const PythonInstallation& installation, const ModuleTree& tree) {
   std::vector<LoadedModule> found;
+  std::set<std::string, std::less<>> top_names;
   for (const Module* top : top_level_modules(tree, installation.project)) {
+    top_names.emplace(first_part(top->name()));
     GraphSearch search(tree, *top, found);
     search.run(installation.targets, true);
     search.run(installation.targets, false);
   }
+  for (LoadedModule& loaded : found) loaded.is_own = top_names.contains(first_part(loaded.module));
   return found;
 }
 

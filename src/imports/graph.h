@@ -14,6 +14,7 @@ struct LoadedModule {
   std::string file;
   uint32_t line = 0;
   bool is_certain = false;  // on some target, no condition on the way is in doubt and no handler excuses a failure
+  bool is_own = false;      // it is under one of the package's top-level names
 };
 
 // The imports that run when each top-level name is imported, leaving out function bodies.

@@ -13,7 +13,8 @@ struct Sheet {
 constexpr Sheet sheets[] = {{"file-size", ""},
                             {"section-size", "name role"},
                             {"gpu-arch", "kind bytes"},
-                            {"component", "version how license evidence"},
+                            {"component", "name version kind how license evidence"},
+                            {"loaded-module", "top importer number certain origin"},
                             {"dependency", "resolution path provider"}};
 
 std::string gap_in(const Reading& reading) {

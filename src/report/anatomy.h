@@ -1,6 +1,6 @@
 #pragma once
 
-// What a package is made of, for the HTML page's treemap and library graph.
+// What a package is made of, for the HTML page's views of sizes, libraries, imports and components.
 
 #include "engine/fact_summary.h"
 

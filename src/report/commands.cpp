@@ -19,11 +19,6 @@ std::string shell_word(const std::string& word) {
   return text("$'{}'", escaped);
 }
 
-// Programs take a leading '-' for an option, '@' for a file of arguments and '[' for a list.
-std::string path_word(const std::string& path) {
-  return shell_word(path.find_first_of("-@[") == 0 ? "./" + path : path);
-}
-
 // A glob for --files that selects just this member. Braces keep the first character from having a meaning.
 std::string glob_word(const std::string& member) {
   const std::string glob = lasting_glob(member, member);
@@ -33,8 +28,6 @@ std::string glob_word(const std::string& member) {
 
 // A name with a hidden credential in it leads nowhere.
 bool is_usable(const std::string& path) { return !path.empty() && !path.contains("***"); }
-
-}  // namespace
 
 std::optional<PrintedCommand> see_command(const Rule& rule, const PackageEntry& package, const std::string& member) {
   const bool names_file = rule.see.contains("{file}");
@@ -62,6 +55,32 @@ std::optional<PrintedCommand> repair_command(const Advice& advice, const Package
     return std::nullopt;
   const std::string line = text("wheelgate repair {} -w repaired {}", path_word(package.path), *advice.repair);
   return PrintedCommand{"or run", printable(trim(line))};
+}
+
+}  // namespace
+
+// Programs take a leading '-' for an option, '@' for a file of arguments and '[' for a list.
+std::string path_word(const std::string& path) {
+  return shell_word(path.find_first_of("-@[") == 0 ? "./" + path : path);
+}
+
+std::vector<PrintedCommand> commands_for(const Report& report, const Block& block) {
+  const std::vector<PackageEntry>& packages = report.audit.packages;
+  const std::string file = block.outcome->package.value_or("");
+  const auto package =
+      std::ranges::lower_bound(packages, file, {}, [](const PackageEntry& one) -> auto& { return one.identity.file; });
+  if (package == packages.end() || package->identity.file != file) return {};
+  const Finding& first = *block.findings.front();
+  // `repair` gives up on a wheel unless it can mend all of it.
+  const bool mends_all =
+      std::ranges::all_of(block.findings, [](const Finding* finding) { return finding->advice->repair.has_value(); });
+  std::vector<PrintedCommand> commands;
+  for (const std::optional<PrintedCommand>& command :
+       {mends_all ? repair_command(*first.advice, *package) : std::nullopt,
+        see_command(report.policy.rules.at(block.outcome->rule), *package, first.value.file)}) {
+    if (command) commands.push_back(*command);
+  }
+  return commands;
 }
 
 }  // namespace wheelgate

@@ -2,8 +2,8 @@
 
 // The commands that a report prints below a finding. Each can be pasted into a POSIX shell, in the folder of the audit.
 
-#include "model/outcome.h"
-#include "policy/rule.h"
+#include "report/folding.h"
+#include "report/report.h"
 
 namespace wheelgate {
 
@@ -12,8 +12,11 @@ struct PrintedCommand {
   std::string line;        // printable
 };
 
-// Nothing where the package is not a file or folder on this machine.
-std::optional<PrintedCommand> see_command(const Rule& rule, const PackageEntry& package, const std::string& member);
-std::optional<PrintedCommand> repair_command(const Advice& advice, const PackageEntry& package);
+// The command that mends the block's findings and the one that shows the first of them, where there are such. There
+// are none if the package is not a file or folder on this machine.
+std::vector<PrintedCommand> commands_for(const Report& report, const Block& block);
+
+// A path as one word of a command.
+std::string path_word(const std::string& path);
 
 }  // namespace wheelgate

@@ -3,7 +3,9 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "checks/release/wheel_matrix.h"
 #include "report/anatomy.h"
+#include "report/commands.h"
 #include "report/markup.h"
 #include "report/page.h"
 #include "report/report.h"
@@ -24,22 +26,58 @@ std::string data_block(std::string_view kind, std::string_view json) {
               replace_all(compact, "<", "\\u003c"));
 }
 
+// The commands that the text report prints below each block.
+Tree commands_of(const Report& report) {
+  Tree commands = Tree::list();
+  for (const Block& block : blocks_of(report.audit)) {
+    for (const PrintedCommand& command : commands_for(report, block)) {
+      commands.push(Tree::table({{"rule", block.outcome->rule},
+                                 {"subject", subject_of(*block.outcome)},
+                                 {"severity", to_string(block.severity)},
+                                 {"label", command.label},
+                                 {"line", command.line}}));
+    }
+  }
+  return commands;
+}
+
+// For each package, its row and its columns in the grid of a release.
+Tree places_in_grid(const Audit& audit) {
+  std::vector<Identity> wheels;
+  for (const PackageEntry& entry : audit.packages) {
+    if (entry.identity.format == PackageFormat::wheel) wheels.push_back(entry.identity);
+  }
+  const std::vector<std::string> pythons = pythons_built_for(wheels);
+  Tree places = Tree::list();
+  for (const PackageEntry& entry : audit.packages) {
+    const Identity& package = entry.identity;
+    std::vector<std::string> built_for;
+    std::vector<std::string> served;
+    if (package.format == PackageFormat::wheel) {
+      built_for = pythons_built_for({&package, 1});
+      std::ranges::copy_if(pythons, std::back_inserter(served),
+                           [&](const std::string& python) { return installs_on(package, python); });
+    }
+    places.push(
+        Tree::table({{"systems", systems_of(package.platforms)}, {"built-for", built_for}, {"installs-on", served}}));
+  }
+  return places;
+}
+
 // What the page needs that the JSON report lacks.
 Tree legend_of(const Report& report) {
   Tree rules = Tree::list();
   for (const Rule* rule : report.policy.selected) {
-    rules.push(Tree::table({{"id", rule->id},
-                            {"summary", rule->summary},
-                            {"why", rule->why},
-                            {"fix", rule->fix},
-                            {"see", general_command(*rule)},
-                            {"link", web_link(*rule)}}));
+    rules.push(
+        Tree::table({{"id", rule->id}, {"summary", rule->summary}, {"why", rule->why}, {"link", web_link(*rule)}}));
   }
   Tree files = Tree::list();
   for (const FactSummary& summary : report.summaries) files.push(summary.identity.file);
-  Tree systems = Tree::list();
-  for (const PackageEntry& entry : report.audit.packages) systems.push(systems_of(entry.identity.platforms));
-  return Tree::table({{"rules", rules}, {"gaps", gaps_of(report.audit)}, {"anatomies", files}, {"systems", systems}});
+  return Tree::table({{"rules", rules},
+                      {"commands", commands_of(report)},
+                      {"gaps", gaps_of(report.audit)},
+                      {"anatomies", files},
+                      {"packages", places_in_grid(report.audit)}});
 }
 
 // A block for each package, so that opening the page parses none of them.

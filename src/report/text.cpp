@@ -198,25 +198,15 @@ class TextWriter {
     if (shares_reason_) write_reason(first, std::string(shares_effect_ && !first.advice->effect.empty() ? 10 : 2, ' '));
     if (shares_fix_) write_labelled("  fix:    ", phrase(first.advice->fix, first) + after_fix);
     const Rule& rule = report_.policy.rules.at(block_->outcome->rule);
-    write_commands(rule, printed);
+    write_commands();
     if (!rule.link.empty()) line("{}{}", paint_(Style::bold, "  more:   "), printable(rule.link));
   }
 
-  void write_commands(const Rule& rule, FindingSpan printed) {
-    const std::vector<PackageEntry>& packages = report_.audit.packages;
-    const auto package = std::ranges::lower_bound(packages, identity_.file, {},
-                                                  [](const PackageEntry& one) -> auto& { return one.identity.file; });
-    if (package == packages.end() || package->identity.file != identity_.file) return;
-    const size_t before = out_.size();
-    // `repair` gives up on a wheel unless it can mend all of it.
-    const auto is_mended = [](const Finding* finding) { return finding->advice->repair.has_value(); };
-    const bool mends_all = std::ranges::all_of(block_->findings, is_mended);
-    for (const std::optional<PrintedCommand>& command :
-         {mends_all ? repair_command(*printed.front()->advice, *package) : std::nullopt,
-          see_command(rule, *package, printed.front()->value.file)}) {
-      if (command) line("  {} {}", paint_(Style::bold, text("{}:", command->label)), command->line);
-    }
-    if (block_->is_shared && out_.size() > before)
+  void write_commands() {
+    const std::vector<PrintedCommand> commands = commands_for(report_, *block_);
+    for (const PrintedCommand& command : commands)
+      line("  {} {}", paint_(Style::bold, text("{}:", command.label)), command.line);
+    if (block_->is_shared && !commands.empty())
       line("          {}", paint_(Style::dim, "(and likewise for the other packages)"));
   }
 

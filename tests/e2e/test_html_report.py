@@ -57,6 +57,7 @@ def test_findings_can_be_filtered_and_paged(page_of):
     )
     files = {f"demo/{number}.log": "" for number in range(100)} | {"demo/Notes.txt": ""}
     page = page_of("check", make_wheel(Path("dist"), MODULE | files))
+    page.click("nav a", "Findings")
     assert page.texts("#found summary code") == ["no-log", "no-txt"]
     assert len(page.texts("#found .value")) < 20
     page.click("#found button", "Show more")
@@ -65,7 +66,62 @@ def test_findings_can_be_filtered_and_paged(page_of):
     assert page.texts("#found summary code") == ["no-txt"]
     page.click("label", "error")
     page.type("input[type=search]", "LOG 42")
-    assert page.texts("#found .value code") == ["demo/42.log"]
+    assert page.texts("#found .message") == ["demo/42.log"]
+
+
+def rows(page, selector):
+    cells = "[...row.cells].map((cell) => cell.textContent.trim())"
+    return page.evaluate(f"[...document.querySelectorAll('{selector} tr')].slice(1).map((row) => {cells})")
+
+
+def test_the_page_opens_with_an_overview_that_leads_to_the_findings(page_of):
+    Path("wheelgate.toml").write_text('select = ["missing-module", "stray-file"]')
+    clean = make_wheel(Path("dist"), name="clean")
+    stray = make_wheel(Path("dist"), MODULE | {"demo/a.orig": "x"}, name="stray")
+    files = {"demo/__init__.py": "from . import core", "demo/core.py": "\nimport demo.gone", "demo/a.orig": "x"}
+    worst = make_wheel(Path("dist"), files | {"demo/b.orig": "x"}, name="worst")
+    page = page_of("check", "dist")
+    assert page.texts("nav [aria-current]") == ["Overview"]
+    assert [row[:2] + row[3:] for row in rows(page, "#by-rule")] == [
+        ["error", "missing-module", "1", "1"],
+        ["warning", "stray-file", "3", "2"],
+    ]
+    assert [row[:3] for row in rows(page, "#by-package")] == [
+        ["1 error", worst.name, "missing-module, stray-file"],
+        ["1 warning", stray.name, "stray-file"],
+        ["passed", clean.name, ""],
+    ]
+    page.click("#by-rule button", "missing-module")
+    assert page.texts("#found summary code") == ["missing-module"]
+    assert page.texts("#found .source") == ["import demo.gone"]
+    assert "demo/__init__.py:1" in " ".join(page.texts("#found .note"))
+    page.click("nav a", "Overview")
+    page.click("#by-package button", stray.name)
+    assert page.texts("#found h2") == [stray.name]
+
+
+def test_the_commands_are_those_of_the_text_report(page_of):
+    Path("wheelgate.toml").write_text('select = "oversized-package"\nrule.oversized-package.max = "1 B"')
+    make_wheel(Path("my dist"))
+    page = page_of("check", "my dist")
+    page.click("nav a", "Findings")
+    (command,) = page.texts(".command code")
+    assert command.startswith("wheelgate size 'my dist/") and f"see it: {command}\n" in run("check", "my dist").stdout
+
+
+def test_each_imported_module_has_its_chain(page_of):
+    files = {
+        "demo/__init__.py": "import os\nfrom . import core",
+        "demo/core.py": "\n\nimport heavy\ntry:\n    import fast\nexcept ImportError:\n    pass\nimport demo",
+    }
+    page = page_of("check", make_wheel(Path("dist"), files))
+    page.click("nav a", "Imports")
+    assert rows(page, "main") == [
+        ["heavy", "always", "demo/__init__.py:2 → demo/core.py:3"],
+        ["fast", "maybe", "demo/__init__.py:2 → demo/core.py:5"],
+    ]
+    page.type("input[type=search]", "os")
+    assert rows(page, "main") == [["os", "always", "demo/__init__.py:1"]]
 
 
 def test_the_treemap_is_to_scale_and_goes_down_to_sections(page_of, tmp_path):
@@ -126,7 +182,19 @@ def test_the_matrix_shows_holes_and_leads_to_findings(page_of):
     assert page.texts(".matrix th") == ["", "cp39", "cp312", "manylinux*_x86_64", "win_amd64"]
     assert page.texts(".matrix td span") == ["none", "1 warning", "passed", "passed"]
     page.click(".matrix button", "1 warning")
-    assert page.texts("option:checked") == [stray.name]
+    assert page.texts("option:checked") == [stray.name, "All rules"]
+
+
+def test_a_complete_release_has_no_holes_whatever_its_abi_tags(page_of):
+    tags = ["cp311-cp311-win_amd64", "cp312-cp312-win_amd64", "cp310-abi3-manylinux_2_28_x86_64"]
+    for tag in [*tags, "cp311-none-macosx_11_0_arm64", "cp312-none-macosx_11_0_arm64"]:
+        make_wheel(Path("dist"), tag=tag)
+    make_sdist(Path("dist"))
+    page = page_of("check", "dist")
+    page.click("nav a", "Release")
+    assert page.texts(".matrix tr:first-child th") == ["", "cp311", "cp312"]
+    assert len(page.texts(".matrix td")) == len(page.texts(".matrix button")) == 6
+    assert len(page.texts('.matrix td[colspan="2"]')) == 2
 
 
 def test_a_diff_shows_its_changes(page_of):
@@ -145,7 +213,9 @@ def test_an_incomplete_audit_says_so_above_every_view(page_of):
 
 def test_hostile_names_stay_text(page_of, tmp_path):
     page = page_of("check", hostile_wheel(tmp_path))
-    assert {PAYLOADS[3], PAYLOADS[4], PAYLOADS[5], "__proto__"} <= set(page.texts("#found .value code"))
+    page.click("nav a", "Findings")
+    for name in (PAYLOADS[3], PAYLOADS[4], PAYLOADS[5], "__proto__"):
+        assert any(name in message for message in page.texts("#found .message"))
     for view in page.texts("nav a"):
         page.click("nav a", view)
         assert page.texts("img, h6, i, testcase, b b, main a") == []
@@ -159,7 +229,7 @@ def test_components_are_listed_with_their_licences(page_of, tmp_path):
     files = {"demo/libcore.so": link_library(tmp_path / "libcore.so", source)}
     page = page_of("check", make_wheel(tmp_path, MODULE | files, tag=TAG))
     page.click("nav a", "Components")
-    assert page.texts("main summary") == ["OpenSSL 3.4.0 Apache-2.0"]
+    assert page.texts("main td")[:3] == ["OpenSSL", "3.4.0", "Apache-2.0"]
 
 
 def test_the_policy_refuses_other_scripts_and_the_text_report_stands_in(chromium):

@@ -183,6 +183,8 @@ def test_a_rule_can_forbid_what_an_import_loads(tmp_path):
     loaded = {(one["value"], one["importer"], one["certain"]) for one in inspect(wheel, "loaded-module")}
     certain = {("demo.a", "demo", "true"), ("os", "demo.a", "true"), ("os.path", "demo.a", "true")}
     assert loaded == certain | {("heavy", "demo.a", "false")}
+    origins = {one["value"]: one["origin"] for one in inspect(wheel, "loaded-module")}
+    assert origins == {"demo.a": "own", "os": "standard", "os.path": "standard", "heavy": "other"}
     rule = '[rule.light]\nfact = "loaded-module"\nwhere = { top = "demo" }\nforbid = ["heavy", "late"]\n'
     (tmp_path / "wheelgate.toml").write_text(rule)
     assert check(wheel).values("light") == ["heavy"]

@@ -5,7 +5,13 @@ const report = JSON.parse(dataBlocks("report")[0].textContent);
 const legend = JSON.parse(dataBlocks("legend")[0].textContent);
 
 // What one view hands to the next.
-const choice = { anatomy: 0, subject: "" };
+const choice = { anatomy: 0, subject: "", rule: "", kind: "" };
+
+function showFindings(wanted) {
+  Object.assign(choice, { subject: "", rule: "", kind: "" }, wanted);
+  if (legend.anatomies.includes(choice.subject)) choice.anatomy = legend.anatomies.indexOf(choice.subject);
+  location.hash = "findings";
+}
 
 // Control characters and direction overrides would make one name look like another.
 const visible = (text) =>
@@ -66,7 +72,7 @@ function groupBy(items, keyOf) {
 // Adds the first items to `parent`, and more at each press of a button.
 function paged(parent, items, draw, first = 20) {
   let shown = 0;
-  const more = html("button", { click: () => show(500) });
+  const more = html("button", { class: "more", click: () => show(500) });
   function show(count) {
     add(
       parent,
@@ -77,6 +83,24 @@ function paged(parent, items, draw, first = 20) {
   }
   show(first);
   return [parent, more];
+}
+
+// A heading that ends in "#" is that of a column of numbers.
+function listing(headings, items, drawCells, first) {
+  const classOf = (column) => ({ class: headings[column].endsWith("#") && "number" });
+  const head = html(
+    "tr",
+    {},
+    headings.map((title, i) => html("th", classOf(i), title.replace(/#$/, ""))),
+  );
+  const drawRow = (item) =>
+    html(
+      "tr",
+      {},
+      drawCells(item).map((cell, i) => html("td", classOf(i), cell)),
+    );
+  const [table, more] = paged(html("table", { class: "listing" }, head), items, drawRow, first);
+  return [html("div", { class: "scroll" }, table), more];
 }
 
 // A box that folds, and whose body is made only once it is open.

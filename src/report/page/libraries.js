@@ -45,23 +45,33 @@ function mergeAlike(nodes) {
   });
 }
 
+// The reverse of the order in which a depth-first search finishes. Only an edge that closes a cycle points backwards.
+function usersFirst(nodes) {
+  const unseen = new Set(nodes);
+  const finished = [];
+  for (const start of [...nodes.filter((node) => !node.users.size), ...nodes]) {
+    const path = unseen.delete(start) ? [[start, start.needs.values()]] : [];
+    while (path.length) {
+      const { value: needed, done } = path.at(-1)[1].next();
+      if (done) finished.push(path.pop()[0]);
+      else if (unseen.delete(needed)) path.push([needed, needed.needs.values()]);
+    }
+  }
+  return finished.reverse();
+}
+
 // Each node stands right of all its users, but where a cycle had to be cut. What is not in the package comes last.
 function columnsOf(nodes) {
   const own = nodes.filter((node) => node.resolution === "package");
-  const waiting = new Map(own.map((node) => [node, node.users.size]));
-  const columns = [];
-  let column = own.filter((node) => !node.users.size);
-  while (waiting.size) {
-    if (!column.length) column = [waiting.keys().next().value];
-    columns.push(column);
-    for (const node of column) waiting.delete(node);
-    const next = [];
-    for (const needed of column.flatMap((node) => [...node.needs]).filter((node) => waiting.has(node))) {
-      waiting.set(needed, waiting.get(needed) - 1);
-      if (!waiting.get(needed)) next.push(needed);
-    }
-    column = next;
+  const depths = new Map();
+  for (const node of usersFirst(own)) {
+    depths.set(
+      node,
+      [...node.users].reduce((depth, user) => Math.max(depth, (depths.get(user) ?? -1) + 1), 0),
+    );
   }
+  const columns = [];
+  for (const node of own) (columns[depths.get(node)] ??= []).push(node);
   return [...columns, nodes.filter((node) => node.resolution !== "package")].filter((each) => each.length);
 }
 

@@ -160,6 +160,13 @@ function sizesView(main) {
     warnings,
     trail,
     map,
+    html(
+      "p",
+      { class: "faint" },
+      "These are unpacked sizes. The command ",
+      code("wheelgate size"),
+      " shows packed sizes too, and what you could save.",
+    ),
     list,
   );
 

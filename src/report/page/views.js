@@ -2,10 +2,12 @@
 
 function availableViews() {
   return [
+    ["Overview", overviewView, true],
     ["Findings", findingsView, true],
     ["Changes", changesView, report.changes],
     ["Sizes", sizesView, legend.anatomies.length],
     ["Libraries", librariesView, legend.anatomies.length],
+    ["Imports", importsView, legend.anatomies.length],
     ["Components", componentsView, legend.anatomies.length],
     ["Release", releaseView, report.packages.length],
   ]
@@ -15,7 +17,7 @@ function availableViews() {
 
 function showView() {
   const views = availableViews();
-  const usual = report.changes && !findings.length ? views[1] : views[0];
+  const usual = report.changes && !findings.length ? views[2] : views[0];
   const current = views.find((view) => view.hash === location.hash) ?? usual;
   fill(
     document.querySelector("nav"),
