@@ -138,7 +138,8 @@ void conclude_proof(const ReportWriter& reports, Audit audit, RepairResult& resu
   if (result.verdict == Verdict::pass) return;
   result.report = std::move(proof.report);
   result.errors.emplace_back(
-      "The repaired wheel does not pass the platform and loading rules. If a finding is meant, pass --ignore RULE.");
+      "The repaired wheel does not pass the platform and loading rules. To accept a finding, pass --ignore and its "
+      "rule.");
 }
 
 }  // namespace

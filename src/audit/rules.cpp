@@ -26,9 +26,16 @@ std::string report_on_example(const Run& run, const Policy& policy, const Tree& 
   return text("--- {}\n{}\n", printable(test["rule"].string()), writer.finish(audit_example(policy, test), {}).report);
 }
 
-// A name in a report may come from a pack that this run does not load.
-Policy policy_that_knows(Run& run, const std::string& name) {
-  if (Policy policy = load_rules(run); policy.rules.contains(name) || policy.facts.contains(name)) return policy;
+bool knows_name(const Policy& policy, const std::string& name) {
+  return policy.rules.contains(name) || policy.facts.contains(name);
+}
+
+// A name in a report may come from a pack that this run does not load. Then `pack` is set to that one.
+Policy policy_that_knows(Run& run, const std::string& name, std::string& pack) {
+  if (Policy policy = load_rules(run); knows_name(policy, name)) return policy;
+  for (const std::string& candidate : builtin_packs()) {
+    if (pack.empty() && knows_name(load_pack(candidate), name)) pack = candidate;
+  }
   PolicyOptions options = run.rules;
   options.extend.append_range(builtin_packs());
   return load_with(run, options);
@@ -41,14 +48,17 @@ std::shared_ptr<const SecretTable> builtin_secret_table() { return load_tables({
 Policy load_rules(Run& run, std::span<const std::string> audited) { return load_with(run, run.rules, audited); }
 
 std::string explain(Run& run, const std::string& name, const Painter& paint) {
-  const Policy policy = policy_that_knows(run, name);
-  if (policy.rules.contains(name)) return run.redactor.hidden(explain_rule(policy.rules.at(name), paint));
-  if (policy.facts.contains(name)) return run.redactor.hidden(explain_fact(policy.facts.at(name), policy, paint));
+  std::string pack;
+  const Policy policy = policy_that_knows(run, name, pack);
+  if (policy.rules.contains(name)) return run.redactor.hidden(explain_rule(policy.rules.at(name), pack, paint));
+  if (policy.facts.contains(name)) return run.redactor.hidden(explain_fact(policy.facts.at(name), policy, pack, paint));
   std::vector<std::string> names;
   names.reserve(policy.rules.size() + policy.facts.size());
   for (const auto& [id, known] : policy.rules) names.push_back(id);
   for (const auto& [id, known] : policy.facts) names.push_back(id);
-  fail(ErrorKind::usage, "there is no rule or fact '{}'{}", name, suggestion(name, names));
+  const std::string guess = suggestion(name, names);
+  fail(ErrorKind::usage, "there is no rule '{}'{}", name,
+       guess.empty() ? "; `wheelgate rules list` shows the rules" : guess);
 }
 
 RuleTestResults test_rules(Run& run, bool includes_builtin, bool shows_reports) {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/console.h"
+#include "report/commands.h"
 #include "report/overview.h"
 #include "report/reference.h"
 #include "report/size_breakdown.h"
@@ -73,7 +74,10 @@ ExitStatus run_sbom(Run& run, const Arguments& arguments) {
 
 ExitStatus run_init(Run& run, const Arguments& arguments) {
   init(run, arguments.operands, "wheelgate.toml");
-  print_report("Wrote wheelgate.toml. Read it, commit it, and run `wheelgate check` on each build.\n");
+  std::string command = "wheelgate check";
+  for (const std::string& path : arguments.operands) command += ' ' + path_word(path);
+  print_report(text("Wrote wheelgate.toml. Read it and commit it, then run this on each new build:\n  {}\n",
+                    printable(run.redactor.hidden(command))));
   return exit_pass;
 }
 

@@ -79,7 +79,7 @@ Candidates values_of(const Argument& argument) {
   }
   if (argument.name == "--fact" || is_explained) {
     const Policy policy = policy_with_all_packs();
-    for (const auto& [name, fact] : policy.facts) values.emplace(name, "fact");
+    for (const auto& [name, fact] : policy.facts) values.emplace(name, "for inspect --fact");
   } else if (argument.name == "--target") {
     const Policy policy = policy_with_all_packs();
     for (const TargetSystem& system : policy.knowledge->get<SystemsTable>().systems) values[system.name] = system.title;
@@ -108,7 +108,7 @@ const Argument* flag_with_value(const CommandSyntax& command, std::string_view w
 Candidates flags_or_operands(const CommandSyntax& command, bool wants_flag) {
   Candidates found;
   for (const Argument& argument : command.arguments) {
-    if (argument.name.starts_with('-') != wants_flag) continue;
+    if (argument.is_operand() == wants_flag) continue;
     found.merge(wants_flag ? Candidates{{argument.name, argument.help}} : values_of(argument));
   }
   for (const CommandSyntax& inner : command.commands) found[inner.name] = inner.help;

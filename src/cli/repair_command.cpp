@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/options.h"
 #include "platform/host.h"
+#include "report/commands.h"
 
 namespace wheelgate {
 namespace {
@@ -71,34 +73,49 @@ void add_peer_options(CLI::App& app, RepairSettings& settings, Run& run) {
   }
 }
 
+std::string note_on_warnings(const RepairResult& result, const RepairOptions& options, const Redactor& redactor) {
+  const std::string note = text("  note   the new wheel has warnings from {}", count_of(result.warnings, "rule"));
+  if (options.is_dry_run || result.output.empty()) return note + '\n';
+  return text("{}; to see them, run: wheelgate check --all {}\n", note,
+              printable(redactor.hidden(path_word(result.output))));
+}
+
 }  // namespace
 
 void add_repair_options(CLI::App& app, Arguments& arguments, Run& run) {
   RepairOptions& options = arguments.repair;
   RepairSettings& settings = options.settings;
-  app.add_option("WHEEL", arguments.operands, "Wheels, or folders of them")->required()->type_name("");
-  app.add_option("-w,--wheel-dir", options.folder, "Where the new wheels go; wheelhouse by default")->type_name("DIR");
-  app.add_flag("--dry-run", options.is_dry_run, "Print the plan, and write nothing");
+  add_operands(app, "WHEEL", arguments.operands, "Wheels, or folders of them");
+  app.add_option("-w,--wheel-dir", options.folder, "Where the new wheels go (default: wheelhouse)")->type_name("DIR");
+  app.add_flag("--dry-run", options.is_dry_run, "Print what would be done, and write nothing");
+  app.add_option("--plat", settings.platform, "The platform tag (default: the most portable that the binaries allow)")
+      ->type_name("TAG");
+  app.add_flag("--no-update-tags", settings.keeps_tags, "Keep the wheel's tags");
+  app.add_flag("--strip", settings.strips, "Remove debug information and symbol tables (not for macOS)");
+  as_number(
+      app.add_option("-z,--zip-compression-level", options.level, "For new and changed files, 0 to 9 (default: 4)"),
+      "N", 0, 9);
+  app.add_flag("--allow-pure-python-wheel", settings.allows_pure_wheel,
+               "Copy a pure-Python wheel, instead of refusing it");
+
+  start_group(app, help_group::libraries);
   add_list(app, "--library-path", settings.library_path, {path_list_separator}, "Also look for libraries here")
       ->type_name("DIR");
-  app.add_option("--sysroot", settings.sysroot, "Look for libraries in this system, and not in the host's")
+  app.add_option("--sysroot", settings.sysroot, "Look in this folder's system libraries, and not in this machine's")
       ->type_name("DIR");
   add_list(app, "-e,--exclude", settings.excluded, ":;", "Do not bundle these libraries")->type_name("GLOB");
-  app.add_option("--plat", settings.platform, "The platform tag; by default the best that is earned")->type_name("TAG");
-  app.add_flag("--no-update-tags", settings.keeps_tags, "Keep the wheel's tags");
-  app.add_flag("--strip", settings.strips, "Remove debug information and symbol tables from ELF and PE files");
-  add_list(app, "--no-mangle", settings.unmangled, ":;", "Bundle these under their own names")->type_name("GLOB");
-  app.add_flag_callback("--no-mangle-all", [&] { settings.unmangled.emplace_back("*"); }, "The same for all libraries");
-  app.add_option("-L,--lib-sdir", settings.folder_suffix, "In place of .libs or .dylibs")->type_name("SUFFIX");
-  app.add_option("-z,--zip-compression-level", options.level, "zlib's level for new and changed files; 4 by default")
-      ->check(CLI::Range(0, 9).description(""))
-      ->type_name("N");
-  app.add_flag("--allow-pure-python-wheel", settings.allows_pure_wheel, "Pass on a wheel whose tag is `any`");
+  add_list(app, "--no-mangle", settings.unmangled, ":;", "Add no hash to the names of these libraries")
+      ->type_name("GLOB");
+  app.add_flag_callback(
+      "--no-mangle-all", [&] { settings.unmangled.emplace_back("*"); }, "Add no hash to any library's name");
+  app.add_option("-L,--lib-sdir", settings.folder_suffix,
+                 "Their folder's suffix (default: .libs, or .dylibs for macOS)")
+      ->type_name("SUFFIX");
   add_peer_options(app, settings, run);
-  app.footer(
-      "Examples:\n  wheelgate repair dist/ -w wheelhouse\n"
-      "  wheelgate repair demo.whl --library-path build/lib --plat manylinux_2_28_x86_64 --dry-run\n"
-      "  wheelgate repair demo.whl --exclude 'libcublas*' --with deps/");
+  app.footer(R"(Examples:
+  wheelgate repair dist/*.whl -w wheelhouse
+  wheelgate repair dist/*.whl --library-path build/lib --plat manylinux_2_28_x86_64 --dry-run
+  wheelgate repair dist/*.whl --exclude 'libcublas*' --with deps/)");
 }
 
 ExitStatus run_repair(Run& run, const Arguments& arguments) {
@@ -110,8 +127,7 @@ ExitStatus run_repair(Run& run, const Arguments& arguments) {
     std::string lines = paint(Style::bold, printable(run.redactor.hidden(result.input))) + '\n';
     for (const std::string& step : result.steps) lines += text("  {}\n", printable(step));
     if (!result.report.empty()) lines += '\n' + result.report;
-    if (result.warnings > 0 && result.errors.empty())
-      lines += text("  note   `wheelgate check` has warnings from {}\n", count_of(result.warnings, "rule"));
+    if (result.warnings > 0 && result.errors.empty()) lines += note_on_warnings(result, options, run.redactor);
     print_report(lines);
     for (const std::string& error : result.errors) print_error(run.redactor, text("{}: {}", result.input, error));
     const std::string output = printable(run.redactor.hidden(result.output));

@@ -124,7 +124,7 @@ class Tracer {
     const std::string& name = need.library.name;
     const Dependencies::value_type* provider = installation_.providers.declared_provider(name);
     const auto leave_to_provider = [&] {
-      settle(need, Kind::left_out, text("{} has it; name that wheel with --with to prove it", provider->first));
+      settle(need, Kind::left_out, text("{} has it; to check that, pass that wheel with --with", provider->first));
     };
     if (provider != nullptr && !provider->second.is_extra) return leave_to_provider();
     if (is_listed(settings_.excluded, name, trace_.files[file].binary->format()))

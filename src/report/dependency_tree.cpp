@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "model/module_file.h"
 #include "model/value.h"
-#include "report/terminal.h"
+#include "report/overview.h"
 
 namespace wheelgate {
 namespace {
@@ -60,7 +60,7 @@ class TreeWriter {
     }
     for (const auto& [resolution, names] : others) {
       const Style style = resolution == "missing" ? Style::red : Style::dim;
-      lines_.push_back(indent + paint_(style, text("{}: {}", resolution, printable(join(names, " ")))));
+      lines_.push_back(indent + paint_(style, text("{}: {}", library_source(resolution), printable(join(names, " ")))));
     }
   }
 
@@ -72,6 +72,14 @@ class TreeWriter {
 };
 
 }  // namespace
+
+std::string_view library_source(std::string_view resolution) {
+  if (resolution == "package") return "in this package";
+  if (resolution == "alongside") return "from --with";
+  if (resolution == "dependency") return "from a dependency";
+  if (resolution == "system") return "from the system";
+  return resolution == "driver" ? "from the GPU driver" : resolution;
+}
 
 std::vector<std::string> dependency_tree(std::span<const Value> edges, const Painter& paint) {
   return TreeWriter(edges, paint).write();

@@ -84,10 +84,10 @@ std::string body_of(const Pick& pick) {
     if (!value.empty()) out += text("  {:13}{}\n", label, printable(value));
   };
   line("because:", pick.reason);
-  line("breaks:", join(std::vector(pick.broken.begin(), pick.broken.end()), ", "));
+  line("fails rules:", join(std::vector(pick.broken.begin(), pick.broken.end()), ", "));
   line("required by:",
        join(pick.chain, " -> ") + (pick.chain.size() > 1 && !pick.origin.empty() ? ", and " + pick.origin : ""));
-  if (!pick.newest.empty()) line("would do:", text("{}, the newest version with a wheel there", pick.newest));
+  if (!pick.newest.empty()) line("try:", text("version {}, the newest with a wheel there", pick.newest));
   return out;
 }
 
@@ -128,7 +128,7 @@ std::string closing_sentence(const DepsAnswer& answer, bool is_deep) {
   }
   std::string out =
       text("{} on {}.", count_of(names_in(answer).size(), "distribution"), count_of(answer.plans.size(), "target"));
-  if (refused > 0) out += text(" The file is not for {}.", count_of(refused, "target"));
+  if (refused > 0) out += text(" The file rules out {}.", count_of(refused, "target"));
   if (!lacking.empty()) out += text(" {} cannot be installed.", lacking.size());
   if (!broken.empty()) out += text(" {} would be broken.", broken.size());
   if (!built.empty()) out += text(" {} must be built from source, which was not tried.", built.size());

@@ -20,7 +20,7 @@ std::string render_facts(const Inspection& inspection, const Painter& paint) {
   std::string out;
   for (const auto& [name, reading] : inspection.facts) {
     const std::string state =
-        reading.skip_reason ? reading.skip_reason->reason : count_of(reading.values.size(), "value");
+        reading.skip_reason ? reading.skip_reason->reason : text("{} found", reading.values.size());
     out += text("{}: {}\n", paint(Style::bold, printable(name)), printable(state));
     std::string_view file;
     for (const Value& value : reading.values) {

@@ -42,7 +42,8 @@ class Overview {
     write_components();
     write_gpus();
     rows("loads", dependency_tree(values("dependency"), paint_), 10);
-    if (has_cut_) out_ += paint_(Style::dim, "--all shows every line, and --fact NAME every value of one fact.") + "\n";
+    if (has_cut_)
+      out_ += paint_(Style::dim, "--all shows every line. For more on sizes, use `size` in place of `inspect`.") + "\n";
     return std::move(out_);
   }
 
@@ -89,8 +90,9 @@ class Overview {
     prose("package", std::string(trim(text("{} {} {}", to_string(identity.format), identity.name, identity.version))));
     std::vector<std::string> tags{join(identity.pythons, "."), join(identity.abis, "."), join(identity.platforms, ".")};
     std::erase(tags, "");
-    prose("claims", join(tags, "-"));
-    prose("earns", joined(distinct("earned-tag")));
+    prose(identity.format == PackageFormat::conda ? "platform" : "tags", join(tags, "-"));
+    if (const Names best = distinct("earned-tag"); !best.empty())
+      prose("best tag", joined(best) + " (the most portable that its binaries allow)");
     prose("top level", samples_of(std::vector(std::from_range, distinct("top-level")), shows_all_ ? 100'000 : 12));
   }
 
@@ -105,20 +107,27 @@ class Overview {
       total += size;
     }
     const uint64_t packed = inspection_.identity.size;
-    prose("size", text("{}{} in {}", packed == 0 ? "" : format_size(packed) + " packed, ", format_size(total),
+    prose("size", text("{}{} unpacked, in {}", packed == 0 ? "" : format_size(packed) + " packed, ", format_size(total),
                        count_of(values("file-size").size(), "file")));
     largest("folders", folders);
     largest("largest", files);
   }
 
   void write_binaries() {
-    std::map<std::string, size_t> counts;
-    for (const Value& value : values("machine")) {
-      ++counts[text("{} {} {}", value.attribute("format"), value.text, value.attribute("kind"))];
-    }
+    static const std::map<std::string_view, std::string_view> formats{
+        {"elf", "ELF"}, {"macho", "Mach-O"}, {"pe", "PE"}, {"wasm", "WebAssembly"}};
+    std::map<std::pair<std::string, std::string_view>, size_t> counts;
+    for (const Value& value : values("machine"))
+      ++counts[{text("{} {}", formats.at(value.attribute("format")), value.text), value.attribute("kind")}];
     std::vector<std::string> parts;
     parts.reserve(counts.size());
-    for (const auto& [kind, count] : counts) parts.push_back(text("{} x {}", count, kind));
+    for (const auto& [sort, count] : counts) {
+      const auto& [platform, kind] = sort;
+      const std::string number = kind == "library"
+                                     ? text("{} librar{}", count, count == 1 ? "y" : "ies")
+                                     : count_of(count, kind == "executable" ? "program" : text("{} file", kind));
+      parts.push_back(text("{} ({})", number, platform));
+    }
     prose("binaries", join(parts, ", "));
     prose("C++ ABI", joined(distinct("cxx-abi")));
   }
@@ -130,7 +139,7 @@ class Overview {
     std::string_view title = "needs";
     for (const auto& [source, names] : by_source) {
       const std::string list = samples_of(std::vector(std::from_range, names), shows_all_ ? names.size() : 12);
-      prose(std::exchange(title, ""), text("{}: {}", source, list));
+      prose(std::exchange(title, ""), text("{}: {}", library_source(source), list));
     }
   }
 

@@ -39,24 +39,53 @@ std::string section(std::string_view title, std::string_view prose, const Painte
   return prose.empty() ? "" : text("\n{}\n  {}\n", paint(Style::bold, title), wrapped(prose, 2));
 }
 
-}  // namespace
-
-std::string explain_rule(const Rule& rule, const Painter& paint) {
-  const FactDefinition& fact = *rule.query.fact;
-  return text("{} ({}{}): {}\n", paint(Style::bold, rule.id), severity_of(rule), rule.is_enabled ? "" : ", opt-in",
-              printable(rule.summary)) +
-         section("Why it matters", rule.why, paint) + section("How to fix it", rule.fix, paint) +
-         section("How to see it", general_command(rule), paint) + section("More", rule.link, paint) +
-         section(text("For rule files: it tests `{}`", fact.name), fact.summary, paint) +
-         text("\n{}\n{}", paint(Style::bold, "Source"), source_of(text("[rule.{}]", rule.id), rule.source));
+// A command is never wrapped, so that it can be pasted.
+std::string command_section(std::string_view title, const std::string& command, std::string_view pack,
+                            const Painter& paint) {
+  if (command.empty()) return "";
+  const bool needs_pack = !pack.empty() && command.starts_with("wheelgate ");
+  std::vector<std::string> blanks;
+  if (command.contains("PACKAGE")) blanks.emplace_back("your package for PACKAGE");
+  if (command.contains("FILE")) blanks.emplace_back("a file in it for FILE");
+  return text("\n{}{}\n  {}{}{}\n", paint(Style::bold, title),
+              blanks.empty() ? "" : text(" (put {})", join(blanks, ", and ")), printable(command),
+              needs_pack ? " --extend " : "", needs_pack ? pack : "");
 }
 
-std::string explain_fact(const FactDefinition& fact, const Policy& policy, const Painter& paint) {
-  std::string out = text("{} (a fact of type {})\n", paint(Style::bold, printable(fact.name)), to_string(fact.type));
-  out += section("What it is", fact.summary, paint) + section("Attributes", join(fact.attributes, ", "), paint) +
-         section("Rules on it", join(rules_on(fact, policy), ", "), paint) +
-         section("How to see it", "wheelgate inspect PATH --fact " + fact.name, paint);
-  if (fact.source) out += text("\n{}\n", paint(Style::bold, "Source"));
+std::string how_to_enable(const Rule& rule, std::string_view pack) {
+  std::vector<std::string> steps;
+  if (!pack.empty()) steps.push_back(text("Pass --extend {0}, or put extend = [\"{0}\"] in wheelgate.toml.", pack));
+  if (!rule.is_enabled) steps.push_back(text("Put rule.{}.enabled = true in wheelgate.toml.", rule.id));
+  return join(steps, " ");
+}
+
+}  // namespace
+
+std::string explain_rule(const Rule& rule, std::string_view pack, const Painter& paint) {
+  const FactDefinition& fact = *rule.query.fact;
+  const std::string enabling = how_to_enable(rule, pack);
+  return text("{} ({}{}): {}\n", paint(Style::bold, rule.id), severity_of(rule),
+              enabling.empty() ? "" : ", off by default", printable(rule.summary)) +
+         section("Why it matters", rule.why, paint) + section("How to fix it", rule.fix, paint) +
+         command_section("How to see it", general_command(rule), pack, paint) +
+         section("How to turn it on", enabling, paint) + section("More", rule.link, paint) +
+         text("\n{}\n{}", paint(Style::bold, "Its definition, which wheelgate.toml can change"),
+              source_of(text("[rule.{}]", rule.id), rule.source)) +
+         text("\n  {}\n",
+              wrapped(text("The key `fact` names what the rule looks at. {}: {}", fact.name, fact.summary), 2));
+}
+
+std::string explain_fact(const FactDefinition& fact, const Policy& policy, std::string_view pack,
+                         const Painter& paint) {
+  const bool can_be_listed = fact.scope() == Scope::package;
+  std::string out = text("{} is a fact: something that wheelgate finds out about {}, and that rules can test.\n",
+                         paint(Style::bold, printable(fact.name)), can_be_listed ? "a package" : "several packages");
+  out += section("What it lists", fact.summary, paint) + section("Type", to_string(fact.type), paint) +
+         section("Attributes, for a rule's `where`", join(fact.attributes, ", "), paint) +
+         section("Rules that test it", join(rules_on(fact, policy), ", "), paint);
+  if (can_be_listed)
+    out += command_section("How to see it", "wheelgate inspect PACKAGE --fact " + fact.name, pack, paint);
+  if (fact.source) out += text("\n{}\n", paint(Style::bold, "Its definition"));
   for (const Tree& table : one_or_more(fact.source)) out += source_of(text("[[fact.{}]]", printable(fact.name)), table);
   return out;
 }
@@ -77,8 +106,9 @@ std::string list_rules(const Policy& policy, const Painter& paint) {
                   printable(rule->summary));
     }
   }
-  return out + text("\n{} of {} on. `wheelgate explain RULE` tells more.\n", policy.selected.size(),
-                    count_of(policy.rules.size(), "rule"));
+  return out +
+         text("\n{} of {} are on. To read about one, run a command like `wheelgate explain unresolved-library`.\n",
+              policy.selected.size(), count_of(policy.rules.size(), "rule"));
 }
 
 std::string list_rules_as_json(const Policy& policy) {

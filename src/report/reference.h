@@ -9,8 +9,9 @@
 
 namespace wheelgate {
 
-std::string explain_rule(const Rule& rule, const Painter& paint);
-std::string explain_fact(const FactDefinition& fact, const Policy& policy, const Painter& paint);
+// `pack` is the built-in pack that has to be added for the rule or fact, if any.
+std::string explain_rule(const Rule& rule, std::string_view pack, const Painter& paint);
+std::string explain_fact(const FactDefinition& fact, const Policy& policy, std::string_view pack, const Painter& paint);
 
 std::string list_rules(const Policy& policy, const Painter& paint);
 // Every rule and fact, with all that documents it.

@@ -153,9 +153,13 @@ def test_inspect_sums_a_wheel_up():
         " ".join(line.split())
         for line in run("inspect", native("dist", ["libc.so.6", "libgone.so"]), "--all").stdout.splitlines()
     ]
-    assert lines[1:4] == ["package wheel demo 1.0", f"claims {TAG}", "earns linux_x86_64"]
-    assert "binaries 1 x elf x86_64 library" in lines
-    assert lines[-3:] == ["loads demo/libdemo.so", "missing: libgone.so", "system: libc.so.6"]
+    assert lines[1:4] == [
+        "package wheel demo 1.0",
+        f"tags {TAG}",
+        "best tag linux_x86_64 (the most portable that its binaries allow)",
+    ]
+    assert "binaries 1 library (ELF x86_64)" in lines
+    assert lines[-3:] == ["loads demo/libdemo.so", "missing: libgone.so", "from the system: libc.so.6"]
 
 
 def test_a_plain_linux_wheel_is_told_what_it_would_earn():
