@@ -1,5 +1,7 @@
 // The commands and their options. repair_command.cpp has those of `repair`.
 
+#include <filesystem>
+
 #include <CLI/CLI.hpp>
 
 #include "base/text.h"
@@ -50,6 +52,11 @@ The exit status is 0 for a pass, 1 for errors in a package, and 2 if the work co
     if (!words.empty() && words.front() == "help") {
       words.erase(words.begin());
       words.emplace_back("--help");
+    }
+    // CLI11 takes a word in brackets for a list, so it would read "dist" for a folder named "[dist]".
+    for (std::string& word : words) {
+      if (std::error_code ignored; word.starts_with('[') && std::filesystem::exists(word, ignored))
+        word.insert(0, "./");
     }
     std::ranges::reverse(words);  // as CLI11 takes them
     try {

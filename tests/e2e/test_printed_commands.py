@@ -57,7 +57,7 @@ def test_a_command_selects_the_very_member(library, folder):
     for number, name in enumerate(ODD_NAMES):
         files = {name: library, "demo/i.so": "", "ab.so": "", "demo/it's $HOMEx.so": ""}
         make_wheel(Path(folder), files, f"demo{number}", tag=TAG)
-    shown = [json.loads(paste(command)) for command in commands_in(run("check", "--", f"{folder}/").stdout)]
+    shown = [json.loads(paste(command)) for command in commands_in(run("check", "--", folder).stdout)]
     assert [value["value"] for one in shown for value in one["facts"]["path"]["values"]] == ODD_NAMES
 
 
