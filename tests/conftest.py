@@ -1,7 +1,7 @@
 import pytest
 
 pytest.register_assert_rewrite("support")
-pytest_plugins = ["support.sanitizers", "support.windows"]
+pytest_plugins = ["support.hosts", "support.sanitizers", "support.windows"]
 
 
 def pytest_addoption(parser):
