@@ -1,7 +1,5 @@
 # Compiles the sources of each folder as one file. Most of a file's time goes to the standard library's headers and
 # templates, which its folder then shares. So a name that is private to one file must be unique in its folder.
-option(WHEELGATE_UNITY "Compile the sources of each folder together" ON)
-
 function(compile_by_folder target)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
@@ -12,5 +10,5 @@ function(compile_by_folder target)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
   set_target_properties(${target} PROPERTIES
-    UNITY_BUILD ${WHEELGATE_UNITY} UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
+    UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
 endfunction()

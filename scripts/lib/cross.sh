@@ -114,7 +114,7 @@ compiled_libraries() {
 # cross_options HOST: prints CMake's options for building wheelgate for HOST, one a line.
 cross_options() {
   local conda compiled
-  conda=$(conda_libraries "$1") && compiled=$(compiled_libraries "$1") && toolchain_options "$1" || return
+  conda=$(conda_libraries "$1") && compiled=$(compiled_libraries "$1") && toolchain_options "$1" | grep -v _C_COMPILER || return
   printf -- '-D%s\n' "CMAKE_PREFIX_PATH:PATH=$compiled;$conda" CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH=OFF \
     CMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF "CMAKE_MAKE_PROGRAM=$(command -v ninja)" \
     "WHEELGATE_EMBED_RULES=$root/build/embed-rules" WHEELGATE_LIEF=OFF WHEELGATE_TESTS=OFF \
@@ -123,6 +123,8 @@ cross_options() {
     linux-aarch64) printf -- '%s\n' -DCMAKE_{EXE,MODULE}_LINKER_FLAGS="-Wl,-rpath-link,$conda/lib" ;;
     # MinGW cannot link the static library, which Microsoft's compiler made.
     win-64) echo -DWHEELGATE_SHARED_LIBARCHIVE=ON ;;
+    # Nothing here can run it, so no time goes into optimising it.
+    osx-arm64) echo -DCMAKE_BUILD_TYPE=None ;;
   esac
 }
 
@@ -130,7 +132,7 @@ cross_options() {
 cross_build() {
   local tools lines options
   expect_host "$1"
-  run_python native_build.py embed-rules
+  CMAKE_ARGS="" run_python native_build.py embed-rules
   tools=$(build_environment)
   lines=$(PATH=$tools/bin:$PATH cross_options "$1")
   mapfile -t options <<<"$lines"
@@ -147,7 +149,10 @@ write_launcher() {
       ;;
     win-64)
       command=$(printf '%q ' /usr/bin/env "WINEPREFIX=$cache/wine" WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml= \
-        LC_ALL=C.UTF-8 "WINEPATH=$(conda_libraries "$1")/bin" "$(command -v wine)" "$folder/wheelgate.exe")
+        LC_ALL=C.UTF-8 "WINEPATH=$(conda_libraries "$1")/bin")
+      # WHEELGATE_WINE_PATH adds folders to the PATH that the program sees.
+      # shellcheck disable=SC2016
+      command=${command% }'";${WHEELGATE_WINE_PATH:-}" '$(printf '%q ' "$(command -v wine)" "$folder/wheelgate.exe")
       ;;
     *) echo "Nothing here can run a program for macOS." >&2 && return 2 ;;
   esac

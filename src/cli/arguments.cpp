@@ -24,6 +24,7 @@ class Parser {
     app_.set_help_flag("-h,--help", "Show this help");
     app_.set_version_flag("--version", text("wheelgate {}", program_version), "Show the version");
     app_.require_subcommand(0, 1);
+    app_.allow_windows_style_options(false);  // a path may start with a slash
     app_.footer(R"(Examples:
   wheelgate check dist/
   wheelgate check --help

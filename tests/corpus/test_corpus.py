@@ -32,7 +32,7 @@ def test_a_cross_build_prints_the_same_bytes(case):
         subprocess.run([folder / "wheelgate", *words], capture_output=True) for folder in (ROOT / "build", BUILD)
     )
     assert native.stdout.startswith(b"{")
-    assert cross.stdout.splitlines(keepends=True) == native.stdout.splitlines(keepends=True)
+    assert cross.stdout.decode() == native.stdout.decode(), cross.stderr
     assert cross.returncode == native.returncode
 
 

@@ -139,3 +139,18 @@ def test_rules_and_a_baseline_may_come_from_a_pipe(wheel):
     assert run("check", wheel, "--config", "/dev/stdin", input='ignore = ["stray-*"]').returncode == 0
     run("check", wheel, "--write-baseline", "known")
     assert run("check", wheel, "--baseline", "/dev/stdin", input=Path("known").read_text()).returncode == 0
+
+
+@pytest.mark.parametrize("folder", ["rw", "ro"])
+def test_a_file_that_is_mounted_on_its_own(wheel, tmp_path, folder):
+    """As with `docker run -v report.json:/out/report.json`, with or without `--read-only`."""
+    if subprocess.run(["unshare", "--map-root-user", "--mount", "true"], capture_output=True).returncode:
+        pytest.skip("this system allows no mount namespace")
+    (tmp_path / "outside").write_text("old " * 100_000)
+    Path("inside").touch()
+    mounts = f'mount --bind -o {folder} . . && cd "$PWD" && mount --bind ../outside inside && exec "$@"'
+    command = [BUILD / "wheelgate", "check", wheel, "--output", "json=inside"]
+    done = subprocess.run(["unshare", "--map-root-user", "--mount", "sh", "-c", mounts, "sh", *command])
+    assert done.returncode == 1
+    assert json.loads((tmp_path / "outside").read_text())["verdict"] == "fail"
+    assert contents() == {"inside": b""}

@@ -2,14 +2,16 @@
 
 import os
 import random
+import resource
 import struct
 import subprocess
 
 import pytest
 import zstandard
 from support.gpu import fatbin, fatbin_entry, library_with, padded
-from support.packages import make_wheel
+from support.packages import MODULE, make_wheel
 from support.program import BUILD, check, inspect
+from support.sanitizers import skip_if_sanitized
 from support.toolchain import LINUX, WINDOWS, link_library
 
 MIB = 1 << 20
@@ -129,3 +131,12 @@ def test_a_table_inside_the_kernels_own_section_is_read(tmp_path):
     struct.pack_into("<QQQ", file, dynamic + 8, hidden, hidden, hidden)
     library.write_bytes(file)
     assert [value["value"] for value in inspect(library, "library")] == ["libabsent.so"]
+
+
+def test_many_jobs_under_a_limit_on_addresses(tmp_path):
+    skip_if_sanitized("the program maps terabytes")
+    library = link_library(tmp_path / "libbig.so", "const char data[20 << 20] = {1};")
+    files = {f"demo/lib{number}.so": library.read_bytes() + bytes([number]) for number in range(16)}
+    wheel = make_wheel(tmp_path, MODULE | files, tag="py3-none-linux_x86_64")
+    limited = check(wheel, "-j16", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)))
+    assert limited.json == check(wheel).json

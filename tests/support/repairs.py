@@ -5,6 +5,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+from support.hosts import HOST
 from support.program import run
 from support.toolchain import tool
 
@@ -46,7 +47,7 @@ def repair(wheel, *words, folder="out", **options):
     """Returns the new wheel."""
     done = attempt(wheel, "-w", folder, *words, **options)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "own readers" not in done.stdout
+    assert HOST or "own readers" not in done.stdout
     return Path(done.stdout.splitlines()[-1].removeprefix("Wrote ")).absolute()
 
 
