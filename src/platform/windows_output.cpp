@@ -78,7 +78,7 @@ int write_to(StandardStream stream, std::string_view content) {
   std::wstring wide(content.size(), L'\0');
   wide.resize(MultiByteToWideChar(CP_UTF8, 0, content.data(), size, wide.data(), size));
   DWORD written = 0;
-  for (std::wstring_view rest = wide; !rest.empty(); rest.remove_prefix(written)) {
+  for (std::span rest(wide); !rest.empty(); rest = rest.subspan(written)) {
     if (WriteConsoleW(handle, rest.data(), static_cast<DWORD>(rest.size()), &written, nullptr) == 0)
       return last_error();
   }
