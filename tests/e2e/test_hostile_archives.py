@@ -84,7 +84,7 @@ def test_huge_counts(tmp_path):
     assert_stops(odd_wheel(tmp_path, zip64=b"", miscount=1 << 60), "the end record counts", status=1)
     name, fields = b"demo/" + b"a" * 4000, struct.pack("<HH", 1, 0) * 16000
     wheel = odd_wheel(tmp_path, more=[Entry(name + b"%d" % number, b"", extra=fields) for number in range(20)])
-    assert_stops(wheel, "repeated-extra-field", status=1)
+    assert_stops(wheel, "is there twice", status=1)
 
 
 def test_huge_windows(tmp_path):
