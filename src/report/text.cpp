@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <utility>
 
 #include "base/text.h"
@@ -94,7 +95,12 @@ class TextWriter {
     const std::string& name = finding.value.text;
     has_cut_ |= name.size() > budget_.width || words.size() > 3 * budget_.width;
     if (name.size() > budget_.width) words = replace_all(words, name, clipped(name, budget_.width));
-    return clipped(words, 3 * budget_.width);
+    if (words.size() <= 3 * budget_.width) return words;
+    // A long path must not push out the words after it, which say what is wrong.
+    std::string kept;
+    for (const auto word : std::views::split(words, ' ')) kept += clipped(std::string_view(word), budget_.width) + ' ';
+    kept.pop_back();
+    return clipped(kept, 3 * budget_.width);
   }
 
   void write_table() {
