@@ -37,3 +37,8 @@ if(WIN32)
     set(manifest ${PROJECT_BINARY_DIR}/manifest.rc)
   endif()
 endif()
+
+# zig, which cross-builds for macOS, cannot link a bundle. dlopen takes a library just as well.
+if(APPLE AND CMAKE_CROSSCOMPILING)
+  set(CMAKE_SHARED_MODULE_CREATE_CXX_FLAGS "${CMAKE_SHARED_LIBRARY_CREATE_CXX_FLAGS}")
+endif()

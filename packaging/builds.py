@@ -6,7 +6,6 @@ import os
 import platform
 import re
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,12 +58,12 @@ class Build:
 def make_build(cross_host: str | None = None) -> Build:
     """A cross build's package is repaired and audited by the native build, so that is made in any case."""
     native, folder = native_toolchain(), ROOT / "build"
-    native.build(folder, ["wheelgate", "placeholders"])
     if not cross_host:
+        native.build(folder, ["wheelgate", "placeholders"])
         return Build(f"linux_{platform.machine()}" if is_musl() else PLATFORMS[this_host()], folder, native)
-    script = 'scripts/build --host="$0" wheelgate placeholders >&2 && source scripts/lib/environment.sh && '
-    script += "source scripts/lib/cross.sh && cross_sources"
-    done = subprocess.run(["bash", "-c", script, cross_host], cwd=ROOT, stdout=subprocess.PIPE, stderr=sys.stderr)
+    script = 'CMAKE_ARGS="" scripts/build >&2 && scripts/build --host="$0" wheelgate placeholders >&2 && '
+    script += "source scripts/lib/environment.sh && source scripts/lib/cross.sh && cross_sources"
+    done = subprocess.run(["bash", "-c", script, cross_host], cwd=ROOT, stdout=subprocess.PIPE)
     if done.returncode:
         raise ToolError(f"the build for {cross_host} failed")
     return Build(PLATFORMS[cross_host], folder / cross_host, native, Path(os.fsdecode(done.stdout.strip())))
