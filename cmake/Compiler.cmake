@@ -41,4 +41,6 @@ endif()
 # zig, which cross-builds for macOS, cannot link a bundle. dlopen takes a library just as well.
 if(APPLE AND CMAKE_CROSSCOMPILING)
   set(CMAKE_SHARED_MODULE_CREATE_CXX_FLAGS "${CMAKE_SHARED_LIBRARY_CREATE_CXX_FLAGS}")
+  # That build is not optimised, and its symbols and unused code would double its size.
+  add_link_options(-s LINKER:-dead_strip)
 endif()
