@@ -1,5 +1,6 @@
 """The wheels of the cross builds. scripts/package fails unless wheelgate's audit of the wheel passes."""
 
+import re
 import shutil
 import subprocess
 import zipfile
@@ -59,7 +60,8 @@ def test_the_aarch64_wheel_runs_under_qemu(tmp_path):
     if not qemu or not Path("/usr/aarch64-linux-gnu").exists():
         pytest.skip("it takes qemu and libc6-arm64-cross")
     wheel = package("linux-aarch64")
-    tool(*PIP, "install", "--no-index", "--no-deps", "--platform=manylinux_2_28_aarch64", "--target=tools", wheel)
+    tag = re.findall(r"manylinux_\w+", wheel.name)[0]
+    tool(*PIP, "install", "--no-index", "--no-deps", f"--platform={tag}", "--target=tools", wheel)
     faulty = make_wheel(tmp_path, {**MODULE, "tests/a.py": ""})
     command = [qemu, "-L", "/usr/aarch64-linux-gnu", "tools/bin/wheelgate", "check", faulty]
     done = subprocess.run(command, env={}, capture_output=True, text=True)
