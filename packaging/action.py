@@ -22,6 +22,11 @@ def refuse(message: str) -> NoReturn:
     sys.exit(2)
 
 
+def given(name: str) -> str:
+    """An input of the action. Windows may drop a variable that is empty."""
+    return os.environ.get(f"INPUT_{name}", "")
+
+
 def identify() -> None:
     """Names the cached program after its host and its sources, since a branch or tag may move."""
     digest = hashlib.sha256(f"{platform.system()} {platform.machine()} {platform.libc_ver()[0]}".encode())
@@ -47,16 +52,16 @@ def build() -> None:
 
 
 def audit() -> None:
-    command = os.environ["INPUT_COMMAND"]
+    command = given("COMMAND")
     if command not in ("check", "release", "diff"):
         refuse("The input 'command' must be check, release or diff.")
-    lines = filter(None, map(str.strip, os.environ["INPUT_PATHS"].splitlines()))
+    lines = filter(None, map(str.strip, given("PATHS").splitlines()))
     # A glob that matches nothing stays, and the program reports it.
     paths = [path for line in lines for path in sorted(glob.glob(line, recursive=True)) or [line]]
-    program = os.environ["INPUT_EXECUTABLE"] or str(HOME / "bin/wheelgate")
+    program = given("EXECUTABLE") or str(HOME / "bin/wheelgate")
     reports = Path(tempfile.mkdtemp(dir=os.environ["RUNNER_TEMP"]))
     annotations, summary = reports / "annotations", reports / "summary"
-    flags = [f"--output=github={annotations}", f"--output=markdown={summary}", *os.environ["INPUT_ARGS"].split()]
+    flags = [f"--output=github={annotations}", f"--output=markdown={summary}", *given("ARGS").split()]
     try:
         status = subprocess.call([program, command, *flags, "--", *paths])
     except OSError as error:

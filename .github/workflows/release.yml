@@ -76,11 +76,12 @@ jobs:
           merge-multiple: true
           path: dist/
       - run: python -m pip install --no-index --find-links dist wheelgate
-      - run: python scripts/package sdist
       - uses: ./
         with:
           executable: wheelgate
           args: --config packaging/wheelgate.toml
+      - name: Make and audit the sdist, which bundles no library
+        run: wheelgate check "$(python scripts/package sdist)"
       - uses: actions/upload-artifact@v4
         with:
           name: release
