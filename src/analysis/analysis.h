@@ -13,9 +13,10 @@ class Analysis {
 
   const Package& package;
   const Knowledge& knowledge;
-  std::span<const Package* const> alongside;  // --with, and the other inputs that it requires
-  std::span<const std::string> inputs;        // the file names of all the packages that are audited together
-  std::span<const std::string> targets;       // --target, or `targets` in the rule file
+  std::span<const Package* const> alongside;   // --with, and the other inputs that it requires
+  std::span<const Package* const> neighbours;  // those of `alongside` that can bear on loading and importing
+  std::span<const std::string> inputs;         // the file names of all the packages that are audited together
+  std::span<const std::string> targets;        // --target, or `targets` in the rule file
 
   template <typename Table>
   const Table& table() const {

@@ -36,7 +36,7 @@ Names bundled_names(const Analysis& analysis) {
 
 Names alongside_names(const Analysis& analysis) {
   Names names;
-  for (const Package* package : analysis.alongside) add_library_names(*package, names);
+  for (const Package* package : analysis.neighbours) add_library_names(*package, names);
   return names;
 }
 

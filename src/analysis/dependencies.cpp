@@ -121,7 +121,7 @@ Dependencies dependencies_of(const Analysis& analysis, std::span<const Package* 
 std::vector<const Package*> installable_beside(const Analysis& analysis) {
   const Package& package = analysis.package;
   std::vector<const Package*> packages;
-  for (const Package* other : analysis.alongside) {
+  for (const Package* other : analysis.neighbours) {
     const bool is_same_project = !other->name.empty() && normalize_name(other->name) == normalize_name(package.name);
     if (!is_same_project && other->format != PackageFormat::sdist && shares_a_platform(package, *other))
       packages.push_back(other);

@@ -1,5 +1,6 @@
 #include "audit/packages.h"
 #include "audit/report_writer.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "engine/redaction.h"
 #include "engine/release.h"
@@ -34,6 +35,7 @@ AuditResult check(Run& run, std::span<const std::string> paths, const ReportOpti
   if (options.snapshot) selection.queries.append_range(snapshot_queries(policy));
 
   Results results = audit_packages(run, inputs, policy, selection, run.jobs);
+  const ThreadPool pool(run.jobs);
   if (!inputs.snapshots.empty()) hide_secrets(results.summaries, run.redactor);
   // One package named on its own, or a runner's share on its way into a snapshot, makes no claim to be a release.
   const bool is_one_package =

@@ -95,16 +95,16 @@ class ContentsAudit {
     std::erase_if(targets, [&](const std::string& name) {
       return name != plan.system && std::ranges::contains(systems, name, &TargetSystem::name);
     });
-    const auto work = [&](const Input& input, const Package* package, std::span<const Package* const> alongside) {
+    const auto work = [&](const Input& input, const Package* package, const Beside& beside) {
       Identity identity = identity_of(*package);
       identity.file = input.name;
-      FactReader reader(policy_, *package, alongside);
+      FactReader reader(policy_, *package, beside.alongside);
       reader.set_targets(targets);
       Results results{{.packages = {{identity}}, .outcomes = judge_package(policy_, other_rules_, identity, reader)}};
       results.summaries.push_back(make_summary(identity, reader, queries_));
       const Package narrowed = narrowed_to(*package, plan);
       results.audit.outcomes.append_range(
-          judge_package(policy_, import_rules_, identity, FactReader(policy_, narrowed, alongside)));
+          judge_package(policy_, import_rules_, identity, FactReader(policy_, narrowed, beside.alongside)));
       return results;
     };
     auto each = read_in_workers(run_, inputs, plan_scan(policy_, rules_, queries_), run_.jobs, work);

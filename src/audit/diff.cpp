@@ -3,6 +3,7 @@
 #include "audit/packages.h"
 #include "audit/published.h"
 #include "audit/report_writer.h"
+#include "base/parallel.h"
 #include "engine/change.h"
 #include "engine/comparison.h"
 #include "engine/redaction.h"
@@ -34,6 +35,7 @@ AuditResult diff(Run& run, const std::string& old_name, const std::string& new_n
   };
   Results old_side = audit_side(old_name, old_inputs);
   Results new_side = audit_side(new_name, new_inputs);
+  const ThreadPool pool(run.jobs);
   if (!old_inputs.snapshots.empty() || !new_inputs.snapshots.empty()) {
     for (Results* side : {&old_side, &new_side}) hide_secrets(side->summaries, run.redactor);
   }
@@ -42,12 +44,16 @@ AuditResult diff(Run& run, const std::string& old_name, const std::string& new_n
   if (!old_side.summaries.empty() && !new_side.summaries.empty()) {
     const FactSummaries before = addresses_of(old_side.summaries);
     const FactSummaries after = addresses_of(new_side.summaries);
-    audit.comparisons = compare_releases(policy, before, after);
+    audit.comparisons = compare_releases(policy, before, after, options.shows_all);
     audit.outcomes = judge_changes(policy, selection.rules, before, after);
     if (std::ranges::none_of(audit.comparisons, [](const Comparison& pair) { return pair.before && pair.after; })) {
       audit.errors.push_back({new_name, "no package here is like one in " + old_name});
     }
   }
+  // No report shows packed values.
+  old_side = {};
+  for (FactSummary& summary : new_side.summaries)
+    std::erase_if(summary.readings, [](const auto& entry) { return !entry.second.packed.empty(); });
   return writer.finish(std::move(audit), new_side.summaries);
 }
 

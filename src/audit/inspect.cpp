@@ -24,10 +24,9 @@ InspectResult inspect(Run& run, const std::string& path, const std::vector<std::
     queries.push_back(parse_query(selection, find_fact(policy.facts, name)));
   }
 
-  const auto read_facts = [&](const Input& /*input*/, const Package* package,
-                              std::span<const Package* const> alongside) {
+  const auto read_facts = [&](const Input& /*input*/, const Package* package, const Beside& beside) {
     Results results;
-    const FactReader reader(policy, *package, alongside);
+    const FactReader reader(policy, *package, beside.alongside);
     FactSummary& summary = results.summaries.emplace_back(identity_of(*package));
     for (const Query& query : queries) summary.readings[query.fact->name] = reader.read(query);
     const Filter& filter = queries.front().files;

@@ -15,7 +15,7 @@ struct Results {
 };
 
 struct Message {
-  enum class Kind { read_alongside, started, progress, finished };
+  enum class Kind { started_alongside, read_alongside, started, progress, finished };
   Kind kind = Kind::started;
   uint64_t number = 0;  // the input's index, or for `progress` a count of bytes
   Results results;

@@ -29,7 +29,7 @@ Package described_by_name(std::string_view file) {
 
 }  // namespace
 
-PackageSet::PackageSet(std::span<const Input> inputs, std::function<Package(const Input&)> read)
+PackageSet::PackageSet(std::span<const Input> inputs, std::function<Shared(const Input&)> read)
     : inputs_(inputs), read_(std::move(read)), kept_(inputs.size()) {
   for (const Input& input : inputs) {
     const Package& named = names_.emplace_back(described_by_name(base_name(input.path)));
@@ -41,7 +41,7 @@ PackageSet::PackageSet(std::span<const Input> inputs, std::function<Package(cons
 // Two threads may both read one input. To wait instead could stop the pool, whose threads also serve the reading.
 PackageSet::Shared PackageSet::get(size_t index, bool is_required) {
   if (const std::scoped_lock lock(mutex_); kept_[index]) return kept_[index];
-  Shared package = std::make_shared<const Package>(read_(inputs_[index]));
+  Shared package = read_(inputs_[index]);
   const std::scoped_lock lock(mutex_);
   if (!kept_[index] && (is_required || (has_several_projects_ && kept_members_ < most_spare_members))) {
     kept_[index] = package;

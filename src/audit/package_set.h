@@ -15,7 +15,7 @@ class PackageSet {
  public:
   using Shared = std::shared_ptr<const Package>;
 
-  PackageSet(std::span<const Input> inputs, std::function<Package(const Input&)> read);
+  PackageSet(std::span<const Input> inputs, std::function<Shared(const Input&)> read);
 
   // Throws an Error if the input cannot be read.
   Shared read(size_t index) { return get(index, false); }
@@ -27,7 +27,7 @@ class PackageSet {
   Shared get(size_t index, bool is_required);
 
   std::span<const Input> inputs_;
-  std::function<Package(const Input&)> read_;
+  std::function<Shared(const Input&)> read_;
   std::vector<Package> names_;  // what each file's name says
   std::multimap<std::string, size_t> by_project_;
   bool has_several_projects_ = false;

@@ -53,7 +53,7 @@ Results audit_packages(Run& run, const Inputs& inputs, const Policy& policy, con
   std::vector<std::string> names;
   names.reserve(inputs.found.size());
   for (const Input& input : inputs.found) names.emplace_back(base_name(input.name));
-  const auto judge = [&](const Input& input, const Package* package, std::span<const Package* const> alongside) {
+  const auto judge = [&](const Input& input, const Package* package, const Beside& beside) {
     Audit audit;
     if (input.is_snapshot) {
       std::vector<FactSummary> summaries = decode_snapshot(read_file(input.path), selection.queries);
@@ -65,7 +65,8 @@ Results audit_packages(Run& run, const Inputs& inputs, const Policy& policy, con
     }
     Identity identity = identity_of(*package);
     identity.file = input.name;
-    FactReader reader(policy, *package, alongside);
+    FactReader reader(policy, *package, beside.alongside);
+    reader.set_neighbours(beside.neighbours);
     reader.set_inputs(names);
     // The next three calls share the package's steps, so their order is fixed and the rules come first.
     audit.outcomes = judge_package(policy, selection.rules, identity, reader);

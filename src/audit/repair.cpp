@@ -59,7 +59,7 @@ struct Repairer {
   Audit repair(const Input& input, const Package& package, std::span<const Package* const> alongside,
                ScratchFile& output) const {
     Analysis analysis(package, *policy.knowledge);
-    analysis.alongside = alongside;
+    analysis.neighbours = analysis.alongside = alongside;
     const RepairSettings settings = with_environment(options.settings, oldest_claim(analysis).os);
     RepairPlan plan;
     Effort().run([&] { plan = plan_repair(analysis, settings, open_build_machine(settings.sysroot, scan)); });
@@ -158,8 +158,8 @@ std::vector<RepairResult> repair(Run& run, std::span<const std::string> paths, R
   const ReportWriter reports(run, report_options, policy, paths, ReportWriter::Targets::unchecked);
 
   std::deque<ScratchFile> wheels(inputs.found.size());
-  const auto work = [&](const Input& input, const Package* package, std::span<const Package* const> alongside) {
-    return Results{repairer.repair(input, *package, alongside, wheels[&input - inputs.found.data()])};
+  const auto work = [&](const Input& input, const Package* package, const Beside& beside) {
+    return Results{repairer.repair(input, *package, beside.alongside, wheels[&input - inputs.found.data()])};
   };
   auto outcomes = read_in_workers(run, inputs.found, repairer.full_scan, run.jobs, work);
 

@@ -7,9 +7,12 @@
 #include "audit/workers.h"
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <numeric>
+#include <set>
 
+#include "audit/neighbours.h"
 #include "audit/package_set.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -18,6 +21,13 @@ namespace wheelgate {
 namespace {
 
 using Batch = std::vector<size_t>;  // the indices of one worker's inputs
+
+Batch largest_first(std::span<const Input> inputs) {
+  Batch batch(inputs.size());
+  std::iota(batch.begin(), batch.end(), size_t{0});
+  std::ranges::stable_sort(batch, std::greater(), [&](size_t index) { return inputs[index].size; });
+  return batch;
+}
 
 // Calls `fill`, and sends the message with any failure of that call. Returns whether there was none.
 bool send_after(const MessageSink& send, Message message, const std::function<void(Message&)>& fill) {
@@ -46,22 +56,45 @@ struct Worker {
   unsigned jobs;
   const InputWork& work;
 
+  // Returns whether all could be read.
+  bool read_alongside(std::span<PackageSet::Shared> packages, const ScanOptions& scan, const MessageSink& send) const {
+    std::atomic<bool> has_failed = false;
+    const Batch order = largest_first(alongside);
+    parallel_for(order.size(), [&](size_t turn) {
+      const size_t index = order[turn];
+      const auto read = [&](Message& message) {
+        packages[index] = std::make_shared<const Package>(read_package(alongside[index].path, plan, scan));
+        message.secrets = run.redactor.pieces_in(*packages[index]);
+      };
+      send(encode_message({Message::Kind::started_alongside, index}));
+      if (!send_after(send, {Message::Kind::read_alongside, index}, read)) has_failed = true;
+    });
+    return !has_failed;
+  }
+
   void read_batch(const Batch& batch, const MessageSink& send) const {
     const ThreadPool pool(jobs);
     ScanOptions scan;
     if (run.on_progress)
       scan.on_progress = [&](uint64_t bytes) { send(encode_message({Message::Kind::progress, bytes})); };
-    std::vector<Package> others;
-    for (size_t i = 0; i < alongside.size(); ++i) {
-      const auto read = [&](Message& message) {
-        message.secrets = run.redactor.pieces_in(others.emplace_back(read_package(alongside[i].path, plan, scan)));
-      };
-      if (!send_after(send, {Message::Kind::read_alongside, i}, read)) return;
+    std::vector<PackageSet::Shared> given(alongside.size());
+    if (!read_alongside(given, scan, send)) return;
+    std::map<std::string_view, PackageSet::Shared> given_by_path;
+    std::vector<const Package*> others;
+    std::set<std::string_view> other_files;
+    for (size_t i = 0; i < given.size(); ++i) {
+      // A package is known to be no neighbour of itself by its name.
+      if (!given[i]->name.empty()) given_by_path.emplace(alongside[i].path, given[i]);
+      other_files.insert(others.emplace_back(given[i].get())->file);
     }
     std::ranges::stable_sort(others, {}, &Package::file);
+    const Neighbours neighbours(others);
 
     PackageSet set(inputs, [&](const Input& input) {
-      return input.source ? read_package(*input.source, input.path, plan, scan) : read_package(input.path, plan, scan);
+      if (input.source) return std::make_shared<const Package>(read_package(*input.source, input.path, plan, scan));
+      const auto known = given_by_path.find(input.path);
+      return known != given_by_path.end() ? known->second
+                                          : std::make_shared<const Package>(read_package(input.path, plan, scan));
     });
 
     // The packages of one project are dropped as soon as they are judged, so memory grows with the jobs alone.
@@ -79,13 +112,15 @@ struct Worker {
         if (package) message.secrets = run.redactor.pieces_in(*package);
         const std::vector<PackageSet::Shared> required =
             package ? set.required_by(*package) : std::vector<PackageSet::Shared>();
-        std::vector<const Package*> beside;
-        beside.reserve(others.size() + required.size());
-        for (const Package& other : others) beside.push_back(&other);
+        std::vector<const Package*> companions;
         for (const PackageSet::Shared& other : required) {
-          if (!std::ranges::contains(others, other->file, &Package::file)) beside.push_back(other.get());
+          if (!other_files.contains(other->file)) companions.push_back(other.get());
         }
-        message.results = work(input, package.get(), beside);
+        std::vector<const Package*> all = others;
+        std::vector<const Package*> nearby = package ? neighbours.of(*package, companions) : others;
+        all.append_range(companions);
+        nearby.append_range(companions);
+        message.results = work(input, package.get(), {all, nearby});
       });
     });
   }
@@ -105,14 +140,11 @@ std::vector<std::expected<Results, Error>> read_in_workers(Run& run, std::span<c
   uint64_t done = 0;
   std::vector<std::expected<Results, Error>> results(inputs.size());
 
-  std::deque<Batch> batches{Batch(inputs.size())};
-  std::iota(batches.front().begin(), batches.front().end(), size_t{0});
-  std::ranges::stable_sort(batches.front(), std::greater(), [&](size_t index) { return inputs[index].size; });
+  std::deque<Batch> batches{largest_first(inputs)};
   for (; !batches.empty(); batches.pop_front()) {
     Batch waiting = batches.front();
     Batch in_progress;
-    size_t alongside_read = 0;
-    std::optional<Error> failure;
+    std::map<size_t, std::optional<Error>> unread_alongside;  // with no Error while it is being read
     const auto receive = [&](std::string_view bytes) {
       Message message = decode_message(bytes);
       const size_t index = message.number;
@@ -122,9 +154,10 @@ std::vector<std::expected<Results, Error>> read_in_workers(Run& run, std::span<c
       switch (message.kind) {
         case Message::Kind::progress:
           return run.on_progress(done += message.number, total);
+        case Message::Kind::started_alongside:
         case Message::Kind::read_alongside:
-          failure = error;
-          alongside_read += error ? 0 : 1;
+          unread_alongside[index] = error;
+          if (message.kind == Message::Kind::read_alongside && !error) unread_alongside.erase(index);
           return;
         case Message::Kind::started:
           std::erase(waiting, in_progress.emplace_back(index));
@@ -141,10 +174,12 @@ std::vector<std::expected<Results, Error>> read_in_workers(Run& run, std::span<c
     };
     const auto end = run_in_worker([&](const MessageSink& send) { worker.read_batch(batches.front(), send); }, receive);
     if (run.on_progress) run.on_progress(0, 0);
-    if (alongside_read < alongside.size()) {
-      const Error cause = failure ? *failure : crash(*end);
-      fail(cause.kind(), "{}: {}", alongside[alongside_read].path, cause.what());
+    std::vector<std::string> suspects;
+    for (const auto& [index, error] : unread_alongside) {
+      if (error) fail(error->kind(), "{}: {}", alongside[index].path, error->what());
+      suspects.push_back(alongside[index].path);
     }
+    if (end && !suspects.empty()) fail(ErrorKind::unsupported, "{}: {}", join(suspects, " or "), crash(*end).what());
     if (!end) continue;
     // Without this, a worker that cannot even start would be started for ever.
     if (in_progress.empty() && waiting.size() == batches.front().size())

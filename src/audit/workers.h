@@ -8,9 +8,14 @@
 
 namespace wheelgate {
 
+// See the members of Analysis that have these names.
+struct Beside {
+  std::span<const Package* const> alongside;
+  std::span<const Package* const> neighbours;
+};
+
 // Runs in a worker process, on any of its threads. `package` is null for a snapshot.
-using InputWork =
-    std::function<Results(const Input& input, const Package* package, std::span<const Package* const> alongside)>;
+using InputWork = std::function<Results(const Input& input, const Package* package, const Beside& beside)>;
 
 // Reads each input and gives it to `work`, on `jobs` threads of a worker process, and shows its credentials to the
 // run's redactor. An input that fails or crashes the worker gets an Error, and the others are still read. Throws an

@@ -5,6 +5,7 @@
 #include "base/demanglers.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 namespace wheelgate {
@@ -48,14 +49,38 @@ bool may_be_supplied(std::string_view word, bool is_whole) {
   exceed(Limit::binary_tables, "the cost of demangling many names like " + name);
 }
 
+// Writing a spelling is slower than reading a table.
+uint64_t demangling_overdraft() { return value_of(Limit::binary_tables) / overdraft_price / 4; }
+
+// Each part of the list gets an equal share of what is left of the budget, whatever the number of threads. Gives
+// nothing if some name is past a limit or its share.
+std::vector<std::string> demangle_in_parts(std::span<const std::string_view> names, DemanglingBudget& budget) try {
+  constexpr size_t parts = 8;
+  const uint64_t withheld = (demangling_overdraft() - budget.overdrawn) / parts * (parts - 1);
+  std::vector<DemanglingBudget> shares(parts, {budget.overdrawn + withheld});
+  std::vector<std::string> spellings(names.size());
+  parallel_for(parts, [&](size_t part) {
+    DemanglingBudget share = shares[part];
+    for (size_t i = names.size() * part / parts; i < names.size() * (part + 1) / parts; ++i)
+      spellings[i] = demangle(names[i], share);
+    shares[part] = share;
+  });
+  uint64_t drawn = budget.overdrawn;
+  for (const DemanglingBudget& share : shares) drawn += share.overdrawn;
+  const uint64_t lent = parts * (budget.overdrawn + withheld);
+  budget.overdrawn = std::min(std::max(drawn, lent) - lent, demangling_overdraft());
+  return spellings;
+} catch (const Error&) {
+  return {};
+}
+
 }  // namespace
 
 std::string demangle(std::string_view raw, DemanglingBudget& budget) {
   if (!raw.starts_with("_Z") && !raw.starts_with('?')) return std::string(raw);
   constexpr uint64_t usual_growth = 8;
   const uint64_t earned = usual_growth * (raw.size() + 32);
-  // Writing a spelling is slower than reading a table.
-  const uint64_t overdraft = value_of(Limit::binary_tables) / overdraft_price / 4;
+  const uint64_t overdraft = demangling_overdraft();
   DemanglingMeter meter{.most_length = value_of(Limit::demangled_length),
                         .most_nesting = value_of(Limit::nesting),
                         .most_effort = earned + overdraft - budget.overdrawn};
@@ -70,6 +95,20 @@ std::string demangle(std::string_view raw, DemanglingBudget& budget) {
   } catch (const DemanglingMeter::Stop why) {
     settle();
     give_up(raw, why);
+  }
+}
+
+void demangle_each(std::span<const std::string_view> names, DemanglingBudget& budget,
+                   const std::function<void(size_t, std::string)>& visit) {
+  constexpr size_t batch_size = 4096;
+  bool is_split = true;
+  for (size_t first = 0; first < names.size(); first += batch_size) {
+    const auto batch = names.subspan(first, std::min(batch_size, names.size() - first));
+    std::vector<std::string> spellings;
+    if (is_split && batch.size() == batch_size) spellings = demangle_in_parts(batch, budget);
+    is_split = !spellings.empty();
+    for (size_t i = 0; i < batch.size(); ++i)
+      visit(first + i, is_split ? std::move(spellings[i]) : demangle(batch[i], budget));
   }
 }
 

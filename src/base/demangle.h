@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -18,6 +20,11 @@ struct DemanglingBudget {
 // `std::basic_string<...>` written out. Any other name comes back unchanged. A spelling is never cut: past a limit
 // this throws. Threads may call it at once, each with its own budget.
 std::string demangle(std::string_view raw, DemanglingBudget& budget);
+
+// Calls `visit` with the position and the spelling of each name, in order and on this thread, and throws as `demangle`
+// would. Free threads of the pool help with a long list.
+void demangle_each(std::span<const std::string_view> names, DemanglingBudget& budget,
+                   const std::function<void(size_t, std::string)>& visit);
 
 // For a message, in which the raw name will do.
 std::string demangle_or_keep(std::string_view raw, DemanglingBudget& budget);

@@ -150,44 +150,77 @@ struct Position {
   bool operator==(const Position&) const = default;
 };
 
-// A CI runner takes "##[" for a command anywhere in a line of the log.
-std::string quoted(const std::string& text) {
-  std::string json = Json(text).dump(-1, ' ', true, Json::error_handler_t::replace);
-  if (json.contains("##") && json.contains('[')) json = replace_all(json, "##", "#\\u0023");
-  return json;
-}
-
-// Written in place, since a second copy of a report on 100,000 symbols would double its memory.
-void write(const Tree& tree, size_t indent, std::string& out) {
-  const auto begin_item = [&] {
-    out.append(out.back() == '[' || out.back() == '{' ? "\n" : ",\n").append(indent + 2, ' ');
+// It looks at every byte, so that the compiler can take many at once.
+bool is_plain_in_json(std::string_view text) {
+  constexpr size_t stride = 16;
+  const auto is_odd = [](unsigned char c) -> unsigned char {
+    return static_cast<int>(c < ' ') | static_cast<int>(c > '~') | static_cast<int>(c == '"') |
+           static_cast<int>(c == '\\') | static_cast<int>(c == '#');
   };
-  const auto end = [&](bool is_empty, char bracket) {
-    (is_empty ? out : out.append("\n").append(indent, ' ')) += bracket;
-  };
-  if (tree.is(Tree::Kind::list)) {
-    out += '[';
-    for (const Tree& item : tree.items()) {
-      begin_item();
-      write(item, indent + 2, out);
-    }
-    end(tree.items().empty(), ']');
-  } else if (tree.is(Tree::Kind::table)) {
-    out += '{';
-    for (const auto& [key, value] : tree.entries()) {
-      begin_item();
-      out.append(quoted(key)).append(": ");
-      write(value, indent + 2, out);
-    }
-    end(tree.entries().empty(), '}');
-  } else if (tree.is(Tree::Kind::string) || tree.is(Tree::Kind::date)) {
-    out += quoted(tree.scalar());
-  } else {
-    out += tree ? tree.scalar() : "null";
+  unsigned char odd = 0;
+  for (; text.size() >= stride; text.remove_prefix(stride)) {
+    for (size_t i = 0; i < stride; ++i) odd |= is_odd(text[i]);
   }
+  for (const char c : text) odd |= is_odd(c);
+  return odd == 0;
 }
 
 }  // namespace
+
+void append_json_string(std::string& out, std::string_view text) {
+  if (is_plain_in_json(text)) {
+    out.append(1, '"').append(text) += '"';
+    return;
+  }
+  const std::string json = Json(std::string(text)).dump(-1, ' ', true, Json::error_handler_t::replace);
+  // A CI runner takes "##[" for a command anywhere in a line of the log.
+  out += json.contains("##") && json.contains('[') ? replace_all(json, "##", "#\\u0023") : json;
+}
+
+void JsonWriter::begin(std::string_view key) {
+  if (closers_.empty()) return;
+  out_.append(out_.back() == '[' || out_.back() == '{' ? "\n" : ",\n").append(2 * closers_.size(), ' ');
+  if (closers_.back() != '}') return;
+  append_json_string(out_, key);
+  out_ += ": ";
+}
+
+void JsonWriter::open(std::string_view key, std::string_view brackets) {
+  begin(key);
+  out_ += brackets.front();
+  closers_ += brackets.back();
+}
+
+void JsonWriter::close() {
+  if (out_.back() != '[' && out_.back() != '{') out_.append("\n").append(2 * (closers_.size() - 1), ' ');
+  out_ += closers_.back();
+  closers_.pop_back();
+}
+
+void JsonWriter::add_entries(const Tree& table) {
+  for (const auto& [key, value] : table.entries()) add(key, value);
+}
+
+void JsonWriter::add(std::string_view key, const Tree& value) {
+  if (value.is(Tree::Kind::list)) {
+    open_list(key);
+    for (const Tree& item : value.items()) push(item);
+    return close();
+  }
+  if (value.is(Tree::Kind::table)) {
+    open_table(key);
+    add_entries(value);
+    return close();
+  }
+  begin(key);
+  if (value.is(Tree::Kind::string)) {
+    append_json_string(out_, value.string());
+  } else if (value.is(Tree::Kind::date)) {
+    append_json_string(out_, value.scalar());
+  } else {
+    out_ += value ? value.scalar() : "null";
+  }
+}
 
 Tree parse_json(std::string_view json, std::string_view key, const std::function<void(const Tree&)>& take) {
   // The library would stop there, as at the end, and not look at the rest.
@@ -199,12 +232,12 @@ Tree parse_json(std::string_view json, std::string_view key, const std::function
 
 Tree parse_json(std::string_view json) { return parse_json(json, "", nullptr); }
 
-std::string as_utf8(const std::string& text) { return is_utf8(text) ? text : parse_json(quoted(text)).string(); }
+std::string as_utf8(const std::string& text) { return is_utf8(text) ? text : parse_json(to_json(text)).string(); }
 
 std::string to_json(const Tree& tree) {
-  std::string out;
-  write(tree, 0, out);
-  return out + '\n';
+  JsonWriter writer;
+  writer.push(tree);
+  return std::move(writer).finish();
 }
 
 }  // namespace wheelgate

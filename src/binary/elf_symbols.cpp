@@ -2,6 +2,7 @@
 // file defines and of those that it needs from others.
 
 #include "binary/elf_symbols.h"
+#include "base/limits.h"
 
 #include <algorithm>
 #include <map>
@@ -148,6 +149,8 @@ void read_dynamic_symbols(const ElfFile& elf, const Request& request, const ElfL
   const Bytes table = table_at(ElfTag::symbols, elf.symbol_size(), "the dynamic symbol table");
   const Bytes indices = dynamic[ElfTag::versions] ? table_at(ElfTag::versions, 2, "the symbol version table") : Bytes();
   check_count(count, "symbols");
+  // The list is allocated at once, and the names and the loader's index of them take at least as much again.
+  enforce(Limit::binary_tables, 2 * entry_cost * count, "the memory that its dynamic symbols take");
   note_getters(elf, table, strings, request, binary);
   for (const uint64_t index : relocations.initial_exec_symbols) {
     const std::optional<ElfSymbolEntry> entry = index == 0 ? std::nullopt : read_entry(elf, table, index, strings);

@@ -30,20 +30,26 @@ std::vector<Value> grown_values(const Rule& rule, const Pair& pair) {
   return grown;
 }
 
-std::vector<Value> changed_values(const Rule& rule, const Pair& pair) {
-  if (rule.change == Change::growth) return grown_values(rule, pair);
+// The findings are made in place, as there may be a million.
+void record_changes(Outcome& outcome, const Rule& rule, const Pair& pair) {
+  if (rule.change == Change::growth) return record_breaches(outcome, rule, grown_values(rule, pair));
   const Delta delta = compare_values(pair, rule.query, rule.pools_files);
-  Reading changed;
-  for (const Value* value : rule.change == Change::added ? delta.added : delta.removed)
-    changed.values.push_back(*value);
-  if (rule.verb != Verb::max) return breaches(rule, std::move(changed), {});
-
+  const bool is_added = rule.change == Change::added;
+  const std::vector<size_t>& changed = is_added ? delta.added : delta.removed;
   const size_t made_up = rule.change == Change::shrink ? std::min(delta.added.size(), delta.removed.size()) : 0;
-  if (!exceeds(rule.allowance, changed.values.size() - made_up, delta.count_before)) return {};
-  const std::string note = text("of {} in {}, {} are gone and {} are new", delta.count_before,
-                                pair.before->identity.file, delta.removed.size(), delta.added.size());
-  std::ranges::min_element(changed.values, {}, &Value::file)->notes.push_back(note);
-  return std::move(changed.values);
+  if (rule.verb == Verb::max && !exceeds(rule.allowance, changed.size() - made_up, delta.count_before)) return;
+  std::vector<Finding>& findings = outcome.findings;
+  findings.reserve(changed.size());
+  each_value_at((is_added ? pair.after : pair.before)->at(rule.query), changed, [&](size_t, const Value& value) {
+    if (judges_each_value(rule) && !is_breach(rule, value)) return;
+    Value copy = value;
+    lighten_finding(rule, findings.size(), copy);
+    findings.push_back({std::move(copy)});
+  });
+  settle_findings(outcome, rule);
+  if (rule.verb != Verb::max) return;
+  findings.front().value.notes.push_back(text("of {} in {}, {} are gone and {} are new", delta.count_before,
+                                              pair.before->identity.file, delta.removed.size(), delta.added.size()));
 }
 
 void judge_pair(Outcome& outcome, const Policy& policy, const Rule& rule, const Pair& pair) {
@@ -59,10 +65,10 @@ void judge_pair(Outcome& outcome, const Policy& policy, const Rule& rule, const 
     record_skip(outcome, *after.skip_reason);
   } else if (selects_nothing && !rule.if_present) {
     record_breaches(outcome, rule, unmatched_files(rule, after));
-  } else if (before.values.empty() && after.values.empty()) {
+  } else if (!before.has_values() && !after.has_values()) {
     record_skip(outcome, not_applicable(text("neither package has any {}", rule.query.fact->name)));
   } else {
-    record_breaches(outcome, rule, changed_values(rule, pair));
+    record_changes(outcome, rule, pair);
   }
   record_unread(outcome, policy, before.unread);
   record_unread(outcome, policy, after.unread);
@@ -84,10 +90,12 @@ void judge_change_fact(Outcome& outcome, const Policy& policy, const Rule& rule,
   Reading reading;
   ChangeContext context{release_context(policy, *rule.query.fact, before, reading),
                         release_context(policy, *rule.query.fact, after, reading)};
+  std::map<const FactSummary*, const ReleasePackage*> old_packages;
+  std::map<const FactSummary*, const ReleasePackage*> new_packages;
+  for (size_t i = 0; i < before.size(); ++i) old_packages[before[i]] = &context.before.packages[i];
+  for (size_t i = 0; i < after.size(); ++i) new_packages[after[i]] = &context.after.packages[i];
   for (const Pair& pair : pair_packages(before, after)) {
-    if (pair.before == nullptr) continue;
-    context.pairs.emplace_back(&context.before.packages[std::ranges::find(before, pair.before) - before.begin()],
-                               &context.after.packages[std::ranges::find(after, pair.after) - after.begin()]);
+    if (pair.before != nullptr) context.pairs.emplace_back(old_packages[pair.before], new_packages[pair.after]);
   }
   Sink sink = sink_into(reading, rule.query, {}, keep_breaches(rule));
   if (before.empty()) reading.skip_reason = not_applicable("no old package of this project is for this rule");

@@ -1,5 +1,8 @@
 #include "engine/comparison.h"
 
+#include <set>
+#include <utility>
+
 #include "engine/pairing.h"
 #include "knowledge/contents.h"
 #include "policy/query.h"
@@ -41,13 +44,18 @@ std::vector<Difference> resized_files(const Pair& pair, const Query& query) {
   return differences;
 }
 
-std::vector<Difference> changed_values(const Pair& pair, const Query& query) {
+void list_changed_values(const Pair& pair, const Query& query, size_t most_listed, Topic& topic) {
   const Delta delta = compare_values(pair, query, true);
-  std::vector<Difference> differences;
-  differences.reserve(delta.removed.size() + delta.added.size());
-  for (const Value* value : delta.removed) differences.push_back({Difference::Kind::removed, value->text});
-  for (const Value* value : delta.added) differences.push_back({Difference::Kind::added, value->text});
-  return differences;
+  const auto list = [&](const FactSummary& side, std::span<const size_t> positions, Difference::Kind kind) {
+    const size_t start = topic.differences.size();
+    const size_t count = std::min(positions.size(), most_listed);
+    topic.unlisted.at(std::to_underlying(kind)) = positions.size() - count;
+    topic.differences.resize(start + count);
+    each_value_at(side.at(query), positions.first(count),
+                  [&](size_t index, const Value& value) { topic.differences[start + index] = {kind, value.text}; });
+  };
+  list(*pair.before, delta.removed, Difference::Kind::removed);
+  list(*pair.after, delta.added, Difference::Kind::added);
 }
 
 // "numpy==1.0" that went and "numpy==2.0" that came become "numpy==1.0 to ==2.0", if no other value has that name.
@@ -82,7 +90,7 @@ Topic changed_tags(const Pair& pair) {
   return topic;
 }
 
-Topic compare_topic(const Pair& pair, const TopicSource& source) {
+Topic compare_topic(const Pair& pair, const TopicSource& source, bool lists_all) {
   Topic topic{.title = source.title};
   try {
     for (const FactSummary* summary : {pair.before, pair.after}) {
@@ -94,8 +102,12 @@ Topic compare_topic(const Pair& pair, const TopicSource& source) {
     topic.gap = error.what();
   }
   if (!topic.gap.empty()) return topic;
-  const bool is_sizes = source.query.fact->type == ValueType::size;
-  topic.differences = is_sizes ? resized_files(pair, source.query) : changed_values(pair, source.query);
+  if (source.query.fact->type == ValueType::size) {
+    topic.differences = resized_files(pair, source.query);
+  } else {
+    constexpr size_t listed_symbols = 50'000;
+    list_changed_values(pair, source.query, lists_all || !is_numerous(source.query) ? SIZE_MAX : listed_symbols, topic);
+  }
   if (source.is_by_name) join_by_name(topic.differences);
   return topic;
 }
@@ -108,8 +120,8 @@ std::vector<Query> comparison_queries(const Policy& policy) {
   return queries;
 }
 
-std::vector<Comparison> compare_releases(const Policy& policy, const FactSummaries& before,
-                                         const FactSummaries& after) {
+std::vector<Comparison> compare_releases(const Policy& policy, const FactSummaries& before, const FactSummaries& after,
+                                         bool lists_all) {
   const std::vector<TopicSource> sources = topic_sources(policy);
   const std::vector<Pair> pairs = pair_packages(before, after);
   std::vector<Comparison> comparisons;
@@ -118,15 +130,17 @@ std::vector<Comparison> compare_releases(const Policy& policy, const FactSummari
     if (pair.before == nullptr) continue;
     comparison.before = pair.before->identity;
     comparison.topics.push_back(changed_tags(pair));
-    for (const TopicSource& source : sources) comparison.topics.push_back(compare_topic(pair, source));
+    for (const TopicSource& source : sources) comparison.topics.push_back(compare_topic(pair, source, lists_all));
     std::erase_if(comparison.topics, [](const Topic& topic) { return topic.differences.empty() && topic.gap.empty(); });
   }
+  std::set<const FactSummary*> paired;
+  for (const Pair& pair : pairs) paired.insert(pair.before);
   for (const FactSummary* old : before) {
-    if (!std::ranges::contains(pairs, old, &Pair::before)) comparisons.push_back({.before = old->identity});
+    if (!paired.contains(old)) comparisons.push_back({.before = old->identity});
   }
   std::ranges::stable_sort(comparisons, std::greater(), [](const Comparison& comparison) {
-    return weight({.size_before = comparison.before.value_or(Identity()).size,
-                   .size_after = comparison.after.value_or(Identity()).size});
+    return weight({.size_before = comparison.before ? comparison.before->size : 0,
+                   .size_after = comparison.after ? comparison.after->size : 0});
   });
   return comparisons;
 }

@@ -44,7 +44,7 @@ FactSummary make_summary(const Identity& identity, const FactReader& reader, std
   for (const Query& query : queries) {
     if (summary.readings.contains(query.key)) continue;
     try {
-      summary.readings[query.key] = reader.read(query);
+      summary.readings[query.key] = reader.read_to_keep(query);
     } catch (const Error& error) {
       summary.readings[query.key].error = error.what();
     }

@@ -40,7 +40,14 @@ std::optional<SkipReason> nothing_to_judge(const Rule& rule, const Reading& read
 }
 
 void apply_rule(Outcome& outcome, const Policy& policy, const Rule& rule, const FactReader& reader) {
-  Reading reading = reader.read(rule.query, rule.wanted(), keep_breaches(rule));
+  Reading reading;
+  try {
+    reader.read_into(reading, rule.query, rule.wanted(), keep_breaches(rule));
+  } catch (const Error&) {
+    // Each symbol breaks such a rule by itself, so those that were found before a limit stand.
+    if (is_numerous(rule.query) && judges_each_value(rule)) record_breaches(outcome, rule, std::move(reading.values));
+    throw;
+  }
   const Reading other = rule.verb == Verb::equals ? reader.read(rule.other) : Reading();
   std::vector<UnreadMember> unread = reading.unread;
   unread.append_range(other.unread);

@@ -1,7 +1,9 @@
 #include "engine/outcomes.h"
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "engine/verbs.h"
 #include "policy/query.h"
@@ -14,6 +16,18 @@ bool comes_before(const Value& a, const Value& b) {
   if (a.text == b.text) return compare_naturally(a.detail, b.detail) < 0;
   const int order = compare_naturally(a.text, b.text);
   return order != 0 ? order < 0 : a.text < b.text;
+}
+
+// A stable sort of the findings themselves would take half their memory again, and move each many times.
+void sort_findings(std::vector<Finding>& findings) {
+  std::vector<size_t> sources(findings.size());
+  std::iota(sources.begin(), sources.end(), size_t{0});
+  std::ranges::stable_sort(sources, comes_before, [&](size_t index) -> const Value& { return findings[index].value; });
+  for (size_t start = 0; start < sources.size(); ++start) {
+    size_t at = start;
+    for (; sources[at] != start; at = std::exchange(sources[at], at)) std::swap(findings[at], findings[sources[at]]);
+    sources[at] = at;
+  }
 }
 
 std::string reason_for_warning(const Rule& rule, const Value& value) {
@@ -49,19 +63,28 @@ void record_skip(Outcome& outcome, const SkipReason& skip_reason) {
 }
 
 void record_breaches(Outcome& outcome, const Rule& rule, std::vector<Value> breaches) {
-  std::ranges::stable_sort(breaches, comes_before);
+  outcome.findings.reserve(outcome.findings.size() + breaches.size());
+  for (Value& value : breaches) outcome.findings.push_back({std::move(value)});
+  settle_findings(outcome, rule);
+}
+
+void settle_findings(Outcome& outcome, const Rule& rule) {
+  std::vector<Finding>& findings = outcome.findings;
+  sort_findings(findings);
   const auto key = [](const Value& value) { return std::tie(value.file, value.text, value.detail, value.secret_hash); };
-  for (Value& value : breaches) {
-    const bool is_mild = !rule.warn_where.empty() && satisfies(value, rule.warn_where);
-    const Severity severity = is_mild ? Severity::warning : rule.severity;
-    Finding finding{std::move(value), severity};
-    if (severity < rule.severity) finding.lowered_because = reason_for_warning(rule, finding.value);
-    if (outcome.findings.empty() || key(outcome.findings.back().value) != key(finding.value)) {
-      outcome.findings.push_back(std::move(finding));
-    } else if (severity > outcome.findings.back().severity) {
-      outcome.findings.back() = std::move(finding);
+  size_t kept = 0;
+  for (size_t i = 0; i < findings.size(); ++i) {
+    Finding finding = std::move(findings[i]);
+    const bool is_mild = !rule.warn_where.empty() && satisfies(finding.value, rule.warn_where);
+    finding.severity = is_mild ? Severity::warning : rule.severity;
+    if (finding.severity < rule.severity) finding.lowered_because = reason_for_warning(rule, finding.value);
+    if (kept == 0 || key(findings[kept - 1].value) != key(finding.value)) {
+      findings[kept++] = std::move(finding);
+    } else if (finding.severity > findings[kept - 1].severity) {
+      findings[kept - 1] = std::move(finding);
     }
   }
+  findings.resize(kept);
   if (outcome.findings.empty()) return;
   outcome.status = Status::failed;
   outcome.severity = std::ranges::max_element(outcome.findings, {}, &Finding::severity)->severity;

@@ -13,11 +13,13 @@ void record_skip(Outcome& outcome, const SkipReason& skip_reason);
 
 // Sorts the breaches into findings and sets the status and severity.
 void record_breaches(Outcome& outcome, const Rule& rule, std::vector<Value> breaches);
+// The same, for breaches that are already the values of `outcome.findings`.
+void settle_findings(Outcome& outcome, const Rule& rule);
 
 // An outcome never passes over a member that was not read. Call it last.
 void record_unread(Outcome& outcome, const Policy& policy, std::span<const UnreadMember> unread);
 
-// The last three in turn, for a fact about a release or a change.
+// Records the skip reason or the breaches, and the unread members, of a fact about a release or a change.
 void record_reading(Outcome& outcome, const Policy& policy, const Rule& rule, Reading reading);
 
 // Makes the audit incomplete. What the rule has found stays.

@@ -8,12 +8,6 @@
 namespace wheelgate {
 namespace {
 
-bool share_a_system(const Identity& a, const Identity& b) {
-  const std::vector<std::string> theirs = systems_of(b.platforms);
-  return std::ranges::any_of(systems_of(a.platforms),
-                             [&](const std::string& system) { return std::ranges::contains(theirs, system); });
-}
-
 // What tells builds apart where tags do not: conda's build string, an archive's name. Hashes and numbers change.
 std::string variant_of(const Identity& identity) {
   static const Pattern word(R"(re:h[0-9a-f]{7}|((?:py|cuda|cu|rocm)\d+|[A-Za-z]))");
@@ -24,20 +18,52 @@ std::string variant_of(const Identity& identity) {
   return variant;
 }
 
+// All that decides which packages of one project and format are a pair.
+struct BuildTraits {
+  explicit BuildTraits(const Identity& identity)
+      : is_pure(identity.platforms.empty() || parse_platform(identity.platforms.front()).os == Os::any),
+        local(identity_values(identity, "local").front()),
+        abis(identity.abis),
+        pythons(identity.pythons),
+        systems(systems_of(identity.platforms)),
+        variant(variant_of(identity)) {}
+  auto operator<=>(const BuildTraits&) const = default;
+
+  bool is_pure;
+  std::string local;
+  std::vector<std::string> abis;
+  std::vector<std::string> pythons;
+  std::vector<std::string> systems;
+  std::string variant;
+};
+
 // Larger is closer; nothing if the two do not serve the same users.
-std::optional<std::array<bool, 6>> likeness(const Identity& a, const Identity& b) {
-  if (a.format != b.format || normalize_name(a.name) != normalize_name(b.name)) return std::nullopt;
-  const auto is_pure = [](const Identity& identity) {
-    return identity.platforms.empty() || parse_platform(identity.platforms.front()).os == Os::any;
-  };
-  const bool is_same_system = share_a_system(a, b);
-  if (!is_same_system && !is_pure(a) && !is_pure(b)) return std::nullopt;
-  return std::array{is_same_system,
-                    identity_values(a, "local") == identity_values(b, "local"),
-                    a.abis == b.abis,
-                    a.pythons == b.pythons,
-                    systems_of(a.platforms) == systems_of(b.platforms),
-                    variant_of(a) == variant_of(b)};
+std::optional<std::array<bool, 6>> likeness(const BuildTraits& a, const BuildTraits& b) {
+  const bool is_same_system = std::ranges::find_first_of(a.systems, b.systems) != a.systems.end();
+  if (!is_same_system && !a.is_pure && !b.is_pure) return std::nullopt;
+  return std::array{is_same_system,         a.local == b.local,     a.abis == b.abis,
+                    a.pythons == b.pythons, a.systems == b.systems, a.variant == b.variant};
+}
+
+// Among equals, the newest Python is the nearest to one that the old release lacks.
+bool is_preferred(const FactSummary* one, const FactSummary* other) {
+  return other == nullptr || compare_naturally(one->identity.file, other->identity.file) > 0;
+}
+
+using Builds = std::map<BuildTraits, const FactSummary*>;
+
+const FactSummary* most_alike(const Builds& builds, const BuildTraits& traits) {
+  if (const auto same = builds.find(traits); same != builds.end()) return same->second;
+  const FactSummary* chosen = nullptr;
+  std::optional<std::array<bool, 6>> best;
+  for (const auto& [old_traits, old] : builds) {
+    const auto score = likeness(old_traits, traits);
+    if (score > best || (score && score == best && is_preferred(old, chosen))) {
+      best = score;
+      chosen = old;
+    }
+  }
+  return chosen;
 }
 
 // Working out a stable path takes a few pattern matches, and values come file by file.
@@ -56,53 +82,87 @@ class StablePaths {
   std::string stable_;
 };
 
-using Keyed = std::map<std::pair<std::string, std::string>, const Value*>;
-
-Keyed key_values(const FactSummary& summary, const Query& query, bool pools_files) {
-  const Reading& reading = summary.at(query);
-  StablePaths paths(summary.identity);
-  Keyed keyed;
-  for (const Value& value : reading.values) {
-    const bool is_pooled = pools_files || reading.subject.empty();
-    keyed.try_emplace({is_pooled ? "" : paths.of(value.file), stable_text(value, summary.identity)}, &value);
+// The distinct values of a reading, sorted by what stays the same from one release to the next.
+class StableKeys {
+ public:
+  StableKeys(const FactSummary& summary, const Query& query, bool pools_files) {
+    const Reading& reading = summary.at(query);
+    StablePaths paths(summary.identity);
+    reading.each_value([&](const Value& value) {
+      const size_t start = texts_.size();
+      if (!pools_files && !reading.subject.empty()) texts_.append(paths.of(value.file)) += '\0';
+      texts_ += stable_text(value, summary.identity);
+      keys_.push_back({start, texts_.size() - start, keys_.size()});
+    });
+    const auto text_of = [&](const Key& key) { return this->text_of(key); };
+    std::ranges::stable_sort(keys_, {}, text_of);
+    keys_.erase(std::ranges::unique(keys_, {}, text_of).begin(), keys_.end());
   }
-  return keyed;
-}
 
-std::vector<const Value*> only_in(const Keyed& one, const Keyed& other) {
-  std::vector<const Value*> values;
-  for (const auto& [key, value] : one) {
-    if (!other.contains(key)) values.push_back(value);
+  size_t size() const { return keys_.size(); }
+
+  // The positions of the values that `other` lacks.
+  std::vector<size_t> missing_from(const StableKeys& other) const {
+    std::vector<size_t> positions;
+    auto theirs = other.keys_.begin();
+    for (const Key& key : keys_) {
+      while (theirs != other.keys_.end() && other.text_of(*theirs) < text_of(key)) ++theirs;
+      if (theirs == other.keys_.end() || other.text_of(*theirs) != text_of(key)) positions.push_back(key.position);
+    }
+    return positions;
   }
-  return values;
-}
+
+ private:
+  struct Key {
+    size_t start = 0;
+    size_t size = 0;
+    size_t position = 0;
+  };
+
+  std::string_view text_of(const Key& key) const { return std::string_view(texts_).substr(key.start, key.size); }
+
+  std::string texts_;
+  std::vector<Key> keys_;
+};
 
 }  // namespace
 
 std::vector<Pair> pair_packages(const FactSummaries& before, const FactSummaries& after) {
   if (before.size() == 1 && after.size() == 1) return {{before.front(), after.front()}};
-  std::vector<Pair> pairs;
-  for (const FactSummary* now : after) {
-    Pair& pair = pairs.emplace_back(nullptr, now);
-    std::optional<std::array<bool, 6>> best;
-    for (const FactSummary* old : before) {
-      const auto score = likeness(old->identity, now->identity);
-      // Among equals, the newest Python is the nearest to one that the old release lacks.
-      if (score > best ||
-          (score && score == best && compare_naturally(old->identity.file, pair.before->identity.file) > 0)) {
-        best = score;
-        pair.before = old;
-      }
-    }
+  std::map<std::pair<PackageFormat, std::string>, Builds> projects;
+  const auto builds_like = [&](const FactSummary* summary) -> Builds& {
+    return projects[{summary->identity.format, normalize_name(summary->identity.name)}];
+  };
+  for (const FactSummary* old : before) {
+    const FactSummary*& chosen = builds_like(old)[BuildTraits(old->identity)];
+    if (is_preferred(old, chosen)) chosen = old;
   }
+  std::vector<Pair> pairs;
+  pairs.reserve(after.size());
+  for (const FactSummary* now : after) pairs.push_back({most_alike(builds_like(now), BuildTraits(now->identity)), now});
   std::ranges::stable_sort(pairs, {}, [](const Pair& pair) -> auto& { return pair.after->identity.file; });
   return pairs;
 }
 
 Delta compare_values(const Pair& pair, const Query& query, bool pools_files) {
-  const Keyed before = key_values(*pair.before, query, pools_files);
-  const Keyed after = key_values(*pair.after, query, pools_files);
-  return {only_in(before, after), only_in(after, before), before.size()};
+  const StableKeys before(*pair.before, query, pools_files);
+  const StableKeys after(*pair.after, query, pools_files);
+  return {before.missing_from(after), after.missing_from(before), before.size()};
+}
+
+void each_value_at(const Reading& reading, std::span<const size_t> positions,
+                   const std::function<void(size_t, const Value&)>& visit) {
+  if (positions.empty()) return;
+  std::vector<std::pair<size_t, size_t>> wanted;
+  wanted.reserve(positions.size());
+  for (const size_t position : positions) wanted.emplace_back(position, wanted.size());
+  std::ranges::sort(wanted, std::greater());
+  size_t position = 0;
+  reading.each_value([&](const Value& value) {
+    if (wanted.empty() || wanted.back().first != position++) return;
+    visit(wanted.back().second, value);
+    wanted.pop_back();
+  });
 }
 
 std::vector<Resize> compare_amounts(const Pair& pair, const Query& query) {

@@ -116,6 +116,8 @@ bool misses(const Fact& fact, const Package& package, const Member& member) {
   return fact.depth == Depth::metadata && declares_package(package, member);
 }
 
+std::string size_subject(const Query& query) { return text("the size of what was read for '{}'", query.fact->name); }
+
 Depth depth_needed(const FactDefinition& fact) {
   Depth depth = fact.builtin != nullptr ? fact.builtin->depth : Depth::file_name;
   for (const FactDefinition* used : fact.uses) depth = std::max(depth, depth_needed(*used));
@@ -124,6 +126,17 @@ Depth depth_needed(const FactDefinition& fact) {
 }
 
 }  // namespace
+
+void Reading::each_value(const std::function<void(const Value&)>& visit) const {
+  for (const Value& value : values) visit(value);
+  for (const std::string& block : packed) unpack_values(block, visit);
+}
+
+bool is_numerous(const Query& query) { return query.fact->builtin != nullptr && query.fact->builtin->is_numerous; }
+
+bool selects(const Query& query, const Value& value) {
+  return selects(query.files, value.file) && satisfies(value, query.where);
+}
 
 uint64_t size_of(const Value& value) {
   uint64_t size = sizeof(value) + value.text.size() + value.file.size() + value.detail.size();
@@ -137,16 +150,14 @@ Sink sink_into(Reading& reading, const Query& query, std::span<const Pattern> wa
   return {[&reading, &query, wanted, has_harm, keep = std::move(keep)](Value value) {
             if (!wanted.empty() && find_match(wanted, value.text) == nullptr) return;
             if (has_harm) add_harm(value);
-            if (!selects(query.files, value.file) || !satisfies(value, query.where)) return;
+            if (!selects(query, value)) return;
             if (!keep || keep(value)) reading.values.push_back(std::move(value));
           },
           wanted.empty() ? query.narrowing("value") : wanted};
 }
 
 Reading narrowed(Reading whole, const Query& query) {
-  std::erase_if(whole.values, [&](const Value& value) {
-    return !selects(query.files, value.file) || !satisfies(value, query.where);
-  });
+  std::erase_if(whole.values, [&](const Value& value) { return !selects(query, value); });
   std::erase_if(whole.files, [&](const std::string& file) { return !query.files.matches(file); });
   std::erase_if(whole.unread, [&](const UnreadMember& member) { return !query.files.matches(member.file); });
   if (whole.subject.empty()) {
@@ -158,7 +169,7 @@ Reading narrowed(Reading whole, const Query& query) {
 FactReader::FactReader(const Policy& policy, const Package& package, std::span<const Package* const> alongside,
                        GivenFacts given)
     : policy_(policy), context_(package, *policy.knowledge), given_(std::move(given)) {
-  context_.alongside = alongside;
+  context_.neighbours = context_.alongside = alongside;
   context_.targets = policy.targets;
   context_.read = [this](const Package& other, std::string_view fact) { return values_for_fact(other, fact); };
   for (const Member& member : package.members) {
@@ -186,11 +197,38 @@ Reading FactReader::read(std::string_view fact) const { return read({.fact = &fi
 
 Reading FactReader::read(const Query& query, std::span<const Pattern> wanted, const Keep& keep) const {
   Reading reading;
-  expect_package_fact({}, *query.fact);
-  if (context_.package.depth < depth_needed(*query.fact)) return {.skip_reason = needs_deep()};
-  const std::string what = text("the size of what was read for '{}'", query.fact->name);
+  read_into(reading, query, wanted, keep);
+  return reading;
+}
+
+Reading FactReader::read_to_keep(const Query& query) const {
+  if (!is_numerous(query)) return read(query);
+  ValuePacker packer;
   uint64_t size = 0;
-  Sink sink = sink_into(reading, query, wanted, [&](const Value& value) {
+  const std::string what = size_subject(query);
+  Reading reading;
+  read_into(reading, query, {}, [&](const Value& value) {
+    enforce(Limit::fact_size, size += size_of(value), what);
+    packer.add(value);
+    return false;
+  });
+  enforce(Limit::fact_size, size, what);
+  reading.packed = std::move(packer).finish();
+  // It is only a fact with no values that has a blind spot.
+  if (reading.has_values()) reading.skip_reason.reset();
+  return reading;
+}
+
+void FactReader::read_into(Reading& reading, const Query& query, std::span<const Pattern> wanted,
+                           const Keep& keep) const {
+  expect_package_fact({}, *query.fact);
+  if (context_.package.depth < depth_needed(*query.fact)) {
+    reading.skip_reason = needs_deep();
+    return;
+  }
+  const std::string what = size_subject(query);
+  uint64_t size = 0;
+  Sink sink = sink_into(reading, query, wanted, [&](Value& value) {
     if (keep && !keep(value)) return false;
     enforce(Limit::fact_size, size += size_of(value), what);
     return true;
@@ -218,7 +256,6 @@ Reading FactReader::read(const Query& query, std::span<const Pattern> wanted, co
   if (reading.subject.empty()) note_files(query.files, reading);
   sort_and_merge(reading.files);
   sort_and_merge(reading.unread, &UnreadMember::file);
-  return reading;
 }
 
 void FactReader::read_builtin(const Query& query, Sink& sink, Reading& reading) const {

@@ -1,6 +1,9 @@
 #include "engine/redaction.h"
 
+#include <algorithm>
 #include <utility>
+
+#include "base/parallel.h"
 
 namespace wheelgate {
 namespace {
@@ -23,12 +26,13 @@ void hide(std::vector<std::string>& texts, const Redactor& redactor, std::string
   for (std::string& one : texts) redactor.hide(one, file);
 }
 
-void hide(Value& value, const Redactor& redactor) {
-  redactor.hide(value.text, value.file);
-  redactor.hide(value.detail, value.file);
+// Returns whether it changed more than the notes.
+bool hide(Value& value, const Redactor& redactor) {
+  bool has_changed = redactor.hide(value.text, value.file);
+  has_changed |= redactor.hide(value.detail, value.file);
   hide(value.notes, redactor, value.file);
-  for (Attribute& attribute : value.attributes) redactor.hide(attribute.value, value.file);
-  redactor.hide(value.file);
+  for (Attribute& attribute : value.attributes) has_changed |= redactor.hide(attribute.value, value.file);
+  return redactor.hide(value.file) || has_changed;
 }
 
 void hide(Identity& identity, const Redactor& redactor) {
@@ -36,7 +40,28 @@ void hide(Identity& identity, const Redactor& redactor) {
   for (auto* tags : {&identity.platforms, &identity.pythons, &identity.abis}) hide(*tags, redactor);
 }
 
+// A block that holds no credential stays as it is, and one that does may become several.
+void hide_packed(PackedValues& packed, const Redactor& redactor) {
+  std::vector<PackedValues> hidden(packed.size());
+  parallel_for(packed.size(), [&](size_t index) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): threads cannot share what it remembers of a file
+    const Redactor own = redactor;
+    bool has_secret = false;
+    unpack_values(packed[index], [&](Value& value) { has_secret |= hide(value, own); });
+    if (!has_secret) return hidden[index].push_back(std::move(packed[index]));
+    ValuePacker packer;
+    unpack_values(packed[index], [&](Value& value) {
+      hide(value, own);
+      packer.add(value);
+    });
+    hidden[index] = std::move(packer).finish();
+  });
+  packed.clear();
+  for (PackedValues& blocks : hidden) std::ranges::move(blocks, std::back_inserter(packed));
+}
+
 void hide(Reading& reading, const Redactor& redactor) {
+  hide_packed(reading.packed, redactor);
   hide_key_lines(reading.values);
   for (Value& value : reading.values) hide(value, redactor);
   hide(reading.files, redactor);

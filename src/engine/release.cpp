@@ -22,15 +22,15 @@ void compare_packages(Outcome& outcome, const Policy& policy, const Rule& rule, 
     const Reading& reading = summary->at(rule.query);
     if (reading.is_skipped()) return record_skip(outcome, *reading.skip_reason);
     unread.append_range(reading.unread);
-    if (reading.skip_reason || (rule.if_present && reading.values.empty())) continue;
-    groups[group_of(rule, summary->identity)].push_back({summary->identity.file, reading.values});
+    if (reading.skip_reason || (rule.if_present && !reading.has_values())) continue;
+    groups[group_of(rule, summary->identity)].push_back({summary->identity.file, &reading});
   }
   std::vector<Value> found;
   bool has_compared = false;
   for (const auto& [group, packages] : groups) {
     has_compared |= packages.size() > 1;
     found.append_range(differences(packages));
-    if (std::ranges::all_of(packages, [](const PackageValues& package) { return package.values.empty(); })) {
+    if (std::ranges::all_of(packages, [](const PackageValues& package) { return !package.reading->has_values(); })) {
       found.push_back({.text = rule.query.fact->name,
                        .detail = text("is absent from every package{}{}", group.empty() ? "" : " of ", group)});
     }

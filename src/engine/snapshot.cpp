@@ -8,6 +8,7 @@
 #include "base/compress.h"
 #include "base/json.h"
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "engine/comparison.h"
 
 namespace wheelgate {
@@ -20,24 +21,43 @@ bool is_bulky(const FactDefinition& fact) {
   return fact.builtin != nullptr && fact.builtin->plan != nullptr && fact.builtin->of_package == nullptr;
 }
 
-// Value by value, as one Tree of them all would take several times the memory of the scan.
-std::string encode(const Reading& reading) {
-  std::string json = R"({"values": [)";
-  for (const Value& value : reading.values) {
-    std::vector<std::string> row{value.text, value.file, value.detail};
-    for (const auto& [name, content] : value.attributes) row.insert(row.end(), {name, content});
-    json.append(&value == reading.values.data() ? "" : ",").append(to_json(row));
+// Each row starts with a comma.
+void append_row(std::string& json, const Value& value) {
+  const auto append = [&](std::string_view before, std::string_view field) {
+    append_json_string(json.append(before), field);
+  };
+  append(",[", value.text);
+  append(",", value.file);
+  append(",", value.detail);
+  for (const auto& [name, content] : value.attributes) {
+    append(",", name);
+    append(",", content);
   }
+  json += ']';
+}
+
+// The JSON in parts, as one Tree of all the values would take several times the memory of the scan.
+std::vector<std::string> encode(const Reading& reading) {
+  std::vector<std::string> parts(1 + reading.packed.size());
+  for (const Value& value : reading.values) append_row(parts.front(), value);
+  parallel_for(reading.packed.size(), [&](size_t index) {
+    std::string& part = parts[1 + index];
+    part.reserve(stated_size(reading.packed[index]));
+    unpack_values(reading.packed[index], [&](const Value& value) { append_row(part, value); });
+  });
+  std::erase(parts, "");
+  if (!parts.empty()) parts.front().erase(0, 1);
+  parts.emplace(parts.begin(), R"({"values": [)");
   Tree unread = Tree::list();
   for (const auto& [file, problem] : reading.unread) unread.push(std::vector{file, problem.message});
   Tree tree = Tree::table(
       {{"subject", reading.subject}, {"files", reading.files}, {"error", reading.error}, {"unread", unread}});
   if (reading.skip_reason) tree.add(reading.is_skipped() ? "skipped" : "not-applicable", reading.skip_reason->reason);
-  json.append("],").append(to_json(tree), 1);
-  return json;
+  parts.push_back("]," + to_json(tree).substr(1));
+  return parts;
 }
 
-void append_frame(std::string& out, std::string_view json) {
+void append_frame(std::string& out, std::span<const std::string> json) {
   const std::string packed = compress(json);
   out.append(text("{}\n", packed.size())).append(packed);
 }
@@ -115,15 +135,19 @@ class Decoder {
     return decompress_frame(frame);
   }
 
-  Reading open_reading(std::string_view frame) {
+  Reading open_reading(std::string_view frame, const Query& query) {
+    ValuePacker packer;
     std::vector<Value> values;
     Reading reading = decode_reading(parse_json(unpack(frame), "values", [&](const Tree& item) {
       count(2 * sizeof(Value) + item.items().size() * sizeof(std::string));
-      values.push_back(decode_value(item));
+      Value value = decode_value(item);
+      if (!is_numerous(query)) return values.push_back(std::move(value));
+      if (selects(query, value)) packer.add(value);
     }));
     count(reading.files.size() * sizeof(std::string) + reading.unread.size() * sizeof(UnreadMember));
     reading.values = std::move(values);
-    return reading;
+    reading.packed = std::move(packer).finish();
+    return narrowed(std::move(reading), query);
   }
 
   FactSummary take_summary(const Tree& package) {
@@ -139,7 +163,7 @@ class Decoder {
       if (frame == frames.end()) frame = frames.find(query.key_for_all_files);
       if (frame == frames.end()) frame = frames.find(whole_fact(*query.fact).key);
       if (frame == frames.end() || summary.readings.contains(query.key)) continue;
-      summary.readings[query.key] = narrowed(open_reading(frame->second), query);
+      summary.readings[query.key] = open_reading(frame->second, query);
     }
     return summary;
   }
@@ -183,7 +207,7 @@ std::string encode_snapshot(std::span<const FactSummary> summaries) {
     packages.push(std::move(package));
   }
   std::string out = text("{}{}\n", snapshot_magic, snapshot_version);
-  append_frame(out, to_json(Tree::table({{"packages", packages}})));
+  append_frame(out, std::array{to_json(Tree::table({{"packages", packages}}))});
   return out + readings;
 }
 

@@ -86,17 +86,27 @@ std::vector<Value> inequalities(const Rule& rule, const Reading& reading, const 
   return found;
 }
 
+}  // namespace
+
+bool judges_each_value(const Rule& rule) { return rule.verb == Verb::forbid || rule.verb == Verb::allow; }
+
 bool is_breach(const Rule& rule, const Value& value) {
   return (find_match(rule.patterns, value.text) != nullptr) != (rule.verb == Verb::allow);
 }
 
-}  // namespace
+void lighten_finding(const Rule& rule, size_t position, Value& value) {
+  constexpr size_t findings_with_attributes = 50'000;
+  if (position >= findings_with_attributes && is_numerous(rule.query) && rule.warn_where.empty())
+    value.attributes = std::vector<Attribute>();
+}
 
 Keep keep_breaches(const Rule& rule) {
-  if (rule.verb != Verb::forbid && rule.verb != Verb::allow) return {};
-  return [&rule](const Value& value) {
+  if (!judges_each_value(rule)) return {};
+  return [&rule, kept = size_t{0}](Value& value) mutable {
     if (!is_breach(rule, value)) return false;
-    spend_on_bytes(2 * size_of(value));
+    lighten_finding(rule, kept++, value);
+    // A symbol's text may be long, but other findings are mostly overhead, which their reports double.
+    spend_on_bytes((is_numerous(rule.query) ? 1 : 2) * size_of(value));
     return true;
   };
 }
@@ -134,14 +144,16 @@ bool is_unmatched_files(const Value& value) { return value.attribute("selects") 
 
 std::vector<Value> differences(std::span<const PackageValues> packages) {
   struct Sighting {
-    const Value* first = nullptr;
+    std::vector<Attribute> attributes;  // of the first
     std::vector<bool> is_in;
   };
-  std::map<std::string_view, Sighting> sightings;
+  std::map<std::string, Sighting> sightings;
   for (size_t i = 0; i < packages.size(); ++i) {
-    for (const Value& value : packages[i].values) {
-      sightings.try_emplace(value.text, &value, std::vector<bool>(packages.size())).first->second.is_in[i] = true;
-    }
+    packages[i].reading->each_value([&](const Value& value) {
+      const auto [found, is_new] = sightings.try_emplace(value.text);
+      if (is_new) found->second = {value.attributes, std::vector<bool>(packages.size())};
+      found->second.is_in[i] = true;
+    });
   }
   std::vector<Value> found;
   for (const auto& [value, sighting] : sightings) {
@@ -149,8 +161,8 @@ std::vector<Value> differences(std::span<const PackageValues> packages) {
     std::vector<std::string> without;
     for (size_t i = 0; i < packages.size(); ++i) (sighting.is_in[i] ? with : without).push_back(packages[i].package);
     if (without.empty()) continue;
-    found.push_back({.text = std::string(value),
-                     .attributes = sighting.first->attributes,
+    found.push_back({.text = value,
+                     .attributes = sighting.attributes,
                      .detail = text("in {} of {} packages", with.size(), packages.size()),
                      .notes = sides_of(with, without)});
   }

@@ -6,6 +6,14 @@
 
 namespace wheelgate {
 
+// Whether the verb is `forbid` or `allow`, and then whether the value breaks the rule.
+bool judges_each_value(const Rule& rule);
+bool is_breach(const Rule& rule, const Value& value);
+
+// A symbol's attributes take more memory than the rest of its finding, so an outcome has them only for its first
+// findings. `position` counts from 0.
+void lighten_finding(const Rule& rule, size_t position, Value& value);
+
 // For `forbid` and `allow`: keeps only the values that break the rule, and spends for the memory that they and their
 // report will take.
 Keep keep_breaches(const Rule& rule);
@@ -19,7 +27,7 @@ bool is_unmatched_files(const Value& value);
 
 struct PackageValues {
   std::string package;
-  std::span<const Value> values;
+  const Reading* reading = nullptr;
 };
 
 // For `same-across`: each value that some of the packages have and others lack.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/demangling.h"
+#include "base/search.h"
 
 namespace wheelgate {
 namespace {
@@ -17,12 +18,19 @@ template <std::vector<Symbol> Binary::* list>
 void symbols(const Context& context, const Member& member, const Binary& binary, Sink& sink) {
   std::vector<std::string> needles;
   for (const Pattern& pattern : sink.wanted) needles.push_back(mangled_needle(pattern));
-  DemanglingBudget& budget = demangling_budget(context);
+  std::vector<const Symbol*> candidates;
+  std::vector<std::string_view> names;
   for (const Symbol& symbol : binary.*list) {
-    const auto is_in_name = [&](const std::string& needle) { return symbol.name.contains(needle); };
+    const auto is_in_name = [&](const std::string& needle) {
+      return needle.empty() || has_needle(symbol.name, needle);
+    };
     if (!needles.empty() && std::ranges::none_of(needles, is_in_name)) continue;
-    std::string spelling = demangle(symbol.name, budget);
-    if (!sink.wanted.empty() && find_match(sink.wanted, spelling) == nullptr) continue;
+    candidates.push_back(&symbol);
+    names.push_back(symbol.name);
+  }
+  demangle_each(names, demangling_budget(context), [&](size_t position, std::string spelling) {
+    if (!sink.wanted.empty() && find_match(sink.wanted, spelling) == nullptr) return;
+    const Symbol& symbol = *candidates[position];
     Value value{.text = std::move(spelling),
                 .attributes = {{"raw", std::string(symbol.name)},
                                {"binding", word_for(symbol.binding, {"strong", "weak", "local"})},
@@ -32,7 +40,7 @@ void symbols(const Context& context, const Member& member, const Binary& binary,
       value.attributes.push_back({"library", std::string(symbol.library)});
     }
     add_for_slice(member, binary, std::move(value), sink);
-  }
+  });
 }
 
 void strings(const Context& /*context*/, const Member& member, const Binary& binary, Sink& sink) {
@@ -82,16 +90,19 @@ const RegisterFacts binaries_facts{
                 "strong or weak; `type` is function, data or other; `version` is ELF's; `library` is where a "
                 "forwarded or re-exported symbol lives. `machine` names the slice of a fat file.",
      .attributes = {"raw", "binding", "type", "version", "library", "machine"},
+     .is_numerous = true,
      .of_binary = symbols<&Binary::exports>},
     {.name = "import",
      .summary = "Each symbol that a binary takes from others, with the attributes of `export`. `library` is the "
                 "provider, where the file names one. A weak import may be missing at run time.",
      .attributes = {"raw", "binding", "type", "version", "library", "machine"},
+     .is_numerous = true,
      .of_binary = symbols<&Binary::imports>},
     {.name = "symbol",
      .summary = "Each symbol that a binary defines, with the attributes of `export`; `binding` may also be local. "
                 "A stripped file has only its exports.",
      .attributes = {"raw", "binding", "type", "version", "library", "machine"},
+     .is_numerous = true,
      .plan = [](const Probe& asked, const Knowledge&, ScanPlan& plan) { plan.symbols.push_back(asked); },
      .of_binary = symbols<&Binary::symbols>},
     {.name = "string",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -80,6 +81,8 @@ struct Topic {
   std::string title;
   std::vector<Difference> differences;  // largest first
   std::string gap;                      // why it could not be compared
+  // How many more there are of each Difference::Kind than `differences` lists.
+  std::array<uint64_t, 3> unlisted{};
 };
 
 // How a package differs from its predecessor. One side is absent for a package that is new or gone.

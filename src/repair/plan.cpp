@@ -94,7 +94,7 @@ std::vector<Member> bundled_members(const Trace& trace, const RepairPlan& plan) 
 
 Analysis analysis_like(const Analysis& model, const Package& package) {
   Analysis analysis(package, model.knowledge);
-  analysis.alongside = model.alongside;
+  analysis.neighbours = analysis.alongside = model.alongside;
   return analysis;
 }
 

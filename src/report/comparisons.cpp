@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "report/markup.h"
@@ -20,7 +21,8 @@ std::string tally(const Topic& topic) {
       std::ranges::any_of(topic.differences, [](const Difference& one) { return one.size_after.has_value(); });
   std::vector<std::string> parts;
   for (const auto kind : {Difference::Kind::removed, Difference::Kind::added, Difference::Kind::changed}) {
-    const auto count = std::ranges::count(topic.differences, kind, &Difference::kind);
+    const uint64_t count =
+        std::ranges::count(topic.differences, kind, &Difference::kind) + topic.unlisted.at(std::to_underlying(kind));
     if (count > 0)
       parts.push_back(
           text("{} {}", count, kind == Difference::Kind::changed && has_sizes ? "resized" : to_string(kind)));

@@ -1,6 +1,7 @@
 // One page that needs nothing else. Its script, in page/, draws all from JSON blocks and never parses a name as HTML;
 // its security policy admits that script and one style sheet, by their hashes, and no request of any kind.
 
+#include "base/compress.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "checks/release/wheel_matrix.h"
@@ -18,10 +19,17 @@ std::string hash_source(std::string_view content) {
   return text("'sha256-{}='", replace_all(replace_all(to_base64(sha256(content)), "-", "+"), "_", "/"));
 }
 
-// Without "<", nothing in the block can end it or open a comment.
-std::string data_block(std::string_view kind, std::string_view json) {
+std::string on_one_line(std::string_view json) {
   std::string compact;
-  for (const std::string_view line : split(json, '\n')) compact += trim(line);
+  for (size_t start = 0, end = 0; start < json.size(); start = end + 1) {
+    end = std::min(json.find('\n', start), json.size());
+    compact += trim(json.substr(start, end - start));
+  }
+  return compact;
+}
+
+// Without "<", nothing in the block can end it or open a comment.
+std::string json_block(std::string_view kind, std::string_view compact) {
   return text("<script type=\"application/json\" class=\"{}\">{}</script>\n", kind,
               replace_all(compact, "<", "\\u003c"));
 }
@@ -64,6 +72,17 @@ Tree places_in_grid(const Audit& audit) {
   return places;
 }
 
+std::string data_block(std::string_view kind, std::string_view json) { return json_block(kind, on_one_line(json)); }
+
+// Long lists of symbols shrink to a tenth.
+std::string report_block(const Report& report) {
+  constexpr size_t longest_plain = 1 << 20;
+  const std::string compact = on_one_line(render_json(report));
+  if (compact.size() <= longest_plain) return json_block("report", compact);
+  return text("<script type=\"application/zlib\" class=\"report\">{}</script>\n",
+              to_base64(compress_for_browser(compact)));
+}
+
 // What the page needs that the JSON report lacks.
 Tree legend_of(const Report& report) {
   Tree rules = Tree::list();
@@ -82,7 +101,7 @@ Tree legend_of(const Report& report) {
 
 // A block for each package, so that opening the page parses none of them.
 std::string data_of(const Report& report) {
-  std::string out = data_block("report", render_json(report)) + data_block("legend", to_json(legend_of(report)));
+  std::string out = report_block(report) + data_block("legend", to_json(legend_of(report)));
   for (const FactSummary& summary : report.summaries) out += data_block("anatomy", to_json(anatomy_of(summary)));
   return out;
 }

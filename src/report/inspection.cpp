@@ -1,5 +1,6 @@
 #include "report/inspection.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "report/report.h"
 
@@ -36,25 +37,30 @@ std::string render_facts(const Inspection& inspection, const Painter& paint) {
 }
 
 std::string render_facts_as_json(const Inspection& inspection) {
-  Tree facts = Tree::table();
+  JsonWriter json;
+  json.open_table();
+  json.add("schema", 1);
+  json.add("package", to_tree(inspection.identity));
+  json.open_table("facts");
   for (const auto& [name, reading] : inspection.facts) {
-    Tree values = Tree::list();
-    for (const Value& value : reading.values) {
-      Tree entry = to_tree(value);
-      entry.add("file", value.file.empty() ? Tree() : Tree(value.file));
-      values.push(std::move(entry));
-    }
     Tree unread = Tree::list();
     for (const auto& [file, problem] : reading.unread)
       unread.push(Tree::table({{"file", file}, {"message", problem.message}}));
-    Tree fact = Tree::table({{"unread", unread}});
-    if (reading.skip_reason) fact.add("reason", reading.skip_reason->reason);
-    fact.add("values", std::move(values));
-    facts.add(name, std::move(fact));
+    json.open_table(name);
+    json.add("unread", unread);
+    if (reading.skip_reason) json.add("reason", reading.skip_reason->reason);
+    json.open_list("values");
+    for (const Value& value : reading.values) {
+      Tree entry = to_tree(value);
+      entry.add("file", value.file.empty() ? Tree() : Tree(value.file));
+      json.push(entry);
+    }
+    json.close();
+    json.close();
   }
-  Tree root = Tree::table({{"schema", 1}, {"package", to_tree(inspection.identity)}});
-  root.add("facts", std::move(facts));
-  return to_json(root);
+  json.close();
+  json.close();
+  return std::move(json).finish();
 }
 
 }  // namespace wheelgate

@@ -1,3 +1,6 @@
+#include <utility>
+
+#include "base/json.h"
 #include "report/report.h"
 
 namespace wheelgate {
@@ -11,29 +14,32 @@ void add_wording(const Finding& finding, Tree& value) {
   if (finding.is_minor) value.add("minor", true);
 }
 
-Tree findings_by_file(std::span<const Finding> findings) {
-  Tree files = Tree::list();
-  for (size_t next = 0; next < findings.size();) {
-    const std::string& file = findings[next].value.file;
-    Tree values = Tree::list();
-    for (; next < findings.size() && findings[next].value.file == file; ++next) {
-      Tree value = to_tree(findings[next].value);
-      value.add("state", to_string(findings[next].state));
-      value.add("severity", to_string(findings[next].severity));
-      if (!findings[next].lowered_because.empty()) value.add("warning-because", findings[next].lowered_because);
-      if (!findings[next].distribution.empty()) value.add("distribution", findings[next].distribution);
-      if (findings[next].state == State::waived) value.add("reason", findings[next].waived_because);
-      add_wording(findings[next], value);
-      values.push(std::move(value));
-    }
-    Tree entry = Tree::table({{"file", or_null(file)}});
-    entry.add("values", std::move(values));
-    files.push(std::move(entry));
-  }
-  return files;
+Tree describe(const Finding& finding) {
+  Tree value = to_tree(finding.value);
+  value.add("state", to_string(finding.state));
+  value.add("severity", to_string(finding.severity));
+  if (!finding.lowered_because.empty()) value.add("warning-because", finding.lowered_because);
+  if (!finding.distribution.empty()) value.add("distribution", finding.distribution);
+  if (finding.state == State::waived) value.add("reason", finding.waived_because);
+  add_wording(finding, value);
+  return value;
 }
 
-Tree describe(const Outcome& outcome, const Rule& rule) {
+void write_findings(JsonWriter& json, std::span<const Finding> findings) {
+  json.open_list("findings");
+  for (size_t next = 0; next < findings.size();) {
+    const std::string& file = findings[next].value.file;
+    json.open_table();
+    json.add("file", or_null(file));
+    json.open_list("values");
+    for (; next < findings.size() && findings[next].value.file == file; ++next) json.push(describe(findings[next]));
+    json.close();
+    json.close();
+  }
+  json.close();
+}
+
+void write_outcome(JsonWriter& json, const Outcome& outcome, const Rule& rule) {
   Tree tree = Tree::table({{"rule", outcome.rule}, {"package", outcome.package ? Tree(*outcome.package) : Tree()}});
   if (!outcome.package) tree.add("release", or_null(outcome.release));
   tree.add("severity", to_string(outcome.severity));
@@ -44,25 +50,41 @@ Tree describe(const Outcome& outcome, const Rule& rule) {
     tree.add("summary", rule.summary);
     if (!rule.fix.empty()) tree.add("fix", rule.fix);
   }
-  tree.add("findings", findings_by_file(outcome.findings));
-  return tree;
+  json.open_table();
+  json.add_entries(tree);
+  write_findings(json, outcome.findings);
+  json.close();
 }
 
-Tree describe(const Comparison& comparison) {
-  Tree topics = Tree::list();
-  for (const Topic& topic : comparison.topics) {
-    Tree differences = Tree::list();
-    for (const Difference& difference : topic.differences) {
-      Tree entry = Tree::table({{"change", to_string(difference.kind)}, {"value", difference.text}});
-      if (difference.size_before) entry.add("old-size", *difference.size_before);
-      if (difference.size_after) entry.add("new-size", *difference.size_after);
-      differences.push(std::move(entry));
-    }
-    topics.push(Tree::table({{"topic", topic.title}, {"reason", or_null(topic.gap)}, {"differences", differences}}));
+void write_topic(JsonWriter& json, const Topic& topic) {
+  json.open_table();
+  json.add("topic", topic.title);
+  json.add("reason", or_null(topic.gap));
+  json.open_list("differences");
+  for (const Difference& difference : topic.differences) {
+    Tree entry = Tree::table({{"change", to_string(difference.kind)}, {"value", difference.text}});
+    if (difference.size_before) entry.add("old-size", *difference.size_before);
+    if (difference.size_after) entry.add("new-size", *difference.size_after);
+    json.push(entry);
   }
-  return Tree::table({{"old", comparison.before ? to_tree(*comparison.before) : Tree()},
-                      {"new", comparison.after ? to_tree(*comparison.after) : Tree()},
-                      {"topics", topics}});
+  json.close();
+  Tree unlisted = Tree::table();
+  for (const auto kind : {Difference::Kind::removed, Difference::Kind::added}) {
+    if (const uint64_t count = topic.unlisted.at(std::to_underlying(kind)))
+      unlisted.add(std::string(to_string(kind)), count);
+  }
+  if (!unlisted.entries().empty()) json.add("unlisted", unlisted);
+  json.close();
+}
+
+void write_comparison(JsonWriter& json, const Comparison& comparison) {
+  json.open_table();
+  json.add("old", comparison.before ? to_tree(*comparison.before) : Tree());
+  json.add("new", comparison.after ? to_tree(*comparison.after) : Tree());
+  json.open_list("topics");
+  for (const Topic& topic : comparison.topics) write_topic(json, topic);
+  json.close();
+  json.close();
 }
 
 }  // namespace
@@ -90,19 +112,25 @@ std::string render_json(const Report& report) {
   for (const InputError& error : report.audit.errors) {
     errors.push(Tree::table({{"input", error.input}, {"message", error.message}}));
   }
-  Tree outcomes = Tree::list();
-  for (const Outcome& outcome : report.audit.outcomes)
-    outcomes.push(describe(outcome, report.policy.rules.at(outcome.rule)));
 
-  Tree root = Tree::table({{"schema", 1}, {"verdict", to_string(report.audit.verdict)}});
-  root.add("packages", std::move(packages));
-  root.add("errors", std::move(errors));
-  root.add("outcomes", std::move(outcomes));
-  root.add("notices", report.audit.notices);
-  Tree changes = Tree::list();
-  for (const Comparison& comparison : report.audit.comparisons) changes.push(describe(comparison));
-  if (!report.audit.comparisons.empty()) root.add("changes", std::move(changes));
-  return to_json(root);
+  JsonWriter json;
+  json.open_table();
+  json.add("schema", 1);
+  json.add("verdict", to_string(report.audit.verdict));
+  json.add("packages", packages);
+  json.add("errors", errors);
+  json.open_list("outcomes");
+  for (const Outcome& outcome : report.audit.outcomes)
+    write_outcome(json, outcome, report.policy.rules.at(outcome.rule));
+  json.close();
+  json.add("notices", report.audit.notices);
+  if (!report.audit.comparisons.empty()) {
+    json.open_list("changes");
+    for (const Comparison& comparison : report.audit.comparisons) write_comparison(json, comparison);
+    json.close();
+  }
+  json.close();
+  return std::move(json).finish();
 }
 
 }  // namespace wheelgate

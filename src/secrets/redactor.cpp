@@ -125,12 +125,12 @@ void Redactor::add_learned(std::string_view text, std::vector<Part>& parts) cons
   });
 }
 
-void Redactor::hide(std::string& text, std::string_view file) const {
-  if (text.empty()) return;
+bool Redactor::hide(std::string& text, std::string_view file) const {
+  if (text.empty()) return false;
   if (!file.empty() && file != last_file_) last_kinds_ = table_->kinds_for(last_file_ = file);
   std::vector<Part> parts = recognised(text, file.empty() ? std::span<const SecretKind* const>() : last_kinds_);
   if (!pieces_.empty() || !whole_secrets_.empty()) add_learned(text, parts);
-  if (parts.empty()) return;
+  if (parts.empty()) return false;
   std::ranges::sort(parts, {}, [](const Part& part) { return part.text.begin(); });
   std::string result;
   const char* copied = text.data();
@@ -140,6 +140,7 @@ void Redactor::hide(std::string& text, std::string_view file) const {
   }
   result.append(copied, std::as_const(text).data() + text.size());
   text = std::move(result);
+  return true;
 }
 
 std::string Redactor::hidden(std::string_view text) const {

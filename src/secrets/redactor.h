@@ -28,7 +28,8 @@ class Redactor {
   std::vector<std::string> pieces_in(const Package& package) const;
   void remember(const std::vector<std::string>& pieces) { pieces_.insert_range(pieces); }
 
-  void hide(std::string& text, std::string_view file = {}) const;
+  // Returns whether it hid anything.
+  bool hide(std::string& text, std::string_view file = {}) const;
   std::string hidden(std::string_view text) const;
 
   // What was learned stays.

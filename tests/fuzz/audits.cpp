@@ -106,7 +106,10 @@ void snapshot(std::string_view input) {
   const std::vector<FactSummary> summaries = decode_snapshot(stored, queries);
   const std::vector<FactSummary> again = surely([&] { return decode_snapshot(encode_snapshot(summaries), queries); });
   for (const auto& [key, reading] : summaries.back().readings) {
-    law(std::ranges::equal(reading.values, again.back().readings.at(key).values, {}, &Value::text, &Value::text));
+    std::array<std::vector<std::string>, 2> texts;
+    reading.each_value([&](const Value& value) { texts[0].push_back(value.text); });
+    again.back().readings.at(key).each_value([&](const Value& value) { texts[1].push_back(value.text); });
+    law(texts[0] == texts[1]);
   }
 
   const FactSummaries before{&summaries.front()};

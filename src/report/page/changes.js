@@ -14,11 +14,13 @@ function drawDifference({ change, value, "old-size": before, "new-size": after }
   );
 }
 
-function drawTopic({ topic, reason, differences }) {
+function drawTopic({ topic, reason, differences, unlisted = {} }) {
   if (reason) return [html("h2", {}, topic), html("p", { class: "alert warning" }, `Not compared: ${reason}`)];
   const tally = [...groupBy(differences, ({ change }) => change)].map(([change, group]) => `${group.length} ${change}`);
+  const more = Object.entries(unlisted).map(([change, count]) => `${count} ${change}`);
   return [
     html("h2", {}, topic, " ", faint(tally.join(", "))),
+    more.length > 0 && html("p", { class: "faint" }, `Not listed: another ${more.join(" and ")}. --all lists them.`),
     paged(html("table", {}), differences, drawDifference, 10),
   ];
 }

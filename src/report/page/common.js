@@ -1,7 +1,16 @@
 // What all views share. Text enters the page through `add` and `attributesOf` alone, and always as text.
 
 const dataBlocks = (kind) => document.querySelectorAll(`script.${kind}`);
-const report = JSON.parse(dataBlocks("report")[0].textContent);
+
+// A long report is compressed, and written in the base64 of URLs.
+function unpacked(block) {
+  const bytes = atob(block.textContent.replaceAll("-", "+").replaceAll("_", "/"));
+  const stream = new Blob([Uint8Array.from(bytes, (byte) => byte.charCodeAt(0))]).stream();
+  return new Response(stream.pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+const [reportBlock] = dataBlocks("report");
+const report = reportBlock.type === "application/zlib" ? await unpacked(reportBlock) : JSON.parse(reportBlock.textContent);
 const legend = JSON.parse(dataBlocks("legend")[0].textContent);
 
 // What one view hands to the next.
