@@ -134,17 +134,19 @@ bool may_install_together(const Package& a, const Package& b) {
   return shares_a_platform(a, b) && shares_a_python(a, b);
 }
 
-std::vector<std::string> required_names(const Package& package) {
+std::vector<RequiredName> required_names(const Package& package, const std::optional<std::string>& extra) {
   const std::vector<Environment> environments = environments_of(package.pythons, package.abis, package.platforms);
-  std::vector<std::string> names;
+  std::vector<RequiredName> names;
   for (const std::string& line :
        package.conda ? index_strings(package, "depends") : metadata_values(package, "Requires-Dist")) {
     const std::string_view written = trim(line);
-    if (!package.conda && line.contains(';')) {
+    RequiredName required{normalize_name(written.substr(0, written.find_first_of(" \t<>=!~[(;@")))};
+    if (!package.conda && (line.contains(';') || line.contains('['))) {
       const auto requirement = try_parse(parse_requirement, line);
-      if (requirement && applies(*requirement, environments) == Applies::never) continue;
+      if (requirement && applies(*requirement, environments, extra) == Applies::never) continue;
+      if (requirement) required.extras = requirement->extras;
     }
-    names.push_back(normalize_name(written.substr(0, written.find_first_of(" \t<>=!~[(;@"))));
+    names.push_back(std::move(required));
   }
   return names;
 }

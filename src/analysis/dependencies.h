@@ -25,8 +25,14 @@ std::vector<const Package*> installable_beside(const Analysis& analysis);
 
 // By their tags alone.
 bool may_install_together(const Package& a, const Package& b);
-// The normalised names in a package's requirements, whatever their markers and extras.
-std::vector<std::string> required_names(const Package& package);
+
+struct RequiredName {
+  std::string name;  // normalised
+  std::vector<std::string> extras;
+};
+
+// What some user of a package may need with one of its extras, or with none (""). With no `extra`, with any.
+std::vector<RequiredName> required_names(const Package& package, const std::optional<std::string>& extra = {});
 
 // The package's requirement that rules out the version of `other`, if one does.
 std::optional<std::string> refusing_requirement(const Analysis& analysis, const Package& other);

@@ -48,7 +48,7 @@ Neighbours::Neighbours(std::span<const Package* const> given) : given_(given) {
 
 std::vector<size_t> Neighbours::needed_by(const Package& package) const {
   std::vector<size_t> needed;
-  for (const std::string& name : required_names(package)) add_owners(by_project_, name, needed);
+  for (const RequiredName& one : required_names(package)) add_owners(by_project_, one.name, needed);
   std::set<std::string> files;
   for (const Member& member : package.members) {
     if (!member.link_target.empty()) files.insert(name_key(member.link_target));

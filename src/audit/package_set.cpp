@@ -1,8 +1,9 @@
 #include "audit/package_set.h"
 
 #include <deque>
-
 #include <ranges>
+#include <set>
+
 #include "analysis/dependencies.h"
 #include "model/name.h"
 #include "model/tag.h"
@@ -50,20 +51,29 @@ PackageSet::Shared PackageSet::get(size_t index, bool is_required) {
   return package;
 }
 
+PackageSet::Shared PackageSet::companion(const Package& package, size_t index) try {
+  const bool fits = names_[index].format == package.format && may_install_together(package, names_[index]);
+  return fits ? get(index, true) : nullptr;
+} catch (const Error&) {
+  return nullptr;
+}
+
 std::vector<PackageSet::Shared> PackageSet::required_by(const Package& package) {
   std::map<size_t, Shared> found;
   if (!has_several_projects_) return {};
-  for (std::deque<const Package*> queue{&package}; !queue.empty(); queue.pop_front()) {
-    for (const std::string& name : required_names(*queue.front())) {
+  // Of a dependency's extras, users get only those that are asked for. Its extras for tests often lead to every input.
+  using Visit = std::pair<const Package*, std::optional<std::string>>;
+  std::set<Visit> seen;
+  for (std::deque<Visit> queue{{&package, std::nullopt}}; !queue.empty(); queue.pop_front()) {
+    for (auto& [name, extras] : required_names(*queue.front().first, queue.front().second)) {
+      if (name == normalize_name(package.name)) continue;
+      extras.emplace_back();
       const auto [first, last] = by_project_.equal_range(name);
       for (const auto& [project, index] : std::ranges::subrange(first, last)) {
-        if (names_[index].format != package.format || found.contains(index) ||
-            project == normalize_name(package.name) || !may_install_together(package, names_[index]))
-          continue;
-        try {
-          queue.push_back((found[index] = get(index, true)).get());
-        } catch (const Error&) {
-          found[index] = nullptr;
+        if (!found.contains(index)) found[index] = companion(package, index);
+        for (const std::string& extra : extras) {
+          const Visit visit{found[index].get(), extra};
+          if (visit.first != nullptr && seen.insert(visit).second) queue.push_back(visit);
         }
       }
     }

@@ -25,6 +25,8 @@ class PackageSet {
 
  private:
   Shared get(size_t index, bool is_required);
+  // Null if that input cannot be read, or be installed beside `package`.
+  Shared companion(const Package& package, size_t index);
 
   std::span<const Input> inputs_;
   std::function<Shared(const Input&)> read_;

@@ -10,6 +10,7 @@ from support.hostile import PAYLOADS, hostile_wheel
 from support.packages import MODULE, make_sdist, make_wheel
 from support.program import inspect, run
 from support.toolchain import LINUX, MACOS, WINDOWS, link_library
+from workloads import function_name, shared_object
 
 TAG = "cp312-cp312-manylinux_2_28_x86_64"
 BULK = "char bulk[300000] = {1}; int answer(void) { return bulk[0]; }"
@@ -203,6 +204,19 @@ def test_a_diff_shows_its_changes(page_of):
     page = page_of("diff", old, make_wheel(Path("new"), version="2.0"))
     page.click("nav a", "Changes")
     assert {"−numpy", "−−2.0 KiBdemo/gone.txt"} <= set(page.texts("tr"))
+
+
+def test_a_long_report_is_compressed_and_still_searched(page_of):
+    def wheel(folder, count):
+        library = shared_object("libdemo.so", [function_name(number) for number in range(count)])
+        return make_wheel(Path(folder), MODULE | {"demo/libdemo.so": library}, tag=TAG)
+
+    page = page_of("diff", wheel("old", 6000), wheel("new", 1))
+    assert Path("report.html").stat().st_size < 500_000
+    page.wait_for("nav a")
+    page.click("nav a", "Changes")
+    page.type("input", "Class00059::method99")
+    assert page.texts("tr code") == ["demo::Class00059::method99(std::vector<int, std::allocator<int>> const&)"]
 
 
 def test_an_incomplete_audit_says_so_above_every_view(page_of):

@@ -185,3 +185,13 @@ def test_diff_joins_a_changed_pin_and_spares_what_is_vendored_or_required(tmp_pa
     assert not done.failed & {"removed-exports", "new-library"}
     text = run("diff", *sorted(tmp_path.glob("*.whl"))).stdout
     assert "requirements: 1 changed\n    ~ nvidia-cublas-cu12==1 to ==2\n" in text and "exports" not in text
+
+
+def test_only_the_extras_of_a_dependency_that_are_asked_for_come_along(tmp_path):
+    folder = tmp_path / "dist"
+    project(folder, "middle", requires=['tool; extra == "test"'])
+    project(folder, "tool", {"shared.txt": "tool"})
+    for name, requirement in ("plain", "middle"), ("testing", "middle[test]"):
+        project(folder, name, {"shared.txt": name}, requires=[requirement])
+    outcomes = check(folder, "--select=file-clash").json["outcomes"]
+    assert [one["package"].partition("-")[0] for one in outcomes if one["status"] == "failed"] == ["testing"]

@@ -72,6 +72,12 @@ class Browser:
     def texts(self, selector):
         return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map((e) => e.textContent)")
 
+    def wait_for(self, selector):
+        self.evaluate(f"""
+            new Promise(function look(done) {{
+                document.querySelector({json.dumps(selector)}) ? done() : setTimeout(look, 10, done);
+            }})""")
+
     def click(self, selector, text=""):
         """Clicks the first element whose text starts so, and lets the events that follow run."""
         self.evaluate(f"""
