@@ -32,6 +32,7 @@ def page_of(chromium):
     def open_page(*words, scheme="light"):
         run(*words, "--output", "html=report.html")
         chromium.open(Path("report.html"), scheme)
+        chromium.wait_for("main > :not(pre)")
         return chromium
 
     yield open_page
@@ -213,7 +214,6 @@ def test_a_long_report_is_compressed_and_still_searched(page_of):
 
     page = page_of("diff", wheel("old", 6000), wheel("new", 1))
     assert Path("report.html").stat().st_size < 500_000
-    page.wait_for("nav a")
     page.click("nav a", "Changes")
     page.type("input", "Class00059::method99")
     assert page.texts("tr code") == ["demo::Class00059::method99(std::vector<int, std::allocator<int>> const&)"]

@@ -6,6 +6,7 @@ import os
 import select
 import shutil
 import subprocess
+import time
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 FLAGS = [
@@ -73,10 +74,10 @@ class Browser:
         return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map((e) => e.textContent)")
 
     def wait_for(self, selector):
-        self.evaluate(f"""
-            new Promise(function look(done) {{
-                document.querySelector({json.dumps(selector)}) ? done() : setTimeout(look, 10, done);
-            }})""")
+        deadline = time.monotonic() + 60
+        while not self.texts(selector):
+            assert time.monotonic() < deadline, f"the page has no {selector}"
+            time.sleep(0.02)
 
     def click(self, selector, text=""):
         """Clicks the first element whose text starts so, and lets the events that follow run."""

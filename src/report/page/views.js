@@ -27,7 +27,8 @@ function showView() {
   current.draw(fill(document.querySelector("main")));
 }
 
-document.addEventListener("DOMContentLoaded", () => {
+// This runs once the whole script has, which as a module waits for the document.
+queueMicrotask(() => {
   const alerts = (lines, kind) =>
     paged(html("div", {}), lines, (line) => html("p", { class: `alert ${kind}` }, line), 5);
   add(document.querySelector("header"), alerts(legend.gaps, "error"), alerts(report.notices, "warning"));
