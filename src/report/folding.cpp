@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "engine/acceptance.h"
 #include "policy/waiver.h"
@@ -22,17 +23,18 @@ void sort_by_line(Block& block) {
 
 // Equal for the same block in two builds of a project.
 std::string fingerprint(const Block& block, const Identity& identity) {
-  std::string key = text("{} {}", block.outcome->rule, to_string(block.severity));
+  Hasher hasher;
+  hasher.update(text("{} {}", block.outcome->rule, to_string(block.severity)));
   const Finding* last = nullptr;
   for (const Finding* finding : block.findings) {
     if (last == nullptr || last->value.file != finding->value.file)
-      key.append("\n").append(stable_path(finding->value.file, identity));
-    key.append(1, '\0').append(for_any_python(wording_of(*finding)));
+      hasher.update("\n" + stable_path(finding->value.file, identity));
+    hasher.update('\0' + for_any_python(wording_of(*finding)));
     if (last == nullptr || last->advice != finding->advice)
-      key.append(for_any_python(finding->advice->effect + finding->advice->fix));
+      hasher.update(for_any_python(finding->advice->effect + finding->advice->fix));
     last = finding;
   }
-  return key;
+  return to_hex(hasher.finish());
 }
 
 bool have_same_names(const Finding* a, const Finding* b) {
