@@ -99,7 +99,8 @@ def test_waivers_cover_what_fnmatch_says_among_many_findings():
     waivers = [[glob() for _ in range(chance.randint(1, 2))] for _ in range(60)]
     files = ["**/libdemo.so", "demo/**", "**/demo/libdemo.so", "*/lib{demo,other}.so"]
     tables = [
-        f'[[waiver]]\nrule = "own"\nfiles = "{chance.choice(files)}"\nvalues = {json.dumps(globs)}\nreason = "{number}"\n'
+        f'[[waiver]]\nrule = "own"\nfiles = "{chance.choice(files)}"\n'
+        f'values = {json.dumps(globs)}\nreason = "{number}"\n'
         for number, globs in enumerate(waivers)
     ]
     Path("wheelgate.toml").write_text(FORBID_ALL + "".join(tables))
