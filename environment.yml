@@ -11,6 +11,7 @@ dependencies:
   - clang=22.1 # [win]
   - lld=22.1 # [win]
   - llvm-tools=22.1 # [win]
+  - liblzma-devel=5.8 # [win]
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14

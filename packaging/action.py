@@ -59,6 +59,8 @@ def audit() -> None:
     # A glob that matches nothing stays, and the program reports it.
     paths = [path for line in lines for path in sorted(glob.glob(line, recursive=True)) or [line]]
     program = given("EXECUTABLE") or str(HOME / "bin/wheelgate")
+    # Windows would otherwise look for a bare name in the checkout, before PATH.
+    os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     reports = Path(tempfile.mkdtemp(dir=os.environ["RUNNER_TEMP"]))
     annotations, summary = reports / "annotations", reports / "summary"
     flags = [f"--output=github={annotations}", f"--output=markdown={summary}", *given("ARGS").split()]

@@ -15,6 +15,7 @@
 #include "audit/sbom.h"
 #include "engine/judge.h"
 #include "engine/plan.h"
+#include "platform/host.h"
 #include "repair/plan.h"
 #include "report/repair_plan.h"
 #include "write/wheel_writer.h"
@@ -121,7 +122,7 @@ class Publisher {
     if (options_.is_dry_run) return path;
     std::error_code error;
     fs::create_directories(options_.folder, error);
-    if (error) fail(ErrorKind::io, "cannot make {}: {}", options_.folder, error.message());
+    if (error) fail(ErrorKind::io, "cannot make {}: {}", options_.folder, cause_of(error));
     write_file(path, InputFile(wheel));
     return path;
   }

@@ -47,13 +47,13 @@ Baseline read_baseline(const std::string& path, const Redactor& redactor) {
 void check_destinations(const std::vector<std::string>& paths, const std::vector<std::string>& sources) {
   namespace fs = std::filesystem;
   std::error_code ignored;
-  std::set<fs::path> taken;
-  for (const std::string& source : sources) taken.insert(fs::weakly_canonical(fs::absolute(source, ignored), ignored));
+  std::set<std::string> taken;
+  for (const std::string& source : sources) taken.insert(identity_of_file(source));
   for (const std::string& path : paths) {
     expect_writable(path);
     if (is_stream(path) && !fs::is_regular_file(path, ignored)) continue;
     static const Pattern package(R"(re:\.(whl|conda|zip|jar|egg|tgz|tar(\.\w+)?|so[\d.]*|dylib|dll|pyd|exe)$)");
-    if (package.matches(path) || !taken.insert(fs::weakly_canonical(fs::absolute(path, ignored), ignored)).second) {
+    if (package.matches(lower(path)) || !taken.insert(identity_of_file(path)).second) {
       fail(ErrorKind::usage, "will not write {}: it names a package, an input or another output", path);
     }
   }

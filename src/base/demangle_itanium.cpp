@@ -38,7 +38,8 @@ class Arena {
 class Parser : public itanium::AbstractManglingParser<Parser, Arena> {
  public:
   using Base = AbstractManglingParser;
-  Parser(std::string_view raw, const DemanglingMeter& meter) : Base(raw.begin(), raw.end()), meter_(meter) {}
+  Parser(std::string_view raw, const DemanglingMeter& meter)
+      : Base(raw.data(), raw.data() + raw.size()), meter_(meter) {}
 
   Node* parseType() { return nested(&Base::parseType); }
   Node* parseQualifiedType() { return nested(&Base::parseQualifiedType); }

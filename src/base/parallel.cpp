@@ -4,6 +4,7 @@
 #include <atomic>
 #include <list>
 #include <utility>
+#include "platform/host.h"
 
 namespace wheelgate {
 namespace {

@@ -11,9 +11,10 @@
 
 #include <list>
 #include "base/limits.h"
-#include "platform/host.h"
 
 namespace wheelgate {
+
+class Thread;
 
 // While it lives, the tasks that this thread starts, and those that they start, share `size` threads. This thread is
 // one of them, and the others are started when there is work for them, under this thread's limits.

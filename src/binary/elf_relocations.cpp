@@ -46,7 +46,7 @@ std::map<uint64_t, uint64_t> initialiser_slots(const ElfFile& elf, const ElfDyna
 ElfRelocations read_elf_relocations(const ElfFile& elf, const ElfDynamic& dynamic, Machine machine,
                                     const Request& request) {
   ElfRelocations result;
-  const auto* types = std::ranges::find(relocation_types, machine, &RelocationTypes::machine);
+  const auto types = std::ranges::find(relocation_types, machine, &RelocationTypes::machine);
   std::map<uint64_t, uint64_t> slots;
   if (elf.is_64()) slots = initialiser_slots(elf, dynamic, request.budget());
   const uint64_t first_slot = slots.empty() ? UINT64_MAX : slots.begin()->first;

@@ -39,8 +39,8 @@ std::optional<uint64_t> immediate(std::string_view word) {
   const bool is_hexadecimal = word.starts_with("0x");
   if (is_hexadecimal) word.remove_prefix(2);
   uint64_t value = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), value, is_hexadecimal ? 16 : 10);
-  if (error != std::errc() || end != word.end()) return std::nullopt;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value, is_hexadecimal ? 16 : 10);
+  if (error != std::errc() || end != word.data() + word.size()) return std::nullopt;
   return is_negative ? 0 - value : value;
 }
 
@@ -77,7 +77,7 @@ std::vector<std::string_view> split_operands(std::string_view rest) {
 
 uint64_t x86_access_size(std::string_view operand) {
   constexpr std::array<std::string_view, 6> words{"byte", "word", "dword", "qword", "xmmword", "ymmword"};
-  const auto* found = std::ranges::find(words, operand.substr(0, operand.find(' ')));
+  const auto found = std::ranges::find(words, operand.substr(0, operand.find(' ')));
   return found == words.end() ? 8 : uint64_t{1} << (found - words.begin());
 }
 

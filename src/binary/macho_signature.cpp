@@ -19,7 +19,7 @@ uint8_t hash_type(Bytes directory) { return directory.u8(37); }
 // Of a file signed for old and new systems, a new one reads the directory with the best hash.
 int rank_of(Bytes directory) {
   constexpr std::array ranked{sha_1, short_sha_256, sha_256, sha_384};
-  const auto* found = std::ranges::find(ranked, hash_type(directory));
+  const auto found = std::ranges::find(ranked, hash_type(directory));
   if (found == ranked.end()) malformed("it claims hashes of type {}", hash_type(directory));
   return static_cast<int>(found - ranked.begin());
 }

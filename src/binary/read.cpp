@@ -42,8 +42,8 @@ constexpr std::array formats{
 };
 
 const Format* format_of(std::string_view head) {
-  const auto* found = std::ranges::find_if(formats, [&](const Format& f) { return head.starts_with(f.magic); });
-  return found == formats.end() ? nullptr : found;
+  const auto found = std::ranges::find_if(formats, [&](const Format& f) { return head.starts_with(f.magic); });
+  return found == formats.end() ? nullptr : &*found;
 }
 
 // Stripping removes the linker's table, or all but a part of it, and leaves the exports.

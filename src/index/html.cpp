@@ -21,7 +21,7 @@ std::optional<char> character_named(std::string_view name) {
   if (!cursor.accept("#")) return std::nullopt;
   const int base = cursor.accept("x") || cursor.accept("X") ? 16 : 10;
   unsigned code = 0;
-  std::from_chars(cursor.rest.begin(), cursor.rest.end(), code, base);
+  std::from_chars(cursor.rest.data(), cursor.rest.data() + cursor.rest.size(), code, base);
   return code > 0 && code < 128 ? std::optional(static_cast<char>(code)) : std::nullopt;
 }
 

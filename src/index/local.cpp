@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "index/http.h"
 #include "index/url.h"
+#include "platform/host.h"
 
 namespace wheelgate {
 namespace {
@@ -56,7 +57,7 @@ HttpResponse get_local(const HttpRequest& request) {
       read_into(response, FileSource(path), request);
     }
   } catch (const fs::filesystem_error& error) {
-    fail(ErrorKind::io, "{}: {}", path, error.code().message());
+    fail(ErrorKind::io, "{}: {}", path, cause_of(error.code()));
   } catch (const Error& error) {
     fail(error.kind(), "{}: {}", path, error.what());
   }

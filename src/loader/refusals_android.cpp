@@ -15,7 +15,7 @@ uint64_t level_of(std::string_view version) {
                                                               {"R", 30}, {"S", 31}, {"T", 33},    {"U", 34}, {"V", 35}};
   if (!version.starts_with("LIBC_")) return 0;
   version.remove_prefix(5);
-  const auto* found = std::ranges::find(levels, version, &std::pair<std::string_view, uint64_t>::first);
+  const auto found = std::ranges::find(levels, version, &std::pair<std::string_view, uint64_t>::first);
   return found != std::end(levels) ? found->second : parse_number(version).value_or(0);
 }
 

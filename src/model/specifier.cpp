@@ -106,7 +106,7 @@ std::optional<std::string> SpecifierSet::pin() const {
 std::optional<Specifier> parse_specifier(std::string_view source) {
   static constexpr std::string_view relations[] = {"===", "~=", "==", "!=", "<=", ">=", "<", ">"};
   source = trim(source);
-  const auto* relation = std::ranges::find_if(relations, [&](auto known) { return source.starts_with(known); });
+  const auto relation = std::ranges::find_if(relations, [&](auto known) { return source.starts_with(known); });
   if (relation == std::end(relations)) return std::nullopt;
   std::string_view operand = trim(source.substr(relation->size()));
   if (std::ranges::any_of(operand, [](char c) { return is_space(c) || c == ';' || c == ')'; })) return std::nullopt;

@@ -8,6 +8,7 @@
 #include <set>
 #include "base/text.h"
 #include "package/read.h"
+#include "platform/host.h"
 
 namespace wheelgate {
 namespace {
@@ -25,7 +26,7 @@ std::vector<fs::directory_entry> entries_of(const fs::path& folder) {
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
     entries.push_back(*entry);
   }
-  if (error) fail(ErrorKind::io, "the folder {} cannot be read: {}", folder.string(), error.message());
+  if (error) fail(ErrorKind::io, "the folder {} cannot be read: {}", folder.generic_string(), cause_of(error));
   return entries;
 }
 
@@ -129,7 +130,7 @@ std::string input_name(const std::string& path) {
 std::vector<std::string> list_inputs(const std::string& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
-  if (error) fail(ErrorKind::io, "cannot be opened: {}", error.message());
+  if (error) fail(ErrorKind::io, "cannot be opened: {}", cause_of(error));
   if (!fs::is_directory(status)) return {path};
   const PackageFormat format = format_of_folder(path);
   if (format != PackageFormat::tree && format != PackageFormat::wheel) return {path};

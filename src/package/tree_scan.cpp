@@ -40,7 +40,7 @@ std::vector<Member> list_tree(const std::string& root, const std::vector<std::st
       if (members[i].type == MemberType::directory) list_folder(root, members[i].path + '/', scanner, members);
     }
   } catch (const fs::filesystem_error& error) {
-    fail(ErrorKind::io, "{} cannot be read: {}", error.path1().generic_string(), error.code().message());
+    fail(ErrorKind::io, "{} cannot be read: {}", error.path1().generic_string(), cause_of(error.code()));
   }
   std::ranges::sort(members, {}, &Member::path);
   return members;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 #include <mutex>
 #include <sstream>
 
@@ -51,6 +52,16 @@ std::optional<std::string> run_without_worker(const std::function<void(const Mes
 void end_after_crash(int status) {
   write_to(StandardStream::error, "wheelgate: the program crashed, so the audit is incomplete\n");
   std::_Exit(status);
+}
+
+std::string identity_of_file(const std::string& path) {
+  std::error_code ignored;
+  std::string real =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored).generic_string();
+#if defined(_WIN32) || defined(__APPLE__)
+  for (char& c : real) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+#endif
+  return real;
 }
 
 bool is_stream(const std::string& path) {

@@ -20,8 +20,6 @@ inline constexpr size_t thread_stack_size = 8 << 20;
 [[noreturn]] void fail_to_load(const std::string& cause);
 [[noreturn]] void refuse_special_file();
 
-// An environment variable, or `otherwise` if it is unset or empty.
-std::string setting(const char* name, const std::string& otherwise = "");
 std::vector<std::string> split_path_list(const std::string& list);
 std::string scratch_folder();
 std::optional<std::string> run_without_worker(const std::function<void(const MessageSink& send)>& work,

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include <memory>
+#include <system_error>
 #include "platform/error.h"
 
 namespace wheelgate {
@@ -80,6 +81,8 @@ class InputFile {
 // Whether `write_file` appends to `path`: a pipe, a device, an open descriptor such as /dev/stdout, or a CI job's
 // summary.
 bool is_stream(const std::string& path);
+// Equal for two paths that lead to one file, which need not exist yet. Windows and macOS ignore the case of names.
+std::string identity_of_file(const std::string& path);
 // Throws unless `write_file` can be expected to work. It leaves nothing behind.
 void expect_writable(const std::string& path);
 // Replaces the file in one step, so that it is never half written. A symbolic link is written through. A file that is
@@ -92,6 +95,12 @@ enum class StandardStream { output, error };
 bool is_terminal(StandardStream stream);
 // Returns the value of errno for a failure, or 0.
 int write_to(StandardStream stream, std::string_view content);
+
+// The words of errno for a failure of std::filesystem, where Windows has other ones, in the user's language.
+inline std::string cause_of(std::error_code error) { return error.default_error_condition().message(); }
+
+// An environment variable, or `otherwise` if it is unset or empty.
+std::string setting(const char* name, const std::string& otherwise = "");
 
 // Called once, first thing. A write past the limit on file size then fails as on a full disk, and a crash that no
 // worker contains ends the program with a message and with `crash_status`.

@@ -21,7 +21,7 @@ Tree scalar_of(Tree::Kind kind, std::string_view field) {
   if (kind == Tree::Kind::boolean) return field == "true";
   if (kind != Tree::Kind::integer) return {std::string(field), kind};
   int64_t number = 0;
-  std::from_chars(field.begin(), field.end(), number);
+  std::from_chars(field.data(), field.data() + field.size(), number);
   return number;
 }
 

@@ -43,8 +43,9 @@ std::vector<Redactor::Part> Redactor::recognised(std::string_view text,
   const auto found = [&](const SecretMatch& match) {
     if (match.kind != private_key_kind) {
       // A pattern may capture only the start of a long token.
-      const auto* end = std::find_if_not(match.secret.end(), text.end(), is_token_character);
-      parts.push_back({{match.secret.begin(), end}, match.is_real});
+      const char* end =
+          std::find_if_not(match.secret.data() + match.secret.size(), text.data() + text.size(), is_token_character);
+      parts.push_back({{match.secret.data(), end}, match.is_real});
     } else if (!base64_in(match.secret).empty()) {
       parts.push_back({match.secret, true, true});
     }
@@ -135,7 +136,7 @@ bool Redactor::hide(std::string& text, std::string_view file) const {
   std::string result;
   const char* copied = text.data();
   for (const Part& part : parts) {
-    if (part.text.data() > copied || result.empty()) result.append(copied, part.text.begin()) += "***";
+    if (part.text.data() > copied || result.empty()) result.append(copied, part.text.data()) += "***";
     copied = std::max(copied, part.text.data() + part.text.size());
   }
   result.append(copied, std::as_const(text).data() + text.size());

@@ -64,6 +64,11 @@ def test_files_are_written_with_the_bytes_of_other_hosts(tmp_path):
     assert b"\r" not in written and json.loads(written)["verdict"] == "pass"
 
 
+def test_two_outputs_may_not_differ_only_in_case(tmp_path):
+    done = run("check", make_wheel(tmp_path), "--output=json=R.json", "--output=junit=r.json")
+    assert done.returncode == 2 and "another output" in done.stderr
+
+
 def test_a_job_summary_grows(tmp_path):
     Path("summary").write_text("before\n")
     variables = os.environ | {"GITHUB_STEP_SUMMARY": on_drive("summary")}

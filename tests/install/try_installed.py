@@ -14,6 +14,7 @@ import sysconfig
 import tempfile
 import threading
 import zipfile
+from importlib import metadata
 from pathlib import Path
 
 import wheelgate
@@ -78,6 +79,12 @@ def try_everything(folder):
     assert run(command, "rules", "test", "--builtin")[0] == 0
     assert pages_asked_for(command)[:1] == ["/simple/demo/"]
     assert list(command.parent.glob("*.dll")) == []
+
+    # pip brings Windows programs to every host, and only LIEF reads their version resource.
+    for launcher in Path(sysconfig.get_path("purelib")).glob("pip/_vendor/distlib/t64.exe"):
+        has_lief = any("wheelgate-lief" in file.name for file in metadata.files("wheelgate"))
+        status, shown = run(command, "inspect", launcher, "--fact", "version-resource")
+        assert (status, "Simple Launcher" in shown) == ((0, True) if has_lief else (2, False))
 
 
 if __name__ == "__main__":
