@@ -10,6 +10,7 @@
 
 #include "archive/libarchive.h"
 #include "base/error.h"
+#include "base/text.h"
 
 namespace wheelgate {
 namespace {
@@ -22,9 +23,30 @@ uint64_t octal(std::string_view field) { return std::strtoull(std::string(field)
   fail(ErrorKind::unsupported, "tar readers disagree on {}: {}", path, oddity);
 }
 
+// A pax record is "LENGTH KEY=VALUE" and a line feed. On Windows and macOS libarchive converts a name that is not
+// ASCII, and may lose it, so such a name is taken from its record.
+void take_pax_names(std::string_view records, Member& member) {
+  const bool has_sparse_name = records.contains(" GNU.sparse.name=");
+  while (!records.empty()) {
+    const size_t space = records.find(' ');
+    const uint64_t length = parse_number(records.substr(0, space)).value_or(0);
+    if (space == npos || length < space + 2 || length > records.size()) return;
+    const std::string_view record = records.substr(space + 1, length - space - 2);
+    records.remove_prefix(length);
+    const std::string_view key = record.substr(0, record.find('='));
+    std::string_view value = record.substr(std::min(key.size() + 1, record.size()));
+    value = value.substr(0, value.find('\0'));
+    if (std::ranges::all_of(value, [](uint8_t byte) { return byte < 128; })) continue;
+    if (key == (has_sparse_name ? "GNU.sparse.name" : "path")) member.path = value;
+    if (key == "linkpath" && (member.type == MemberType::symlink || member.type == MemberType::hardlink))
+      member.link_target = value;
+  }
+}
+
 // Python's tarfile unpacks sdists and conda packages. Where it would find other members than libarchive, we would
-// audit what nobody installs. `headers` are all that came before the data of `path`.
-void check_headers(std::string_view headers, std::string_view path) {
+// audit what nobody installs. `headers` are all that came before the data of `member`.
+void read_headers(std::string_view headers, Member& member) {
+  const std::string& path = member.path;
   const auto moves_members = [](std::string_view records) {
     return std::ranges::any_of(std::array{" path=", " linkpath=", " size=", " GNU.sparse."},
                                [&](const char* key) { return records.contains(key); });
@@ -42,6 +64,7 @@ void check_headers(std::string_view headers, std::string_view path) {
     if (static_cast<uint8_t>(headers[124]) > 127) refuse(path, "the size of an extended header is in binary");
     if (type == 'g' && moves_members(body)) refuse(path, "a global header sets its name or size");
     if ((type == 'V' || type == 'A') && !body.empty()) refuse(path, "a label or an ACL before it holds data");
+    if (type == 'x' || type == 'X') take_pax_names(body, member);
     has_long_name |= type == 'L' || type == 'K';
     has_pax_name |= (type == 'x' || type == 'X') && moves_members(body);
     const size_t blocks = 1 + (body.size() + tar_block_size - 1) / tar_block_size;
@@ -52,9 +75,9 @@ void check_headers(std::string_view headers, std::string_view path) {
 
 Member describe(archive_entry* entry) {
   Member member{.path = string_or_empty(archive_entry_pathname(entry)), .mode = archive_entry_perm(entry)};
-  if (archive_entry_hardlink(entry) != nullptr) {
+  if (archive_entry_hardlink_is_set(entry) != 0) {
     member.type = MemberType::hardlink;
-    member.link_target = archive_entry_hardlink(entry);
+    member.link_target = string_or_empty(archive_entry_hardlink(entry));
   } else if (archive_entry_filetype(entry) == AE_IFLNK) {
     member.type = MemberType::symlink;
     member.link_target = string_or_empty(archive_entry_symlink(entry));
@@ -127,7 +150,7 @@ std::vector<Flaw> read_tar(Chunks tar, EndMark end_mark, const TarVisitor& visit
   std::vector<Flaw> flaws;
   for (archive_entry* entry = next_entry(archive); entry != nullptr; entry = next_entry(archive)) {
     Member member = describe(entry);
-    check_headers(archive.stop_recording(), member.path);
+    read_headers(archive.stop_recording(), member);
     const auto note_once = [&](const char* code, const char* detail) {
       if (!std::ranges::contains(flaws, code, &Flaw::code))
         flaws.push_back({Flaw::Kind::ambiguous, member.path, code, detail});

@@ -96,7 +96,7 @@ OwnedHandle create_temporary(const std::filesystem::path& folder, DWORD flags, s
   static std::atomic<unsigned> serial;
   for (;;) {
     path = folder / (".wheelgate-" + std::to_string(GetCurrentProcessId()) + "-" + std::to_string(serial++) + ".tmp");
-    OwnedHandle file = open_handle(path, GENERIC_READ | GENERIC_WRITE, CREATE_NEW, flags);
+    OwnedHandle file = open_handle(path, GENERIC_READ | GENERIC_WRITE | DELETE, CREATE_NEW, flags);
     if (file || last_error() != EEXIST) return file;
   }
 }

@@ -46,7 +46,12 @@ int replace_file(const std::string& path, const Fill& fill) {
   fs::path temporary;
   OwnedHandle file = create_temporary(target.parent_path(), 0, temporary);
   if (!file) return last_error();
+  // Until the content is whole, the file goes away however the program ends.
+  FILE_DISPOSITION_INFO disposition{TRUE};
+  SetFileInformationByHandle(file.get(), FileDispositionInfo, &disposition, sizeof disposition);
   int code = fill([&](std::string_view piece) { return write_all(file.get(), piece); });
+  disposition = {FALSE};
+  SetFileInformationByHandle(file.get(), FileDispositionInfo, &disposition, sizeof disposition);
   file.reset();
   if (code == 0 && MoveFileExW(temporary.c_str(), target.c_str(), MOVEFILE_REPLACE_EXISTING) == 0) code = last_error();
   if (code != 0) DeleteFileW(temporary.c_str());

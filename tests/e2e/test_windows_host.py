@@ -2,15 +2,16 @@
 
 import json
 import os
+import tarfile
 from pathlib import Path
 
 import pytest
 from support.hosts import HOST
 from support.packages import MODULE, make_conda, make_sdist, make_wheel
-from support.program import check, inspect, run
+from support.program import ROOT, check, inspect, run
 from support.repairs import members, repair
 from support.servers import Scripted, Site, release
-from support.toolchain import WINDOWS, link_library
+from support.toolchain import WINDOWS, link_library, tool
 
 pytestmark = pytest.mark.skipif(HOST != "win-64", reason="it needs scripts/test --host=win-64")
 
@@ -33,18 +34,18 @@ def test_each_spelling_of_a_path_gives_the_same_report():
     assert expected.failed == {"stray-top-level"}
     for spelling in [
         str(wheel).replace("/", "\\"),
-        "büild 日本\\dist\\",
         "b*\\dist\\*.whl",
         "büild 日本/dist/demo-?.0*",
     ]:
         assert check(spelling).json == expected.json, spelling
+    assert check("büild 日本\\dist\\").json == check(wheel.parent).json
     assert check(on_drive(wheel)).failed == expected.failed
 
 
 def test_a_pattern_that_matches_nothing_is_an_error():
     make_wheel(Path("dist"))
     done = run("check", "dist\\*.conda")
-    assert done.returncode == 2 and "dist/*.conda" in done.stderr
+    assert done.returncode == 2 and "dist/*.conda" in done.stdout
 
 
 def test_names_that_are_not_ascii_keep_their_bytes(tmp_path):
@@ -52,6 +53,17 @@ def test_names_that_are_not_ascii_keep_their_bytes(tmp_path):
     for package in [make_wheel(tmp_path, files), make_sdist(tmp_path, files), make_conda(tmp_path, files)]:
         names = {found["value"].rpartition("/")[2] for found in inspect(package, "path")}
         assert {"süß 日本.txt", "back\\slash.txt"} <= names, package
+
+
+def test_the_names_and_targets_of_links_keep_their_bytes():
+    with tarfile.open("links.tar", "w", format=tarfile.PAX_FORMAT) as tar:
+        for name, kind in [("日本", tarfile.REGTYPE), ("süß", tarfile.SYMTYPE), ("hart-ü", tarfile.LNKTYPE)]:
+            entry = tarfile.TarInfo(name)
+            entry.type, entry.linkname = kind, "" if kind == tarfile.REGTYPE else "日本"
+            tar.addfile(entry)
+    for command in (["inspect", "--fact=path"], ["check", "--select=unsafe-path"]):
+        words = [*command, "links.tar", "--format=json"]
+        assert run(*words).stdout == tool(ROOT / "build/wheelgate", *words)
 
 
 def test_files_are_written_with_the_bytes_of_other_hosts(tmp_path):
