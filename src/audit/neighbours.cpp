@@ -4,7 +4,9 @@
 #include <set>
 
 #include "analysis/dependencies.h"
+#include "base/error.h"
 #include "base/text.h"
+#include "knowledge/libraries.h"
 #include "model/name.h"
 
 namespace wheelgate {
@@ -16,8 +18,12 @@ std::string name_key(std::string_view path) { return lower(path.substr(path.find
 // Empty for a member that cannot clash.
 std::string path_key(const Package& package, const Member& member) {
   if (member.type == MemberType::directory || (package.conda && member.path.starts_with("info/"))) return "";
-  if (!member.site_path.empty()) return lower(member.site_path);
-  return package.conda ? lower(member.path) : name_key(member.path);
+  const std::string path = '/' + lower(normal_path(member.site_path.empty() ? member.path : member.site_path));
+  constexpr std::string_view site = "/site-packages";
+  if (const size_t start = path.rfind(text("{}/", site)); start != npos) return path.substr(start + site.size());
+  const bool goes_elsewhere =
+      !package.conda && member.site_path.empty() && path.substr(0, path.find('/', 1)).ends_with(".data");
+  return goes_elsewhere ? name_key(path) : path;
 }
 
 void note_owner(std::vector<size_t>& owners, size_t owner) {
@@ -43,7 +49,14 @@ Neighbours::Neighbours(std::span<const Package* const> given) : given_(given) {
       }
     }
   }
-  for (const Package* package : given) needs_.push_back(needed_by(*package));
+  for (const Package* package : given) {
+    try {
+      needs_.push_back(needed_by(*package));
+    } catch (const Error&) {
+      // Its requirements are past a limit, which the audit of any package that needs it will report.
+      needs_.emplace_back();
+    }
+  }
 }
 
 std::vector<size_t> Neighbours::needed_by(const Package& package) const {
@@ -85,6 +98,15 @@ std::vector<const Package*> Neighbours::of(const Package& package, std::span<con
   neighbours.reserve(found.size());
   for (const size_t index : found) neighbours.push_back(given_[index]);
   return neighbours;
+}
+
+bool opens_libraries(const Package& package, const Knowledge& knowledge) {
+  const auto is_opener = [&](const Member& member) {
+    if (member.python) return member.python->opens_library;
+    const auto names_it = [&](const auto& entry) { return entry.first.matches(base_name(member.path)); };
+    return !member.binaries.empty() && std::ranges::any_of(knowledge.get<LibrariesTable>().opens, names_it);
+  };
+  return std::ranges::any_of(package.members, is_opener);
 }
 
 }  // namespace wheelgate

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "knowledge/knowledge.h"
 #include "model/package.h"
 
 namespace wheelgate {
@@ -34,5 +35,8 @@ class Neighbours {
   std::unordered_map<PackageFormat, std::vector<size_t>> by_format_;
   std::vector<std::vector<size_t>> needs_;  // of each given package
 };
+
+// Whether it opens libraries as it runs. No header names those, so any package may have one.
+bool opens_libraries(const Package& package, const Knowledge& knowledge);
 
 }  // namespace wheelgate

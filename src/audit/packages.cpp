@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "audit/neighbours.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "engine/judge.h"
@@ -66,7 +67,8 @@ Results audit_packages(Run& run, const Inputs& inputs, const Policy& policy, con
     Identity identity = identity_of(*package);
     identity.file = input.name;
     FactReader reader(policy, *package, beside.alongside);
-    reader.set_neighbours(beside.neighbours);
+    if (beside.neighbours.size() < beside.alongside.size() && !opens_libraries(*package, *policy.knowledge))
+      reader.set_neighbours(beside.neighbours);
     reader.set_inputs(names);
     // The next three calls share the package's steps, so their order is fixed and the rules come first.
     audit.outcomes = judge_package(policy, selection.rules, identity, reader);

@@ -18,6 +18,15 @@ constexpr uint64_t reserve_share = 100;
 
 thread_local uint64_t* steps_left = nullptr;
 
+void spend_from(uint64_t* steps, const std::function<void()>& work) {
+  struct Scope {
+    uint64_t* outer;
+    ~Scope() { steps_left = outer; }
+  };
+  const Scope scope{std::exchange(steps_left, steps)};
+  work();
+}
+
 }  // namespace
 
 Effort::Effort() : left_(value_of(Limit::steps)) {}
@@ -25,17 +34,15 @@ Effort::Effort() : left_(value_of(Limit::steps)) {}
 void Effort::run(const std::function<void()>& work) {
   if (steps_left == &left_) return work();
   left_ = std::max(left_, value_of(Limit::steps) / reserve_share);
-  struct Scope {
-    uint64_t* outer;
-    ~Scope() { steps_left = outer; }
-  };
+
   try {
-    const Scope scope{std::exchange(steps_left, &left_)};
-    work();
+    spend_from(&left_, work);
   } catch (const Exhausted&) {
     exceed(Limit::steps, "the work that the rules take");
   }
 }
+
+void without_effort(const std::function<void()>& work) { spend_from(nullptr, work); }
 
 void spend(uint64_t steps) {
   if (steps_left == nullptr) return;

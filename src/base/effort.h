@@ -24,6 +24,9 @@ class Effort {
 // A step is about two nanoseconds. Outside Effort::run, steps are free.
 void spend(uint64_t steps);
 
+// Calls `work`, whose steps are free.
+void without_effort(const std::function<void()>& work);
+
 // For memory that stays in use. The default limit then allows about 250 MB.
 inline void spend_on_bytes(uint64_t bytes) { spend(8 * bytes); }
 

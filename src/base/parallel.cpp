@@ -4,6 +4,7 @@
 #include <atomic>
 #include <list>
 #include <utility>
+#include "base/effort.h"
 #include "platform/host.h"
 
 namespace wheelgate {
@@ -39,7 +40,8 @@ void ThreadPool::run(Queue::iterator queued, std::unique_lock<std::mutex>& lock)
   Task& task = *queue_.extract(queued).mapped();
   lock.unlock();
   try {
-    task.work_();
+    // A thread that waits takes on the tasks of other packages, which must not spend its own steps.
+    without_effort(task.work_);
   } catch (...) {
     task.failure_ = std::current_exception();
   }

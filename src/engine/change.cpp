@@ -40,10 +40,11 @@ void record_changes(Outcome& outcome, const Rule& rule, const Pair& pair) {
   if (rule.verb == Verb::max && !exceeds(rule.allowance, changed.size() - made_up, delta.count_before)) return;
   std::vector<Finding>& findings = outcome.findings;
   findings.reserve(changed.size());
+  const size_t with_attributes = findings_with_attributes(rule);
   each_value_at((is_added ? pair.after : pair.before)->at(rule.query), changed, [&](size_t, const Value& value) {
     if (judges_each_value(rule) && !is_breach(rule, value)) return;
     Value copy = value;
-    lighten_finding(rule, findings.size(), copy);
+    if (findings.size() >= with_attributes) copy.attributes = std::vector<Attribute>();
     findings.push_back({std::move(copy)});
   });
   settle_findings(outcome, rule);

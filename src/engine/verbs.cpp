@@ -5,6 +5,7 @@
 
 #include "engine/order.h"
 #include "facts/release.h"
+#include "policy/cases.h"
 
 namespace wheelgate {
 namespace {
@@ -94,17 +95,22 @@ bool is_breach(const Rule& rule, const Value& value) {
   return (find_match(rule.patterns, value.text) != nullptr) != (rule.verb == Verb::allow);
 }
 
-void lighten_finding(const Rule& rule, size_t position, Value& value) {
-  constexpr size_t findings_with_attributes = 50'000;
-  if (position >= findings_with_attributes && is_numerous(rule.query) && rule.warn_where.empty())
-    value.attributes = std::vector<Attribute>();
+size_t findings_with_attributes(const Rule& rule) {
+  if (!is_numerous(rule.query) || !rule.warn_where.empty()) return SIZE_MAX;
+  const auto uses_attributes = [&](const WordingCase& one) {
+    const std::string forms = one.message + one.effect + one.fix;
+    return !one.where.empty() || std::ranges::any_of(rule.query.fact->attributes, [&](const std::string& name) {
+      return forms.contains('{' + name + '}');
+    });
+  };
+  return std::ranges::any_of(cases_of(rule), uses_attributes) ? SIZE_MAX : 50'000;
 }
 
 Keep keep_breaches(const Rule& rule) {
   if (!judges_each_value(rule)) return {};
-  return [&rule, kept = size_t{0}](Value& value) mutable {
+  return [&rule, most = findings_with_attributes(rule), kept = size_t{0}](Value& value) mutable {
     if (!is_breach(rule, value)) return false;
-    lighten_finding(rule, kept++, value);
+    if (kept++ >= most) value.attributes = std::vector<Attribute>();
     // A symbol's text may be long, but other findings are mostly overhead, which their reports double.
     spend_on_bytes((is_numerous(rule.query) ? 1 : 2) * size_of(value));
     return true;

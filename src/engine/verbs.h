@@ -11,8 +11,8 @@ bool judges_each_value(const Rule& rule);
 bool is_breach(const Rule& rule, const Value& value);
 
 // A symbol's attributes take more memory than the rest of its finding, so an outcome has them only for its first
-// findings. `position` counts from 0.
-void lighten_finding(const Rule& rule, size_t position, Value& value);
+// findings, unless the rule uses them.
+size_t findings_with_attributes(const Rule& rule);
 
 // For `forbid` and `allow`: keeps only the values that break the rule, and spends for the memory that they and their
 // report will take.

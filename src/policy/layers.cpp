@@ -33,7 +33,9 @@ void reject_stray_settings(const Tree& table) {
 Tree read_rule_file(const fs::path& path, const TextListener& on_read = {}) {
   const std::string content = read_file(path.generic_string());
   if (on_read) on_read(content);
-  Tree document = parse_toml(content, path.generic_string());
+  // The built-in files are known by an origin that starts with rules/.
+  const std::string name = path.generic_string();
+  Tree document = parse_toml(content, name.starts_with("rules/") ? "./" + name : name);
   const bool is_project = path.filename() == "pyproject.toml";
   if (!is_project && !document["tool"]["wheelgate"]) return document;
   for (const auto& [key, value] : document.entries()) {
@@ -205,7 +207,8 @@ std::optional<std::string> find_rule_file(std::span<const std::string> audited) 
       // Relative, so that messages and reports do not depend on where the checkout is.
       fs::path path = (folder / name).lexically_relative(start);
       std::error_code error;
-      if (!is_inside(folder, audited) && fs::exists(fs::symlink_status(path, error)) && read_rule_file(path)) return path.generic_string();
+      if (!is_inside(folder, audited) && fs::exists(fs::symlink_status(path, error)) && read_rule_file(path))
+        return path.generic_string();
       if (folder == folder.root_path()) break;
     }
   }

@@ -5,6 +5,7 @@ import json
 import random
 from pathlib import Path
 
+import pytest
 import zstandard
 from support.credentials import token
 from support.packages import MODULE, make_conda, make_wheel
@@ -126,3 +127,34 @@ def test_a_folder_given_with_itself_is_searched_for_libraries_links_and_clashes(
     failed = {(one["package"].partition("-")[0], one["rule"]): one for one in outcomes if one["status"] == "failed"}
     assert set(failed) == {("undeclared", "unresolved-library"), ("one", "file-clash"), ("two", "file-clash")}
     assert "base" in json.dumps(failed["undeclared", "unresolved-library"]).replace("libbase", "")
+
+
+def test_a_message_keeps_its_attributes_past_the_first_findings():
+    Path("wheelgate.toml").write_text(
+        '[rule.own]\nfact = "export"\nforbid = ["f*"]\nmessage = "{value} is {binding}"\n'
+    )
+    result = check(wheel_exporting("dist", numbered("f", 50_010)), "--select=own")
+    assert result.findings("own")[-1]["message"] == "f50009 is strong"
+
+
+@pytest.mark.parametrize("path", ["other-1.0.data/data/lib/python3/site-packages/demo/x.py", "demo//x.py"])
+def test_a_clash_is_found_however_the_other_package_spells_the_path(path):
+    ours = make_wheel(Path("dist"), MODULE | {"demo/x.py": "A = 1"})
+    other = make_wheel(Path("with"), {path: "A = 2"}, name="other")
+    assert check(ours, "--with", other, "--select=file-clash").failed == {"file-clash"}
+
+
+def test_a_package_given_with_that_nothing_needs_cannot_end_the_run():
+    marker = "(" * 3000 + "os_name == 'nt'" + ")" * 3000
+    other = make_wheel(Path("with"), {"other.py": ""}, name="other", requires=[f"more; {marker}"])
+    assert check(make_wheel(Path("dist")), "--with", other).exit == 0
+
+
+def test_a_library_that_is_opened_at_run_time_may_be_in_any_package_given_with():
+    def wheel(name, *libraries):
+        files = {f"nv/lib/{library}": shared_object(library, ["f"]) for library in libraries}
+        return make_wheel(Path(name), files, name=name, tag=LINUX)
+
+    words = [wheel("demo", "libcudnn.so.9"), "--select=missing-dlopen-companion"]
+    assert check(*words).failed == {"missing-dlopen-companion"}
+    assert check(*words, "--with", wheel("other", "libcudnn_graph.so.9", "libcudnn_ops.so.9")).failed == set()

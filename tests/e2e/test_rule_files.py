@@ -228,3 +228,10 @@ def test_a_wrong_value_stops_the_rule_that_needs_it(wheel):
     write("wheelgate.toml", "data.pypi.file-size = 'much'")
     done = run("check", wheel, "--extend", "builtin:pypi")
     assert done.returncode == 2 and "'much' is not a size" in done.stdout + done.stderr
+
+
+def test_a_file_in_a_folder_named_rules_is_checked_like_any_other(tmp_path):
+    (tmp_path / "rules/data").mkdir(parents=True)
+    (tmp_path / "rules/data/own.toml").write_text("[data.secrets.token.own]\npatterns = ['re:acme_([a-z]{32}']\n")
+    done = run("check", make_wheel(tmp_path), "--config", "rules/data/own.toml")
+    assert done.returncode == 2 and "rules/data/own.toml:2" in done.stderr
