@@ -50,7 +50,7 @@ struct ReportOptions {
   bool shows_all = false;
   bool shows_waivers = false;
   Painter paint;
-  bool has_table = true;  // whether the text report on many packages opens with a table of them
+  bool are_dependencies = false;  // the packages are other people's, and the caller prints its own table of them
 };
 
 struct AuditResult {

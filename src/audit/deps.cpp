@@ -190,7 +190,7 @@ DepsResult deps(Run& run, const std::string& path, const DepsOptions& wanted, co
                                     : Audit();
     if (!audit.packages.empty() || !audit.errors.empty()) {
       ReportOptions inner = options;
-      inner.has_table = false;  // the table of distributions comes first
+      inner.are_dependencies = true;
       contents = ReportWriter(run, inner, policy, {}, ReportWriter::Targets::unchecked).finish(std::move(audit), {});
       drop_waived(contents->audit, answer.plans);
     }

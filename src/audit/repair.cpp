@@ -15,6 +15,7 @@
 #include "audit/sbom.h"
 #include "engine/judge.h"
 #include "engine/plan.h"
+#include "loader/earned_tag.h"
 #include "platform/host.h"
 #include "repair/plan.h"
 #include "report/repair_plan.h"
@@ -46,6 +47,21 @@ void excuse_exclusions(std::vector<Outcome>& outcomes, const RepairPlan& plan) {
   }
 }
 
+// `check` sees only the wheel's own binaries, so it may have named an older tag than the plan gives.
+std::optional<std::string> tag_before_bundling(const Analysis& wheel, const RepairSettings& settings,
+                                               const RepairPlan& plan) {
+  if (!settings.platform.empty() || settings.keeps_tags || !plan.refusals.empty() || plan.platforms.empty() ||
+      std::ranges::none_of(plan.binaries, &PlannedBinary::is_bundled))
+    return std::nullopt;
+  const Platform given = parse_platform(plan.platforms.front());
+  if (given.libc != Libc::glibc || plan.platforms == wheel.package.platforms) return std::nullopt;
+  for (const EarnedTag& earned : earned_linux_tags(wheel)) {
+    const Platform own = parse_platform(earned.by_symbols);
+    if (own.libc == given.libc && own.machines == given.machines && own.floor < given.floor) return earned.by_symbols;
+  }
+  return std::nullopt;
+}
+
 struct Repairer {
   const RepairOptions& options;
   const Policy& policy;
@@ -63,8 +79,15 @@ struct Repairer {
     analysis.neighbours = analysis.alongside = alongside;
     const RepairSettings settings = with_environment(options.settings, oldest_claim(analysis).os);
     RepairPlan plan;
-    Effort().run([&] { plan = plan_repair(analysis, settings, open_build_machine(settings.sysroot, scan)); });
+    std::optional<std::string> own_tag;
+    Effort().run([&] {
+      plan = plan_repair(analysis, settings, open_build_machine(settings.sysroot, scan));
+      own_tag = tag_before_bundling(analysis, settings, plan);
+    });
     Audit audit{.packages = {{{.file = plan.file}}}, .notices = describe_plan(plan)};
+    if (own_tag)
+      audit.notices.push_back(text(
+          "note   the bundled libraries need a newer system than {}, which the wheel's own binaries allow", *own_tag));
     for (const std::string& refusal : plan.refusals) audit.errors.push_back({input.name, refusal});
     if (options.is_dry_run || !plan.refusals.empty()) return audit;
 

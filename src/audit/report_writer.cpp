@@ -127,9 +127,10 @@ AuditResult ReportWriter::finish(Audit audit, std::span<FactSummary> summaries) 
     write_file(*options_.new_baseline, encode_baseline(baseline));
   }
 
-  word_findings(audit, policy_, redactor_, options_.shows_all || options_.fail_on == Severity::warning);
+  word_findings(audit, policy_, redactor_, options_.shows_all || options_.fail_on == Severity::warning,
+                options_.are_dependencies);
   Report report{audit, policy_, options_.shows_all, options_.shows_waivers, options_.fail_on, summaries};
-  report.has_table = options_.has_table;
+  report.has_table = !options_.are_dependencies;
   for (const Output& output : outputs_) write_file(output.path, output.format->render(report));
   if (options_.format == "text") report.paint = options_.paint;
   std::string rendered = find_format(options_.format)->render(report);

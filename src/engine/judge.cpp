@@ -128,7 +128,7 @@ std::vector<Outcome> judge_unreadable(std::span<const Rule* const> rules, const 
 
 std::vector<Outcome> judge_snapshot(std::span<const Rule* const> rules, const Identity& identity) {
   return for_package_rules(rules, identity.file, [&](Outcome& outcome, const Rule& rule) {
-    record_skip(outcome, unmet_condition(rule.when, identity).value_or(skipped("needs the package, not its snapshot")));
+    record_skip(outcome, unmet_condition(rule.when, identity).value_or(skipped(snapshot_skip_reason)));
   });
 }
 

@@ -8,6 +8,7 @@ namespace wheelgate {
 std::vector<Outcome> judge_package(const Policy& policy, std::span<const Rule* const> rules, const Identity& identity,
                                    const FactReader& reader);
 std::vector<Outcome> judge_unreadable(std::span<const Rule* const> rules, const std::string& input, const Error& error);
+inline constexpr const char* snapshot_skip_reason = "needs the package, not its snapshot";
 std::vector<Outcome> judge_snapshot(std::span<const Rule* const> rules, const Identity& identity);
 
 // Whether the package holds software, or some rule was meant for its files. Most rules pass on a folder of logs.

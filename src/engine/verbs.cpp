@@ -98,7 +98,7 @@ bool is_breach(const Rule& rule, const Value& value) {
 size_t findings_with_attributes(const Rule& rule) {
   if (!is_numerous(rule.query) || !rule.warn_where.empty()) return SIZE_MAX;
   const auto uses_attributes = [&](const WordingCase& one) {
-    const std::string forms = one.message + one.effect + one.fix;
+    const std::string forms = one.message + one.effect + one.fix + one.user_fix;
     return !one.where.empty() || std::ranges::any_of(rule.query.fact->attributes, [&](const std::string& name) {
       return forms.contains('{' + name + '}');
     });

@@ -37,20 +37,28 @@ std::string filling_for(std::string_view name, const Rule& rule, const Value& va
 }
 
 // The built-in rules, which have a group, speak to whoever builds a package. Its users cannot follow that advice.
-void advise_user(const Rule& rule, const Finding& finding, Advice& advice) {
-  if (finding.distribution.empty() || rule.group == "Sets" || rule.group.empty()) return;
-  advice.fix = text(
-      "The fault came with {}. Reinstall it, or try another version. If the fault stays, tell its maintainers, and "
-      "waive the finding if you do not use that part.",
-      finding.distribution);
+void advise_user(const Rule& rule, const Finding& finding, std::string_view dependency, std::string_view user_fix,
+                 Advice& advice) {
+  const bool is_installed = !finding.distribution.empty();
+  const std::string_view distribution = is_installed ? finding.distribution : dependency;
+  if (distribution.empty()) return;
+  if (!user_fix.empty()) {
+    advice.fix = text("{} The fault came with {}, so tell its maintainers too.", user_fix, distribution);
+  } else if (rule.group != "Sets" && !rule.group.empty()) {
+    advice.fix = text(
+        "The fault came with {}. {} If the fault stays, tell its maintainers, and waive the finding if you do not "
+        "use that part.",
+        distribution, is_installed ? "Reinstall it, or try another version." : "Try another version.");
+  }
 }
 
-// `cases` are those whose `when` lets the package in.
+// `cases` are those whose `when` lets the package in. `dependency` names the package if it is someone else's.
 Advice word_finding(Finding& finding, const Rule& rule, std::span<const WordingCase* const> cases,
-                    const Identity& identity) {
+                    const Identity& identity, std::string_view dependency) {
   const Value& value = finding.value;
   const auto lookup = [&](std::string_view name) { return filling_for(name, rule, value, identity); };
   Advice advice;
+  std::string user_fix;
   // A service's token is as good in a test as anywhere else.
   bool is_minor = value.mitigation == Mitigation::test_data && !value.secret_hash;
   for (const WordingCase* one : cases) {
@@ -61,11 +69,12 @@ Advice word_finding(Finding& finding, const Rule& rule, std::span<const WordingC
       advice.fix = fill_in(one->fix, lookup);
       if (!advice.fix.empty()) advice.repair = one->repair;
     }
+    if (user_fix.empty()) user_fix = fill_in(one->user_fix, lookup);
     is_minor |= one->is_minor;
   }
   if (finding.message.empty()) finding.message = plain_message(value);
   if (advice.fix.empty()) advice.fix = rule.fix;
-  advise_user(rule, finding, advice);
+  advise_user(rule, finding, dependency, user_fix, advice);
   finding.is_minor = is_minor && finding.severity == Severity::warning;
   return advice;
 }
@@ -73,7 +82,7 @@ Advice word_finding(Finding& finding, const Rule& rule, std::span<const WordingC
 std::vector<WordingCase> redacted_cases(const Rule& rule, const Redactor& redactor) {
   std::vector<WordingCase> cases = cases_of(rule);
   for (WordingCase& one : cases) {
-    for (std::string* form : {&one.message, &one.effect, &one.fix}) redactor.hide(*form);
+    for (std::string* form : {&one.message, &one.effect, &one.fix, &one.user_fix}) redactor.hide(*form);
     if (one.repair) redactor.hide(*one.repair);
   }
   return cases;
@@ -90,7 +99,8 @@ std::vector<std::string_view> python_lines(std::string_view source) {
 
 }  // namespace
 
-void word_findings(Audit& audit, const Policy& policy, const Redactor& redactor, bool shows_minor) {
+void word_findings(Audit& audit, const Policy& policy, const Redactor& redactor, bool shows_minor,
+                   bool are_dependencies) {
   const Identities identities(audit);
   std::map<std::string_view, std::vector<WordingCase>> cases_by_rule;
   for (Outcome& outcome : audit.outcomes) {
@@ -103,10 +113,12 @@ void word_findings(Audit& audit, const Policy& policy, const Redactor& redactor,
     for (const WordingCase& one : all) {
       if (!unmet_condition(one.when, identity)) cases.push_back(&one);
     }
+    const std::string dependency = are_dependencies ? release_of(identity) : "";
     std::shared_ptr<const Advice> last;
     for (Finding& finding : outcome.findings) {
       const bool is_about_rule = is_unmatched_files(finding.value);
-      Advice advice = word_finding(finding, rule, std::span(cases).first(is_about_rule ? 0 : cases.size()), identity);
+      Advice advice =
+          word_finding(finding, rule, std::span(cases).first(is_about_rule ? 0 : cases.size()), identity, dependency);
       if (!last || *last != advice) last = std::make_shared<const Advice>(std::move(advice));
       finding.advice = last;
       finding.is_hidden = finding.is_minor && !shows_minor && !policy.demanded.contains(rule.id);

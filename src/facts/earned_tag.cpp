@@ -10,6 +10,7 @@ void earned_tags(const Context& context, Sink& sink) {
     std::string detail = join(earned.obstacles, "; ");
     if (earned.by_symbols != earned.tag) {
       detail += text("{}otherwise it could be {}", detail.empty() ? "" : "; ", earned.by_symbols);
+      if (detail.contains("does not bundle")) detail += ", unless what is bundled needs a newer system";
     }
     sink.add({.text = earned.tag, .attributes = {{"by-symbols", earned.by_symbols}}, .detail = detail});
   }

@@ -20,7 +20,8 @@ std::string checked_form(const Tree& node, const FactDefinition& fact) {
 }
 
 WordingCase parse_case(const Tree& table, const FactDefinition& fact) {
-  static const std::vector<std::string> keys{"when", "files", "where", "message", "effect", "fix", "repair", "minor"};
+  static const std::vector<std::string> keys{"when", "files",  "where",    "message", "effect",
+                                             "fix",  "repair", "user-fix", "minor"};
   expect_keys(table, keys);
   return {.when = parse_when(table["when"]),
           .files = parse_files(table["files"]),
@@ -29,6 +30,7 @@ WordingCase parse_case(const Tree& table, const FactDefinition& fact) {
           .effect = checked_form(table["effect"], fact),
           .fix = checked_form(table["fix"], fact),
           .repair = table["repair"] ? std::optional(table["repair"].string()) : std::nullopt,
+          .user_fix = checked_form(table["user-fix"], fact),
           .is_minor = table["minor"] && table["minor"].boolean()};
 }
 

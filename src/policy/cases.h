@@ -18,6 +18,7 @@ struct WordingCase {
   std::string effect;
   std::string fix;
   std::optional<std::string> repair;  // the options with which `wheelgate repair` does what `fix` says
+  std::string user_fix;               // for someone who installs the package and does not build it
   bool is_minor = false;
 };
 

@@ -16,6 +16,16 @@ std::string size_change(uint64_t before, uint64_t after) {
   return text("{}{}", after < before ? '-' : '+', format_size(std::max(before, after) - std::min(before, after)));
 }
 
+// A new version number or timestamp moves a size by a few bytes, which only --all shows.
+bool is_slight(uint64_t before, uint64_t after, const Report& report) {
+  return !report.shows_all && std::max(before, after) - std::min(before, after) < 1024;
+}
+
+bool is_slight(const Difference& difference, const Report& report) {
+  return difference.size_before && difference.size_after &&
+         is_slight(*difference.size_before, *difference.size_after, report);
+}
+
 std::string tally(const Topic& topic) {
   const bool has_sizes =
       std::ranges::any_of(topic.differences, [](const Difference& one) { return one.size_after.has_value(); });
@@ -42,10 +52,14 @@ std::string render_difference(const Difference& difference, const Report& report
 
 std::string render_topic(const Topic& topic, const Report& report) {
   if (!topic.gap.empty()) return text("  {}: not compared: {}\n", topic.title, printable(topic.gap));
-  std::string out = text("  {}: {}\n", topic.title, tally(topic));
+  const auto slight =
+      std::ranges::count_if(topic.differences, [&](const Difference& one) { return is_slight(one, report); });
+  std::string out =
+      text("  {}: {}{}\n", topic.title, tally(topic), slight > 0 ? text(" ({} by less than 1 KiB)", slight) : "");
   // Where there are no sizes to go by, samples of what went must not crowd out all that came.
   std::map<Difference::Kind, size_t> counts;
   for (const Difference& difference : topic.differences) {
+    if (is_slight(difference, report)) continue;
     const bool has_size = difference.size_before || difference.size_after;
     size_t& count = counts[has_size ? Difference::Kind::changed : difference.kind];
     if (report.shows_all || ++count <= shown_differences) out += render_difference(difference, report);
@@ -63,11 +77,15 @@ std::string render_comparisons(const Report& report) {
     if (!before || !after) {
       briefly += text("{} {}\n", before ? "gone:" : "new: ", printable((before ? before : after)->file));
     } else if (!report.shows_all && ++detailed > shown_packages) {
-      briefly += text("also: {} ({})\n", printable(after->file), size_change(before->size, after->size));
+      briefly += text("also: {} ({})\n", printable(after->file),
+                      is_slight(before->size, after->size, report) ? "about the same size"
+                                                                   : size_change(before->size, after->size));
     } else {
       out += text("{}\n  was {}\n", report.paint(Style::bold, printable(after->file)), printable(before->file));
-      out += text("  size: {} to {} ({})\n", format_size(before->size), format_size(after->size),
-                  size_change(before->size, after->size));
+      out += is_slight(before->size, after->size, report)
+                 ? text("  size: {}, about the same\n", format_size(after->size))
+                 : text("  size: {} to {} ({})\n", format_size(before->size), format_size(after->size),
+                        size_change(before->size, after->size));
       for (const Topic& topic : topics) out += render_topic(topic, report);
       out += '\n';
     }

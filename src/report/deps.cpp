@@ -36,7 +36,8 @@ struct Cell {
 Cell cell_of(const Pick* pick) {
   if (pick == nullptr) return {"-", Style::dim};
   const std::string version = pick->version.empty() ? "" : printable(pick->version) + ' ';
-  Cell cell{text("{}{}{}", version, kind_name(pick->kind), pick->broken.empty() ? "" : ", broken")};
+  const std::string_view kind = pick->kind == Pick::Kind::nothing ? "not installable" : kind_name(pick->kind);
+  Cell cell{text("{}{}{}", version, kind, pick->broken.empty() ? "" : ", broken")};
   if (is_error(*pick) || !pick->reason.empty()) cell.style = is_error(*pick) ? Style::red : Style::yellow;
   return cell;
 }

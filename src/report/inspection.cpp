@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "engine/order.h"
 #include "report/report.h"
 
 namespace wheelgate {
@@ -13,6 +14,20 @@ std::string annotations_of(const Value& value) {
     if (!content.empty() && content != value.text) out += text("  {}={}", name, printable(content));
   }
   return value.detail.empty() ? out : text("{}  ({})", out, printable(value.detail));
+}
+
+// The attributes of the fact `gpu-arch` in words, since findings send people to it. `kind` is also given as it is.
+std::string gpu_code_of(const Value& value) {
+  const std::string_view kind = value.attribute("kind");
+  const std::string_view meaning = kind == "sass" || kind == "amd" ? "machine code"
+                                   : kind == "ptx"                 ? "code that the driver compiles"
+                                   : kind == "lto"                 ? "code for the linker"
+                                                                   : "code";
+  const std::string_view containers = value.attribute("containers");
+  const std::string_view machine = value.attribute("machine");
+  return printable(text("  {} of {} ({}), in {} {}{}{}{}", for_people(ValueType::size, value.attribute("bytes")),
+                        meaning, kind, containers, kind == "amd" ? "bundle" : "fatbin", containers == "1" ? "" : "s",
+                        machine.empty() ? "" : ", for ", machine));
 }
 
 }  // namespace
@@ -29,7 +44,8 @@ std::string render_facts(const Inspection& inspection, const Painter& paint) {
       if (heading != file && !heading.empty()) out += text("  in {}\n", printable(heading));
       file = heading;
       const std::string_view indent = file.empty() ? "  " : "    ";
-      out += text("{}{}{}\n", indent, printable(value.text), paint(Style::dim, annotations_of(value)));
+      const std::string annotations = name == "gpu-arch" ? gpu_code_of(value) : annotations_of(value);
+      out += text("{}{}{}\n", indent, printable(value.text), paint(Style::dim, annotations));
       for (const std::string& note : value.notes) out += text("{}  {}\n", indent, printable(note));
     }
   }

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "base/text.h"
+#include "engine/judge.h"
+#include "facts/fact.h"
 #include "report/terminal.h"
 
 namespace wheelgate {
@@ -29,6 +31,14 @@ std::map<std::string, PackageRow> rows_by_subject(const Audit& audit) {
   return rows;
 }
 
+// Some rules are left out by the very way in which the user ran the check, which is nothing to worry about.
+std::string routine_skip(std::string_view reason, size_t rules, std::string_view where) {
+  if (reason == needs_deep().reason)
+    return text("note: --deep would download whole files, and check {}{}", count_of(rules, "more rule"), where);
+  if (reason != snapshot_skip_reason) return "";
+  return "note: snapshots are checked only as a release; the run that writes one checks each package in it";
+}
+
 // A line for each reason, since it may name one package's libraries.
 std::vector<std::string> skipped_lines(const Audit& audit, bool shows_all) {
   constexpr size_t most_lines = 4;
@@ -46,7 +56,9 @@ std::vector<std::string> skipped_lines(const Audit& audit, bool shows_all) {
                               : packages.size() == 1 ? " in " + *packages.begin()
                                                      : " in " + count_of(packages.size(), "package");
     const std::vector ids(rules.begin(), rules.end());
-    lines.push_back(text("skipped: {}{}: {}", samples_of(ids, shows_all ? ids.size() : 2), where, reason));
+    const std::string note = shows_all ? "" : routine_skip(reason, ids.size(), where);
+    lines.push_back(
+        !note.empty() ? note : text("skipped: {}{}: {}", samples_of(ids, shows_all ? ids.size() : 2), where, reason));
   }
   if (shows_all || lines.size() <= most_lines + 1) return lines;
   const size_t rest = lines.size() - most_lines;
@@ -94,6 +106,18 @@ void add_unprinted(const Audit& audit, std::vector<std::string>& lines) {
   }
 }
 
+// An environment or an image holds many packages, so it is not counted as one.
+std::string count_inputs(const Audit& audit) {
+  std::set<std::string_view> nouns;
+  for (const PackageEntry& entry : audit.packages) {
+    const PackageFormat format = entry.identity.format;
+    nouns.insert(format == PackageFormat::environment ? "environment"
+                 : format == PackageFormat::image     ? "image"
+                                                      : "package");
+  }
+  return count_of(audit.packages.size(), nouns.size() == 1 ? *nouns.begin() : "input");
+}
+
 std::string counts_sentence(const Audit& audit) {
   PackageRow total;
   const std::map<std::string, PackageRow> rows = rows_by_subject(audit);
@@ -109,7 +133,7 @@ std::string counts_sentence(const Audit& audit) {
   // A finding about a release is about all of its packages.
   const bool is_part = affected == rows.size() && affected > 0 && affected < audit.packages.size();
   return text("{} in {}{}.", found.empty() ? "No problems found" : join(found, " and "),
-              is_part ? text("{} of ", affected) : "", count_of(audit.packages.size(), "package"));
+              is_part ? text("{} of ", affected) : "", count_inputs(audit));
 }
 
 }  // namespace
@@ -133,7 +157,7 @@ std::vector<std::string> gaps_of(const Audit& audit) {
 std::vector<std::string> table_by_package(const Audit& audit, bool shows_all) {
   constexpr size_t fewest_packages = 3;
   constexpr size_t most_clean_rows = 10;
-  constexpr size_t widest_name = 100;
+  constexpr size_t widest_name = 120;
   if (audit.packages.size() < fewest_packages) return {};
   std::map<std::string, PackageRow> rows = rows_by_subject(audit);
   for (const Outcome& outcome : audit.outcomes) {

@@ -163,7 +163,7 @@ def test_a_release_of_many_wheels(follow_guide, site, tmp_path):
                 files = {"kernels/__init__.py": "from . import _core\n", f"kernels/_core.{suffix}": binary}
                 fields = {"requires": requires, "requires_python": ">=3.12"}
                 wheel = make_wheel(Path(folder), files, "kernels", version, f"cp{python}-cp{python}-{tag}", **fields)
-                # Without compression, `diff` shows no changes of a byte or two, which would vary from run to run.
+                # Without compression, the sizes and shares that `size` shows do not vary from run to run.
                 with zipfile.ZipFile(wheel) as packed:
                     members = {name: packed.read(name) for name in packed.namelist()}
                 make_zip(wheel, members, method=zipfile.ZIP_STORED)

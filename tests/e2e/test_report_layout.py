@@ -136,3 +136,18 @@ def test_a_mistyped_placeholder_is_refused_with_its_line():
     done = run("rules", "list")
     assert done.returncode == 2
     assert "wheelgate.toml:5" in done.stderr and "did you mean 'mode'" in done.stderr
+
+
+def test_diff_counts_slight_changes_of_size_and_lists_them_only_on_request():
+    old = make_wheel(Path("old"), {"demo/__init__.py": "", "demo/a.txt": "a", "demo/b.txt": ""})
+    new = make_wheel(Path("new"), {"demo/__init__.py": "", "demo/a.txt": "a" * 1024, "demo/b.txt": "b" * 1024})
+    brief, whole = run("diff", old, new).stdout, run("diff", old, new, "--all").stdout
+    assert ", about the same\n" in brief and " by less than 1 KiB)" in brief
+    assert "demo/b.txt" in brief and "demo/a.txt" not in brief
+    assert "+1023 B  demo/a.txt" in whole and "less than" not in whole
+
+
+def test_the_rules_that_a_snapshot_leaves_out_are_named_only_on_request():
+    run("check", make_wheel(DIST, MODULE), "--snapshot", "one.snapshot")
+    assert run("check", "one.snapshot").stdout.startswith("note: snapshots are checked only as a release")
+    assert "needs the package, not its snapshot" in run("check", "one.snapshot", "--all").stdout

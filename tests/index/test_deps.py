@@ -359,6 +359,17 @@ def test_deep_judges_the_wheels_together_and_on_the_target_alone(publish, ask, t
     assert ask("top", "--deep").exit == 0
 
 
+def test_deep_advises_whoever_installs_the_wheels(publish, nginx, site, tmp_path):
+    core = link_library(tmp_path / "_core.so", link=[link_library(tmp_path / "f.so", link=["-soname", "libf.so.1"])])
+    publish("a", tag=OLD, files={"a/__init__.py": "from . import _core\n", "a/_core.so": core})
+    publish("b", files={"b/__init__.py": "import gone\n"})
+    done = run("deps", write("requirements.txt", "a\nb"), *TARGET, "--deep", env=sealed(PIP_INDEX_URL=nginx.url(site)))
+    text = " ".join(done.stdout.split())
+    assert "libf.so.1 is not in the package" in text and "The fault came with a 1.0. Try another version." in text
+    assert "provides gone to your own requirements. The fault came with b 1.0" in text
+    assert "see it:" not in text and "or run:" not in text
+
+
 def test_deep_loads_libraries_from_the_wheels_that_are_required(publish, ask, tmp_path):
     core = link_library(tmp_path / "libcore.so", link=["-soname", "libcore.so"])
     source = "int answer(void); int PyInit__fast(void) { return answer(); }"
