@@ -32,7 +32,8 @@ std::string real_path(const std::string& path, const std::string& sysroot) {
     if (part == "..") real = std::string(folder_name(real));
     if (part.empty() || part == "." || part == "..") continue;
     std::error_code is_no_link;
-    const std::string target = fs::read_symlink(text("{}/{}", real, part), is_no_link).generic_string(); if (is_no_link) {
+    const std::string target = fs::read_symlink(text("{}/{}", real, part), is_no_link).generic_string();
+    if (is_no_link) {
       real += '/' + part;
       continue;
     }

@@ -140,6 +140,8 @@ std::set<std::string> files_to_quote(std::span<const Outcome> outcomes, const Pa
 void quote_source_lines(std::span<Outcome> outcomes, const Package& package) {
   // A longer line is left out, since cutting it could split a credential, which the redactor would then not know.
   constexpr size_t longest_line = 400;
+  // Nor would the redactor know a password that has no form of its own.
+  static const Pattern sets_secret(R"(re:(?i)(pass|pwd|secret|token|key|cred|auth)\w*["'\]]*\s*[:=,][^"']*["'])");
   for (Outcome& outcome : outcomes) {
     const Member* current = nullptr;
     std::vector<std::string_view> lines;
@@ -151,7 +153,8 @@ void quote_source_lines(std::span<Outcome> outcomes, const Package& package) {
         lines = python_lines(member->text->contains("PRIVATE KEY") ? "" : std::string_view(*member->text));
       if (finding.line() > lines.size()) continue;
       const std::string_view line = trim(lines[finding.line() - 1]);
-      if (line.size() <= longest_line && line != trim(finding.value.text)) finding.source_line = line;
+      if (line.size() <= longest_line && line != trim(finding.value.text) && !sets_secret.matches(line))
+        finding.source_line = line;
     }
   }
 }

@@ -43,6 +43,13 @@ def test_a_source_line_shows_no_credential():
         assert password not in report and "IBAAKCAQEA" not in report
 
 
+@pytest.mark.parametrize("code", ['password = "{}"', "env['API_TOKEN'] = 'ab' '{}'", 'login(passwd="{}")'])
+def test_a_line_that_sets_a_password_is_not_quoted(code):
+    wheel = make_wheel(DIST, {"demo/__init__.py": f"from . import gone; {code.format('hunter2')}\n"})
+    report = run("check", wheel).stdout
+    assert "demo/__init__.py:1" in report and "hunter2" not in report
+
+
 def test_packages_share_a_block_only_if_it_is_true_of_each(tmp_path):
     module = link_library(tmp_path / "core.so", "int PyInit_other(void) { return 0; }")
     for python in ["310", "311", "312"]:
