@@ -1,5 +1,7 @@
+#include <algorithm>
 #include "audit/packages.h"
 #include "audit/report_writer.h"
+#include "base/files.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "engine/redaction.h"
@@ -23,6 +25,30 @@ void write_snapshot(const std::string& path, Results& results, const Redactor& r
   results.audit.notices.push_back(path + " was not written, as an input could not be read");
 }
 
+bool may_hold_sdist(const Inputs& inputs) {
+  const auto is_built = [](const Input& input) {
+    return input.path.ends_with(".whl") || input.path.ends_with(".conda");
+  };
+  const auto is_of_built = [](const std::string& snapshot) {
+    try {
+      const auto is_sdist = [](const FactSummary& summary) { return summary.identity.format == PackageFormat::sdist; };
+      return std::ranges::none_of(decode_snapshot(read_file(snapshot), {}), is_sdist);
+    } catch (const Error&) {
+      return false;  // the audit reports it
+    }
+  };
+  return !std::ranges::all_of(inputs.found, is_built) || !std::ranges::all_of(inputs.snapshots, is_of_built);
+}
+
+// Comparing wheels with an sdist keeps the paths of every package, which are most of a run's memory.
+void drop_queries_for_sdists(Selection& selection) {
+  std::vector<const Rule*> others = selection.rules;
+  std::erase_if(others, [](const Rule* rule) {
+    return rule->query.fact->builtin != nullptr && rule->query.fact->builtin->needs_sdist;
+  });
+  selection.queries = summary_queries(others);
+}
+
 }  // namespace
 
 AuditResult check(Run& run, std::span<const std::string> paths, const ReportOptions& options) {
@@ -31,6 +57,7 @@ AuditResult check(Run& run, std::span<const std::string> paths, const ReportOpti
   const Policy policy = load_rules(run, inputs.paths());
   const ReportWriter writer(run, options, policy, paths);
   Selection selection = select_rules(run, policy, {Scope::package, Scope::release});
+  if (!may_hold_sdist(inputs)) drop_queries_for_sdists(selection);
   selection.queries.append_range(writer.queries());
   if (options.snapshot) selection.queries.append_range(snapshot_queries(policy));
 

@@ -55,10 +55,12 @@ FactSummary make_summary(const Identity& identity, const FactReader& reader, std
 ReleaseContext release_context(const Policy& policy, const FactDefinition& fact, const FactSummaries& summaries,
                                Reading& gaps) {
   ReleaseContext context{.knowledge = policy.knowledge.get(), .targets = policy.targets};
+  const auto is_sdist = [](const FactSummary* summary) { return summary->identity.format == PackageFormat::sdist; };
+  const bool lacks_sdist = fact.builtin->needs_sdist && std::ranges::none_of(summaries, is_sdist);
   for (const FactSummary* summary : summaries) {
     ReleasePackage& package = context.packages.emplace_back(summary->identity);
     for (const FactDefinition* used : fact.uses) {
-      if (std::ranges::contains(fact.builtin->optional_uses, used->name)) {
+      if (lacks_sdist || std::ranges::contains(fact.builtin->optional_uses, used->name)) {
         const auto found = summary->readings.find(whole_fact(*used).key);
         package.facts[used->name] = found == summary->readings.end() ? std::span<const Value>() : found->second.values;
         continue;

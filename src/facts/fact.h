@@ -58,6 +58,7 @@ struct Fact {
   std::vector<std::string> optional_uses;
   std::string_view asked_by;    // the attribute whose `where` patterns `plan` gets in place of the value's
   bool spans_projects = false;  // `of_release` gets all inputs at once, and not each release
+  bool needs_sdist = false;     // `of_release` gets no values in a release without one, so they need not be kept
   bool is_numerous = false;     // one real binary may have hundreds of thousands of values, so summaries pack them
 
   // Optional. Adds to the plan what the fact needs, given the rule's `files` and the values that it asks about.

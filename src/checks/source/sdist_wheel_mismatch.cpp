@@ -109,6 +109,7 @@ const RegisterFacts sdist_wheel_mismatch_facts{
      .type = ValueType::path,
      .attributes = {"only"},
      .uses = {"path"},
+     .needs_sdist = true,
      .of_release = differences},
 };
 
