@@ -189,3 +189,10 @@ def test_the_first_snapshots_hold_what_these_rules_need():
         "passed",
         "passed",
     )
+
+
+def test_an_sdist_and_a_wheel_are_compared_from_their_own_snapshots():
+    check(make_sdist(Path("one"), MODULE | {"demo/schema.json": "{}"}), "--snapshot", "sdist.snapshot")
+    check(make_wheel(Path("two")), "--snapshot", "wheel.snapshot")
+    assert check("sdist.snapshot", "wheel.snapshot").values("sdist-wheel-mismatch") == ["demo/schema.json"]
+    assert check("wheel.snapshot").status("sdist-wheel-mismatch") == "not-applicable"
