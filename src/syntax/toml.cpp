@@ -1,5 +1,10 @@
 #include "syntax/toml.h"
 
+// toml++ asserts things that invalid text such as "[[" breaks, and without assertions it lets Clang assume them. It
+// then goes on to report the fault properly, so they are neither checked nor assumed.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
+
 #include <toml++/toml.h>
 #include <algorithm>
 #include <sstream>

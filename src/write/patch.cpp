@@ -1,4 +1,5 @@
 #include "write/patch.h"
+#include "base/text.h"
 
 namespace wheelgate {
 
@@ -30,6 +31,10 @@ void Patch::put(uint64_t offset, std::string bytes) {
 void Patch::zero(uint64_t offset, uint64_t length) { add({offset, length}); }
 
 void Patch::resize(uint64_t size) {
+  // A file's headers say how much padding a new segment takes, and damaged ones could fill the disk.
+  constexpr uint64_t most_growth = 256 << 20;
+  if (size > original_.size() + most_growth)
+    fail(ErrorKind::unsupported, "the edit would make it {} larger, as padding", format_size(size - original_.size()));
   size_ = size;
   kept_ = std::min(kept_, size);
 }

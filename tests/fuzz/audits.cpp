@@ -10,6 +10,7 @@
 #include "engine/plan.h"
 #include "engine/release.h"
 #include "engine/snapshot.h"
+#include "engine/wording.h"
 #include "package/headers.h"
 #include "package/read.h"
 #include "packing.h"
@@ -35,6 +36,7 @@ const Rules& builtin() {
 
 void render(Audit audit, size_t choice) {
   conclude(audit, builtin().policy, Severity::error);
+  word_findings(audit, builtin().policy, Redactor(builtin().plan.secrets), false, false);
   const Format& format = report_formats()[choice % report_formats().size()];
   if (format.queries != nullptr) return;
   const std::string report = surely([&] { return format.render({audit, builtin().policy}); });
