@@ -117,7 +117,10 @@ std::vector<Option> parse_options(std::string_view line) {
     if (!word.starts_with('-')) {
       // pip takes what follows an editable for its marker.
       if (options.empty() || options.back().name != "--editable") malformed("expected an option at '{}'", word);
-      options.back().value = line.substr(line.find(options.back().value.substr(0, options.back().value.find(' '))));
+      std::string& value = options.back().value;
+      const size_t start = line.find(value.substr(0, value.find(' ')));
+      if (start == npos) malformed("expected an option at '{}'", word);
+      value = line.substr(start);
       break;
     }
     const size_t end = is_long ? word.find('=') : 2;

@@ -122,7 +122,9 @@ class SliceEditor {
       return candidate.starts_with(field(macho_.is_64 ? segment_64 : segment)) &&
              candidate.substr(8).starts_with("__LINKEDIT");
     });
-    const MachOSegment last = std::ranges::max(binary_.macho()->segments, {}, &MachOSegment::address);
+    const std::vector<MachOSegment>& segments = binary_.macho()->segments;
+    const MachOSegment last =
+        segments.empty() ? MachOSegment() : std::ranges::max(segments, {}, &MachOSegment::address);
     if (command == commands.end() || last.name != "__LINKEDIT")
       fail(ErrorKind::unsupported, "it cannot be signed, since __LINKEDIT is not its last segment");
     uint64_t end = last.offset + last.size;
