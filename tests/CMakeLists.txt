@@ -3,8 +3,6 @@ add_compile_options(-O0)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(wheelgate-units ${unit_sources})
-compile_by_folder(wheelgate-units)
-set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(wheelgate-units PRIVATE unit)
 target_link_libraries(wheelgate-units PRIVATE core doctest::doctest)
 set_target_properties(wheelgate-units PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -102,6 +102,7 @@ CommandSyntax syntax_of(const CLI::App& app) {
 
 const CLI::App& chosen_command(const CLI::App& program) {
   const std::vector<CLI::App*> chosen = program.get_subcommands();
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the parser outlives the result
   return chosen.empty() ? program : chosen_command(*chosen.front());
 }
 

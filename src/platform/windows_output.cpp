@@ -81,6 +81,7 @@ int write_to(StandardStream stream, std::string_view content) {
   if (DWORD mode = 0; GetConsoleMode(handle, &mode) == 0) return write_all(handle, content);
   const int size = static_cast<int>(content.size());
   std::wstring wide(content.size(), L'\0');
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the end is given too
   wide.resize(MultiByteToWideChar(CP_UTF8, 0, content.data(), size, wide.data(), size));
   DWORD written = 0;
   for (std::span rest(wide); !rest.empty(); rest = rest.subspan(written)) {

@@ -45,6 +45,7 @@ std::vector<Redactor::Part> Redactor::recognised(std::string_view text,
       // A pattern may capture only the start of a long token.
       const char* end =
           std::find_if_not(match.secret.data() + match.secret.size(), text.data() + text.size(), is_token_character);
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the end is given too
       parts.push_back({{match.secret.data(), end}, match.is_real});
     } else if (!base64_in(match.secret).empty()) {
       parts.push_back({match.secret, true, true});
@@ -136,6 +137,7 @@ bool Redactor::hide(std::string& text, std::string_view file) const {
   std::string result;
   const char* copied = text.data();
   for (const Part& part : parts) {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the end is given too
     if (part.text.data() > copied || result.empty()) result.append(copied, part.text.data()) += "***";
     copied = std::max(copied, part.text.data() + part.text.size());
   }
