@@ -29,7 +29,7 @@ bool may_hold_sdist(const Inputs& inputs) {
   const auto is_built = [](const Input& input) {
     return input.path.ends_with(".whl") || input.path.ends_with(".conda");
   };
-  const auto is_of_built = [](const std::string& snapshot) {
+  const auto has_no_sdist = [](const std::string& snapshot) {
     try {
       const auto is_sdist = [](const FactSummary& summary) { return summary.identity.format == PackageFormat::sdist; };
       return std::ranges::none_of(decode_snapshot(read_file(snapshot), {}), is_sdist);
@@ -37,7 +37,7 @@ bool may_hold_sdist(const Inputs& inputs) {
       return false;  // the audit reports it
     }
   };
-  return !std::ranges::all_of(inputs.found, is_built) || !std::ranges::all_of(inputs.snapshots, is_of_built);
+  return !std::ranges::all_of(inputs.found, is_built) || !std::ranges::all_of(inputs.snapshots, has_no_sdist);
 }
 
 // Comparing wheels with an sdist keeps the paths of every package, which are most of a run's memory.

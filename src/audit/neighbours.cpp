@@ -12,10 +12,10 @@
 namespace wheelgate {
 namespace {
 
-// Each key is the same for at least all the names that some system takes to be the same.
+// The last part of a path in lower case, so that names which any system takes for one file get the same key.
 std::string name_key(std::string_view path) { return lower(path.substr(path.find_last_of("/\\") + 1)); }
 
-// Empty for a member that cannot clash.
+// Members that may be installed at the same path get the same key. It is empty for a member that cannot clash.
 std::string path_key(const Package& package, const Member& member) {
   if (member.type == MemberType::directory || (package.conda && member.path.starts_with("info/"))) return "";
   const std::string path = '/' + lower(normal_path(member.site_path.empty() ? member.path : member.site_path));

@@ -1,11 +1,12 @@
 #include "syntax/toml.h"
 
-// toml++ asserts things that invalid text such as "[[" breaks, and without assertions it lets Clang assume them. It
-// then goes on to report the fault properly, so they are neither checked nor assumed.
+// Invalid text such as "[[" breaks some of the assertions in toml++, and a release build lets Clang assume that they
+// hold. The parser reports such text properly without them, so they are turned off in every build.
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_cast<void>(0)
 
-// Its tables of characters call some that they should reject, such as an accented letter in a bare key, unreachable.
+// For some characters that are not ASCII, the functions that classify characters reach code that is marked as
+// unreachable. They should return false there.
 #if __has_include(<toml++/impl/preprocessor.h>)
 #include <toml++/impl/preprocessor.h>
 #pragma push_macro("TOML_UNREACHABLE")
